@@ -1,0 +1,1 @@
+"""iQuery: a data-analysis agent whose answers are checked against the data."""

@@ -1,0 +1,68 @@
+"""Errors, sorted by who must act. Each message is one line that names the cause and the cure."""
+
+import importlib
+from types import ModuleType
+
+
+class IQueryError(Exception):
+    """Anything that iQuery can explain. The command line prints it without a traceback."""
+
+    exit_status = 1
+
+
+class UsageError(IQueryError, ValueError):
+    """The caller must ask differently: an empty question, an unknown thread, a bad name."""
+
+    exit_status = 2
+
+
+class DecisionRefused(UsageError):
+    """The decision does not fit the pause, or is stale. The pause stays."""
+
+
+class ThreadBusy(IQueryError):
+    """Another run holds the thread."""
+
+
+class SetupError(IQueryError):
+    """The user must mend the set-up: a missing file, a wrong password, a missing extra."""
+
+    exit_status = 2
+
+
+class SourceUnavailable(SetupError):
+    """The database cannot be reached. No rewrite of the query would help."""
+
+
+class ToolError(IQueryError):
+    """Whoever wrote the call must mend it. The message goes back to the model."""
+
+
+class QueryError(ToolError):
+    """The engine rejected the query."""
+
+
+class QueryTimeout(QueryError):
+    """The query ran past its time limit and was stopped."""
+
+
+class Refused(ToolError):
+    """iQuery would not run it: a write, or input past a stated limit."""
+
+
+class ModelError(IQueryError):
+    """The model gave no usable reply, even after its retries."""
+
+
+class ContextTooLong(ModelError):
+    """The request holds more than the model accepts."""
+
+
+def require_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that an extra brings, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise SetupError(
+            f"This needs the '{extra}' extra ({module} is missing). Install it: pip install 'iquery-agent[{extra}]'"
+        ) from error

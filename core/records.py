@@ -1,0 +1,166 @@
+"""The records that every floor shares. `to_dict` gives what `--json` prints and what the store keeps."""
+
+import json
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
+
+Json = dict[str, Any]
+TurnStatus = Literal["answered", "waiting", "declined", "failed", "cancelled"]
+PauseKind = Literal["clarification", "plan", "code", "answer", "model_failure"]
+
+_CODE_ARGUMENTS = {"sql_query": "sql", "py_code": "python"}
+
+
+@dataclass
+class Record:
+    def to_dict(self) -> Json:
+        return {item.name: _dump(getattr(self, item.name)) for item in fields(self)}
+
+    @classmethod
+    def from_dict(cls, stored: Json) -> Self:
+        """A field that `stored` lacks takes its default, so records of an earlier release still open."""
+        given = [item for item in fields(cls) if item.name in stored]
+        return cls(**{item.name: _load(item.metadata.get("of"), stored[item.name]) for item in given})
+
+
+def _dump(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.to_dict()
+    return [_dump(item) for item in value] if isinstance(value, list) else value
+
+
+def _load(kind: type[Record] | None, value: Any) -> Any:
+    if kind is None or value is None:
+        return value
+    return [kind.from_dict(item) for item in value] if isinstance(value, list) else kind.from_dict(value)
+
+
+@dataclass
+class Finding(Record):
+    """A warning from a check, such as `unknown_value`."""
+
+    kind: str
+    message: str
+
+
+@dataclass
+class Call(Record):
+    """A tool and its arguments."""
+
+    tool: str
+    args: Json
+
+    @property
+    def code_argument(self) -> str | None:
+        """The argument that holds SQL or Python, where there is one."""
+        return next((name for name in _CODE_ARGUMENTS if isinstance(self.args.get(name), str)), None)
+
+    @property
+    def language(self) -> str:
+        return _CODE_ARGUMENTS.get(self.code_argument or "", "json")
+
+    @property
+    def code(self) -> str:
+        """The SQL or Python; for any other tool, its arguments as JSON."""
+        return self.args[self.code_argument] if self.code_argument else json.dumps(self.args, ensure_ascii=False)
+
+
+@dataclass
+class Step(Call):
+    """A call that ran. `output` is what the model was told; `rows` hold plain values (see `iquery.values`)."""
+
+    status: Literal["ok", "error", "refused"] = "ok"
+    output: str = ""
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[Any]] = field(default_factory=list)
+    row_count: int | None = None  # Of the whole result; None where it was cut before the end.
+    truncated: bool = False
+    files: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list, metadata={"of": Finding})
+    id: str = ""
+    plan_step: int | None = None
+    seconds: float = 0.0
+
+
+@dataclass
+class Figure(Record):
+    """A number in an answer, and where it came from."""
+
+    text: str
+    origin: Literal["step", "question", "dictionary", "earlier", "arithmetic", "unsupported"]
+    steps: list[int] = field(default_factory=list)  # Positions in the turn's `steps`, from 0.
+    how: str = ""  # Such as "1869 / 7043".
+
+
+@dataclass
+class Note(Record):
+    """What was said on the way to an answer. It stays in the record, and leaves the model's context."""
+
+    kind: Literal["reasoning", "plan", "clarification", "reply", "draft", "feedback", "debug", "decision"]
+    text: str
+    after_steps: int = 0  # How many of the turn's steps had run.
+
+
+@dataclass
+class Pending(Record):
+    """What a paused turn waits for."""
+
+    id: str
+    kind: PauseKind
+    content: str
+    decisions: list[str]
+    options: list[str] = field(default_factory=list)  # Of a clarification.
+    calls: list[Call] = field(default_factory=list, metadata={"of": Call})  # Of a code pause.
+    reason: str = ""  # Why approval is needed, where no mode asked for it.
+
+
+@dataclass
+class Usage(Record):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False  # The endpoint reported no counts, so these are iQuery's own.
+    seconds: float = 0.0
+
+
+@dataclass
+class Turn(Record):
+    """One question, and all that came of it."""
+
+    thread_id: str
+    status: TurnStatus
+    answer: str | None = None
+    pending: Pending | None = field(default=None, metadata={"of": Pending})
+    steps: list[Step] = field(default_factory=list, metadata={"of": Step})
+    warnings: list[Finding] = field(default_factory=list, metadata={"of": Finding})
+    model: str = ""
+    usage: Usage = field(default_factory=Usage, metadata={"of": Usage})
+    question: str = ""
+    number: int = 0
+    asked_at: str = ""
+    plan: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list, metadata={"of": Figure})
+    notes: list[Note] = field(default_factory=list, metadata={"of": Note})
+    notices: list[str] = field(default_factory=list)
+    resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
+
+    def _repr_html_(self) -> str:
+        """Jupyter's view. Looked up by name, since the front doors stand above this module."""
+        from importlib import import_module
+
+        return str(import_module("iquery.app.reports.html").turn_html(self))
+
+
+@dataclass
+class Thread(Record):
+    """A conversation. `db` and `dictionary` name its source, and hold no password."""
+
+    id: str
+    title: str = ""
+    status: str = ""
+    updated_at: str = ""
+    turn_count: int = 0
+    project: str | None = None
+    db: list[str] = field(default_factory=list)
+    dictionary: list[str] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list, metadata={"of": Turn})  # Empty in a listing.

@@ -1,0 +1,47 @@
+"""Cell values as JSON can hold them, without losing a digit."""
+
+import datetime as dt
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+
+def plain(value: Any) -> Any:
+    """None, a bool, a number, text, or a list or dict of those. What no float holds exactly becomes text."""
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float():
+            return value if math.isfinite(value) else str(Decimal(value))
+        case Decimal():
+            return _plain_decimal(value)
+        case dt.datetime():
+            return value.isoformat(sep=" ")
+        case dt.date() | dt.time():
+            return value.isoformat()
+        case dt.timedelta():
+            return _plain_duration(value)
+        case bytes() | bytearray() | memoryview():
+            return "0x" + bytes(value).hex()
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple() | set():
+            return [plain(item) for item in value]
+    return str(value)
+
+
+def _plain_decimal(value: Decimal) -> int | float | str:
+    if not value.is_finite():
+        return str(value)
+    if int(value.as_tuple().exponent) >= 0:
+        return int(value)
+    return float(value) if Decimal(repr(float(value))) == value else format(value, "f")
+
+
+def _plain_duration(value: dt.timedelta) -> str:
+    """Hours run past 24, as MySQL writes a TIME."""
+    sign, size = ("-", -value) if value < dt.timedelta() else ("", value)
+    minutes, seconds = divmod(size.days * 86_400 + size.seconds, 60)
+    fraction = f".{size.microseconds:06}" if size.microseconds else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}{fraction}"

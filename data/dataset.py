@@ -1,0 +1,54 @@
+"""All the data that one thread can ask about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from iquery.data.catalog import Catalog
+from iquery.data.dictionary import read_dictionaries
+from iquery.data.location import Database
+from iquery.data.sources import open_sources
+from iquery.errors import ToolError
+from iquery.events import Progress, no_progress
+from iquery.settings import Settings, load_settings
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One catalog a source: a database, some files, or a database with files beside it."""
+
+    catalogs: tuple[Catalog, ...]
+
+    @property
+    def primary(self) -> Catalog:
+        return self.catalogs[0]
+
+    def catalog(self, source: str | None = None) -> Catalog:
+        """The catalog that a tool's `source` argument names."""
+        if not source or len(self.catalogs) == 1:
+            return self.primary
+        for catalog in self.catalogs:
+            if catalog.source.name == source:
+                return catalog
+        names = " or ".join(repr(catalog.source.name) for catalog in self.catalogs)
+        raise ToolError(f"There is no source {source!r}. Use {names}.")
+
+    def close(self) -> None:
+        for catalog in self.catalogs:
+            catalog.source.close()
+
+
+def open_dataset(
+    db: Database | Sequence[Database] | None = None,
+    dictionaries: Sequence[str | Path] = (),
+    settings: Settings | None = None,
+    progress: Progress = no_progress,
+) -> Dataset:
+    """Without `db`, the demo database, with its own dictionary unless another is given."""
+    settings = settings or load_settings()
+    if db is None:
+        from iquery.data.demo import demo_database, demo_dictionary
+
+        db, dictionaries = demo_database(settings.home), dictionaries or [demo_dictionary()]
+    dictionary = read_dictionaries([Path(path) for path in dictionaries])
+    return Dataset(tuple(Catalog(source, dictionary, settings) for source in open_sources(db, settings, progress)))

@@ -1,0 +1,101 @@
+"""What is known about tables and columns: declared by the database, described by people, or measured."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+ColumnKind = Literal["integer", "number", "text", "boolean", "date", "datetime", "time", "other"]
+
+
+@dataclass
+class Column:
+    name: str
+    type: str  # As the engine spells it.
+    kind: ColumnKind
+    nullable: bool = True
+    description: str = ""  # The database's comment, merged with the dictionary.
+    synonyms: list[str] = field(default_factory=list)  # Other names for it, from the dictionary.
+    value_labels: dict[str, list[str]] = field(default_factory=dict)  # Stored value, as text: what people call it.
+
+
+@dataclass(frozen=True)
+class Join:
+    """`columns` of `table` refer to `target_columns` of `target`. Tables are named by `Table.full_name`."""
+
+    table: str
+    columns: tuple[str, ...]
+    target: str
+    target_columns: tuple[str, ...]
+    inferred: bool = False
+
+
+@dataclass
+class Table:
+    name: str
+    columns: list[Column]
+    schema: str | None = None  # None for the connection's default schema.
+    kind: Literal["table", "view", "materialized view"] = "table"
+    primary_key: tuple[str, ...] = ()
+    unique_keys: list[tuple[str, ...]] = field(default_factory=list)
+    foreign_keys: list[Join] = field(default_factory=list)
+    estimated_rows: int | None = None  # From the engine's statistics, where they are free.
+    description: str = ""
+    synonyms: list[str] = field(default_factory=list)  # What its rows are called, from the dictionary.
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+    def column(self, name: str) -> Column | None:
+        """The column of that name; failing that, of that name in another case."""
+        exact = (column for column in self.columns if column.name == name)
+        folded = (column for column in self.columns if column.name.casefold() == name.casefold())
+        return next(exact, None) or next(folded, None)
+
+
+@dataclass
+class ColumnProfile:
+    """Measured on `TableProfile.measured_rows` rows. Values are plain (see `iquery.values`)."""
+
+    nulls: int = 0
+    blanks: int = 0  # Text that is empty or only spaces.
+    distinct: int = 0
+    unique: bool = False  # No value repeats.
+    minimum: Any = None
+    maximum: Any = None
+    values: list[Any] = field(default_factory=list)  # The most frequent first.
+    values_complete: bool = False  # `values` holds every value of the whole table.
+    numbers_as_text: bool = False
+    not_numbers: int = 0  # Where `numbers_as_text`: cells that are neither blank nor a number.
+    dates_as_text: bool = False  # Text in ISO form, as SQLite keeps dates.
+
+
+@dataclass
+class TableProfile:
+    row_count: int | None
+    row_count_exact: bool
+    measured_rows: int
+    columns: dict[str, ColumnProfile]
+
+    @property
+    def sampled(self) -> bool:
+        return not self.row_count_exact or self.measured_rows != self.row_count
+
+
+@dataclass(frozen=True)
+class ValueMatch:
+    """A stored value that resembles some text."""
+
+    table: str
+    column: str
+    value: str
+    score: float  # 100 where they differ in case at most.
+
+
+@dataclass(frozen=True)
+class Term:
+    """A business term from the dictionary."""
+
+    name: str
+    definition: str
+    synonyms: tuple[str, ...] = ()
+    condition: str | None = None  # SQL, where the definition gives a filter in backticks.

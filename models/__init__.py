@@ -1,0 +1,1 @@
+"""The endpoint client, the token budget and the built-in analyst."""

@@ -1,0 +1,1 @@
+"""The typed state, and one file a node: state in, update out."""

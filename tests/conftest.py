@@ -1,0 +1,50 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from iquery.settings import load_settings
+from support import servers
+from support.endpoint import Endpoint
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+hypothesis_settings.load_profile("seeded")
+
+# Done at import, so that fixtures of every scope and every child process are blind to the developer's own set-up.
+for name in list(os.environ):
+    if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "IQUERY_")):
+        del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has its own IQUERY_HOME, and a working folder with no .env."""
+    monkeypatch.setenv("IQUERY_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def settings(home):
+    return load_settings()
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """A scripted model on loopback, which this test and its child processes use by default."""
+    with Endpoint() as scripted:
+        monkeypatch.setenv("OPENAI_BASE_URL", scripted.url)
+        monkeypatch.setenv("IQUERY_MODEL", "scripted")
+        yield scripted
+
+
+@pytest.fixture
+def mariadb():
+    with servers.scratch_mariadb() as database:
+        yield database
+
+
+@pytest.fixture
+def postgres():
+    with servers.scratch_postgres() as database:
+        yield database
