@@ -1,6 +1,8 @@
 """What a front door can show while a turn runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,3 +33,32 @@ class Event:
     share: float | None = None
     step: Step | None = None
     note: Note | None = None
+
+
+Listener = Callable[[Event], None]
+
+# Not LangGraph's custom stream: that moves nodes off the caller's OS thread, where Ctrl-C could not stop a query.
+_listener: ContextVar[Listener | None] = ContextVar("iquery_listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def is_heard() -> bool:
+    return _listener.get() is not None
+
+
+def emit(event: Event) -> None:
+    if listener := _listener.get():
+        listener(event)
+
+
+def report_progress(label: str, share: float | None = None) -> None:
+    """The `Progress` that tells the current listener."""
+    emit(Event("working", label, share))

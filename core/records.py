@@ -152,6 +152,16 @@ class Turn(Record):
 
 
 @dataclass
+class Summary(Record):
+    """The findings of a whole thread. Its figures count the thread's steps, across turns."""
+
+    text: str
+    figures: list[Figure] = field(default_factory=list, metadata={"of": Figure})
+    warnings: list[Finding] = field(default_factory=list, metadata={"of": Finding})
+    model: str = ""
+
+
+@dataclass
 class Thread(Record):
     """A conversation. `db` and `dictionary` name its source, and hold no password."""
 

@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     context_tokens: PositiveInt | None = None
     model_timeout: PositiveFloat = 120
     model_retries: int = Field(default=3, ge=0)
+    stream: bool = True
     markdown: bool = True
     step_by_step: bool | None = None
 
