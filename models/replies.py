@@ -1,0 +1,116 @@
+"""Real servers are untidy. This turns whatever came back into text and well-formed calls."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from iquery.records import Json
+from iquery.text import shorten
+
+# Some chat templates open the block in the prompt, so the reply only closes it; a reply that was cut never closes it.
+_THINKING = re.compile(r"<think>(.*?)(?:</think>|\Z)|\A(.*?)</think>", re.DOTALL)
+_TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?\s*([\[{].*?)```", re.DOTALL)
+_NAME = re.compile(r'"name"\s*:\s*"([\w-]+)"')
+
+
+@dataclass
+class ProposedCall:
+    name: str
+    args: Json
+    id: str = ""
+    fault: str | None = None  # Why it cannot run as it was sent.
+
+
+@dataclass
+class Reply:
+    text: str
+    calls: list[ProposedCall] = field(default_factory=list)
+    thinking: str = ""  # From <think> blocks: shown, and never sent back.
+    reasoning_content: str = ""  # Sent back with the message, as its server requires.
+    cut_off: bool = False
+    tokens: tuple[int, int] | None = None  # In and out, where the server counted.
+
+
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text).strip()
+
+
+def tidy(message: AIMessage, tool_names: Collection[str]) -> Reply:
+    raw = str(message.text) or message.additional_kwargs.get("refusal") or ""
+    text, calls = without_thinking(raw), _declared_calls(message)
+    if not calls:
+        text, calls = _calls_in_text(text, tool_names)
+    cut_off = message.response_metadata.get("finish_reason") == "length"
+    if cut_off and calls:
+        calls[-1].fault = "The call was cut off at the length limit. Send it again, shorter."
+    usage = message.usage_metadata
+    return Reply(
+        text,
+        calls,
+        thinking="\n".join("".join(parts).strip() for parts in _THINKING.findall(raw)).strip(),
+        reasoning_content=message.additional_kwargs.get("reasoning_content", ""),
+        cut_off=cut_off,
+        tokens=(usage["input_tokens"], usage["output_tokens"]) if usage else None,
+    )
+
+
+def _declared_calls(message: AIMessage) -> list[ProposedCall]:
+    # LangChain completes the half-written JSON of a stream, which would run half a query. Read the pieces instead.
+    declared = getattr(message, "tool_call_chunks", None) or [*message.tool_calls, *message.invalid_tool_calls]
+    if older := message.additional_kwargs.get("function_call"):
+        declared = declared or [{"name": older.get("name"), "args": older.get("arguments")}]
+    return [_call(made["name"], made["args"], made.get("id")) for made in declared]
+
+
+def _call(name: Any, arguments: Any, call_id: str | None = None) -> ProposedCall:
+    parsed = arguments or {}
+    for _ in range(2):  # Some servers encode the arguments twice.
+        parsed = _json(parsed) if isinstance(parsed, str) else parsed
+    call = ProposedCall(re.sub(r"[^\w-]", "_", str(name or "unnamed"), flags=re.ASCII)[:64], {}, call_id or "")
+    if isinstance(parsed, dict):
+        call.args = parsed
+    else:
+        call.fault = f"The arguments are not a valid JSON object: {shorten(str(arguments), 300)}"
+    return call
+
+
+def _calls_in_text(text: str, tool_names: Collection[str]) -> tuple[str, list[ProposedCall]]:
+    if tagged := _TAGGED_CALL.findall(text):
+        calls = [call for body in tagged for call in _written_calls(body) or [_broken_call(body)]]
+        return _TAGGED_CALL.sub("", text).strip(), calls
+    # Untagged JSON may be part of an answer, so it is a call only where it names a tool.
+    bare = re.search(r"^[\[{].*", text, re.DOTALL | re.MULTILINE)
+    for found in [*_FENCED.finditer(text), *([bare] if bare else [])]:
+        calls = _written_calls(found[found.lastindex or 0])
+        if calls and all(call.name in tool_names for call in calls):
+            return text.replace(found[0], "").strip(), calls
+    return text, []
+
+
+def _written_calls(body: str) -> list[ProposedCall]:
+    parsed = _json(body)
+    if isinstance(parsed, dict):
+        parsed = parsed.get("tool_calls", [parsed])
+    calls = []
+    for item in parsed if isinstance(parsed, list) else []:
+        made = item["function"] if isinstance(item, dict) and isinstance(item.get("function"), dict) else item
+        if isinstance(made, dict) and (name := made.get("name") or made.get("tool")):
+            calls.append(_call(name, made.get("arguments") or made.get("parameters") or made.get("args")))
+    return calls
+
+
+def _broken_call(body: str) -> ProposedCall:
+    name = _NAME.search(body)
+    return _call(name and name[1], body.strip() or "nothing")
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)  # Models put real line breaks inside strings.
+    except ValueError:
+        return None

@@ -1,0 +1,39 @@
+"""The system prompt. What changes least comes first, so that providers can cache the longest prefix."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+from iquery.data.dataset import Dataset
+from iquery.data.saved import SavedQuery
+from iquery.prompts import prompt
+
+
+def instructions(dataset: Dataset, schema: str, libraries: Sequence[str], *, markdown: bool, step_by_step: bool) -> str:
+    sources = [catalog.source for catalog in dataset.catalogs]
+    engines = [f'{source.product} (source "{source.name}")' if sources[1:] else source.product for source in sources]
+    return prompt(
+        "system",
+        engine=" or ".join(engines),
+        libraries=", ".join(libraries),
+        format=prompt("format_markdown" if markdown else "format_plain"),
+        reasoning="\n" + prompt("step_by_step") if step_by_step else "",
+        schema=schema,
+    )
+
+
+def briefing(today: dt.date, variables: str, examples: Sequence[SavedQuery]) -> str:
+    """What holds for this turn alone."""
+    confirmed = "\n".join(f"Question: {example.question}\nSQL: {example.sql}" for example in examples)
+    return joined(
+        section("Queries that the user confirmed for similar questions", confirmed),
+        section("Python variables at the start of this turn", variables),
+        f"Today is {today:%A}, {today.isoformat()}.",
+    )
+
+
+def section(title: str, body: str) -> str:
+    return f"# {title}\n{body}" if body else ""
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)

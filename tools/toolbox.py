@@ -1,0 +1,84 @@
+"""The tools of one dataset: what the model is offered, and how a call becomes a step whatever happens."""
+
+import time
+from collections.abc import Sequence
+
+from iquery.data.dataset import Dataset
+from iquery.errors import IQueryError, Refused, SetupError, SourceUnavailable
+from iquery.records import Call, Json, Step
+from iquery.secrets import redact
+from iquery.text import shorten
+from iquery.tools.conversation import ASK_USER, DECLINE, PROPOSE_PLAN
+from iquery.tools.extract import extract_tool
+from iquery.tools.python import python_tools
+from iquery.tools.search import search_tool
+from iquery.tools.sql import sql_tool
+from iquery.tools.tool import Tool, ToolContext
+
+
+class Toolbox:
+    def __init__(self, dataset: Dataset, own_tools: Sequence[Tool] = ()) -> None:
+        search = search_tool()
+        tools = [sql_tool(dataset), extract_tool(dataset), *python_tools(), search, ASK_USER, DECLINE, PROPOSE_PLAN]
+        self._tools = {tool.name: tool for tool in tools}
+        self._harmless = {search.name, ASK_USER.name, DECLINE.name, PROPOSE_PLAN.name}
+        for tool in own_tools:
+            if self._tools.setdefault(tool.name, tool) is not tool:
+                raise SetupError(f"There is already a tool named {tool.name!r}. Give yours another name.")
+
+    def schemas(self, *, planning: bool = False) -> list[Json]:
+        return [tool.schema for tool in self._tools.values() if planning or tool is not PROPOSE_PLAN]
+
+    def runs_code(self, call: Call) -> bool:
+        return call.tool not in self._harmless
+
+    def fault(self, call: Call, *, planning: bool = False) -> str | None:
+        """Why the call cannot run as it stands, or None."""
+        tool = self._tools.get(call.tool)
+        if tool is None or (tool is PROPOSE_PLAN and not planning):
+            names = ", ".join(schema["function"]["name"] for schema in self.schemas(planning=planning))
+            return f"There is no tool {call.tool!r}. The tools are: {names}."
+        problem = _argument_problem(call.args, tool.parameters)
+        return problem and f"The arguments of {call.tool} are wrong: {problem}."
+
+    def run(self, call: Call, context: ToolContext) -> Step:
+        """A failure becomes a failed step, for the model to mend. Only an outage is raised."""
+        if fault := self.fault(call):
+            return failed_step(call, fault)
+        started = time.perf_counter()
+        try:
+            step = self._tools[call.tool].run(call.args, context)
+        except SourceUnavailable:
+            raise
+        except Exception as error:
+            step = step_of_error(call, error)
+        step.tool, step.args, step.seconds = call.tool, call.args, round(time.perf_counter() - started, 3)
+        return step
+
+
+def failed_step(call: Call, cause: str) -> Step:
+    return Step(call.tool, call.args, "error", f"Error: {cause}")
+
+
+def refused_step(call: Call, cause: str) -> Step:
+    return Step(call.tool, call.args, "refused", f"Refused: {cause}")
+
+
+def step_of_error(call: Call, error: Exception) -> Step:
+    cause = str(error) if isinstance(error, IQueryError) else f"{type(error).__name__}: {error}"
+    return (refused_step if isinstance(error, Refused) else failed_step)(call, shorten(redact(cause), 3000))
+
+
+def _argument_problem(args: Json, schema: Json) -> str | None:
+    properties = schema.get("properties", {})
+    all_text = all(properties.get(name) == {"type": "string"} and isinstance(args[name], str) for name in args)
+    if all_text and set(args) >= set(schema.get("required", ())) and set(schema) <= {"type", "properties", "required"}:
+        return None  # Nearly every call is this simple, and jsonschema takes a tenth of a second to import.
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    error = best_match(Draft202012Validator(schema).iter_errors(args))
+    if error is None:
+        return None
+    place = ".".join(map(str, error.absolute_path))
+    return shorten(f"{place}: {error.message}" if place else error.message, 400)
