@@ -1,0 +1,114 @@
+"""DuckDB files, which also hold the user's CSV, Excel and Parquet files once they are loaded."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from iquery.data.engines.files import file_version, identity
+from iquery.data.engines.protocol import Cursor, Engine, Fetch
+from iquery.data.engines.reflection import assemble
+from iquery.data.schema import Table
+from iquery.errors import IQueryError, QueryError, Refused, SourceUnavailable
+
+_LOCKED_DOWN: dict[str, Any] = {
+    "enable_external_access": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,  # Or a table's name could reach a variable of this process.
+    "lock_configuration": True,
+}
+
+
+class DuckDBSession:
+    def __init__(self, path: Path) -> None:
+        self._path, self._identity = path, identity(path)
+        self._database = duckdb.connect(path, read_only=True, config=_LOCKED_DOWN)
+        self._connection = self._database.cursor()
+
+    def begin(self, timeout: float, row_limit: int | None) -> None:
+        if identity(self._path) != self._identity:
+            raise duckdb.ConnectionException("the file was replaced")
+
+    def execute(self, sql: str) -> Cursor:
+        if len(self._connection.extract_statements(sql)) > 1 and not re.search(r"\bpivot\b", sql, re.I):
+            raise Refused("Only one statement runs at a time.")  # DuckDB itself turns a PIVOT into several.
+        relation = self._connection.sql(sql)  # Unlike execute(), this streams.
+        if relation is None:
+            return Cursor((), lambda count: [])
+        return Cursor(relation.description, relation.fetchmany, relation.to_arrow_reader)
+
+    def cancel(self) -> None:
+        self._connection.interrupt()
+
+    def finish(self) -> bool:
+        self._connection.close()  # Frees an unread result, and anything temporary.
+        self._connection = self._database.cursor()
+        return True
+
+    def close(self) -> None:
+        self._database.close()
+
+
+class DuckDB(Engine):
+    dialect = "duckdb"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._reserved: set[str] | None = None
+
+    def connect(self) -> DuckDBSession:
+        try:
+            return DuckDBSession(self.path)
+        except (duckdb.Error, OSError) as error:
+            if re.search("lock|different configuration", str(error)):
+                message = f"{self.path} is open for writing elsewhere. Close that connection, or give a copy."
+            else:
+                message = f"{self.path} cannot be read as a DuckDB database ({error}). Check the file."
+            raise SourceUnavailable(message) from None
+
+    def explain(self, error: Exception) -> IQueryError:
+        message = re.sub(r"\n+LINE \d+:.*", "", str(error), flags=re.S)
+        if message == "Query interrupted":  # How DuckDB reports Ctrl-C.
+            raise KeyboardInterrupt from None
+        if isinstance(error, duckdb.PermissionException) or "read-only mode" in message:
+            return Refused("DuckDB refused the statement: only this source's own tables can be read, and none written.")
+        if isinstance(error, duckdb.FatalException | FileNotFoundError):
+            return SourceUnavailable(f"{self.path} can no longer be read ({message}). Check the file.")
+        return QueryError(message)
+
+    def product(self, fetch: Fetch) -> str:
+        return "DuckDB " + ".".join(fetch("SELECT version()")[0][0].lstrip("v").split(".")[:2])
+
+    def version(self, fetch: Fetch) -> str:
+        return file_version(self.path, ".wal")
+
+    def can_write(self, fetch: Fetch) -> bool | None:
+        return False
+
+    def needs_quotes(self, name: str, fetch: Fetch) -> bool:
+        if self._reserved is None:
+            listed = fetch("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
+            self._reserved = {word for (word,) in listed}
+        return name.lower() in self._reserved
+
+    def reflect(self, fetch: Fetch) -> list[Table]:
+        return assemble("main", fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
+
+
+_OURS = "database_name = current_database()"
+_TABLES = f"""
+    SELECT schema_name, table_name, 'table', estimated_size, comment FROM duckdb_tables() WHERE {_OURS}
+    UNION ALL
+    SELECT schema_name, view_name, 'view', NULL, comment FROM duckdb_views() WHERE {_OURS} AND NOT internal
+"""
+_COLUMNS = f"""
+    SELECT schema_name, table_name, column_name, data_type, is_nullable, comment
+    FROM duckdb_columns() WHERE {_OURS} ORDER BY column_index
+"""
+_KEYS = f"""
+    SELECT schema_name, table_name, constraint_index, constraint_type[1], unnest(constraint_column_names),
+           schema_name, referenced_table, unnest(referenced_column_names)
+    FROM duckdb_constraints() WHERE {_OURS} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')
+"""
