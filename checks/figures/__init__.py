@@ -1,0 +1,1 @@
+"""Holds each number in an answer against what the turn's steps returned."""

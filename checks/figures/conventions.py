@@ -1,0 +1,56 @@
+"""Numbers that are a manner of speaking, and units that an answer may convert to."""
+
+import re
+
+from iquery.checks.figures.mentions import Mention
+
+_RANKING = re.compile(r"(?:\b(?:top|bottom|first|last)[ -]|[前后]|最[高低多少大小]的|#|No\. ?)$", re.I)
+_RANKED = re.compile(r" (?:\w+est|most|least|best|worst|top)\b|[个名位条]最")
+_CONFIDENCE = re.compile(r"\s?(?:confidence|CI\b|credible|significance|level|的?置信|的?显著)", re.I)
+_P_VALUE = re.compile(r"(?:\bp|p[- ]values?|α|alpha|p ?值)\W*(?:is |of |well |far |远)*(?:[<>≤≥]|below|above|under|less than|[小大]于) ?$", re.I)  # fmt: skip  # noqa: E501
+_BASE = re.compile(r"(?:\bper|\bevery|每|[×*]) ?$", re.I)
+_WHOLE = re.compile(r"total|overall|\ball\b|\bsums?\b|\badds? up|合计|总计|总和|全部|总体", re.I)
+_ONE_IN = re.compile(r" (?:in|out of) (?:every )?\d")
+
+# The unit that an answer names, and how many of the stored unit may make one.
+_CONVERSIONS = tuple(
+    (re.compile(rf"[ -]?(?:{names})(?![a-z])", re.I), divisors)
+    for names, divisors in (
+        ("seconds?|secs?|秒", (1000,)),
+        ("minutes?|mins?|分钟", (60, 60_000)),
+        ("hours?|hrs?|个?小时", (60, 3600, 3_600_000)),
+        ("days?|天", (24, 86_400, 86_400_000)),
+        ("weeks?|周", (7,)),
+        ("years?|yrs?|年", (12, 365.25)),
+        ("Ki?B", (1e3, 2**10)),
+        ("Mi?B", (1e6, 2**20)),
+        ("Gi?B", (1e9, 2**30)),
+        ("km|kg|公里|千米|千克|公斤", (1000,)),
+    )
+)
+
+
+def is_convention(mention: Mention, line: str) -> bool:
+    """As in "95% confidence", "p < 0.05", "per 1,000", "1 in 4", and the 100% of a total row."""
+    if mention.unit == "percent":
+        level = mention.size in (1, 5, 90, 95, 99) and _CONFIDENCE.match(mention.after)
+        return bool(level or (mention.size == 100 and _WHOLE.search(line)))
+    if mention.size in (0.1, 0.05, 0.01, 0.001, 0.0001):
+        return bool(_P_VALUE.search(mention.before) or _CONFIDENCE.match(mention.after))
+    if mention.size in (100, 1e3, 1e4, 1e5, 1e6):
+        return bool(_BASE.search(mention.before))
+    return mention.size == 1 and bool(_ONE_IN.match(mention.after))
+
+
+def is_ranking(mention: Mention) -> bool:
+    """As in "the top 5" and "the 3 largest"."""
+    return mention.text.isdigit() and bool(_RANKING.search(mention.before) or _RANKED.match(mention.after))
+
+
+def is_one_in(mention: Mention) -> bool:
+    """The 4 of "1 in 4"."""
+    return bool(re.search(r"\b(?:1|one) (?:in|out of) (?:every )?$", mention.before, re.I))
+
+
+def divisors(mention: Mention) -> tuple[float, ...]:
+    return next((found for unit, found in _CONVERSIONS if unit.match(mention.after)), ())

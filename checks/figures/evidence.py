@@ -1,0 +1,184 @@
+"""The numbers and dates that an answer may draw on, indexed by size."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from iquery.checks.figures.dates import Day, day_before, take_dates
+from iquery.checks.figures.literals import Literals, literals_in
+from iquery.checks.figures.mentions import Mention, values_in
+from iquery.checks.figures.prose import plain_digits
+from iquery.records import Step
+
+_DIGIT = re.compile(r"\d")
+_NUMBER_AS_TEXT = re.compile(r"\s*-?\d{1,60}(?:\.\d+)?\s*")
+_LINE_NUMBERING = re.compile(r"^(?:#+ *)?\d{1,2}[.、](?!\d)", re.M)
+_FRAME_INDEX = re.compile(r"^\d+(?= {2,}\S)|^\[\d+ rows x ", re.M)
+_KEY = re.compile(r"(?:^|[\W_])(?i:id|no|year|month|code|zip|rank)$|[a-z](?:Id|ID)$")
+
+
+class Numbers:
+    def __init__(self, values: Iterable[float], days: Iterable[Day] = ()) -> None:
+        self.values = sorted(set(values), key=abs)
+        self.days = set(days)
+        self._sizes = [abs(value) for value in self.values]
+
+    def between(self, low: float, high: float) -> list[float]:
+        return self.values[bisect_left(self._sizes, low) : bisect_right(self._sizes, high)]
+
+    def written_as(self, mention: Mention) -> list[float]:
+        """The values that the mention is a fair way to write, the closest first."""
+        low, high = mention.span
+        found = self.between(low, high)
+        if mention.digits >= 3 and mention.step == 1 and mention.size % 10 == 0:
+            # 2,280 is a fair rounding of a mean of 2,283.3, but 1,870 is not one of a count of 1,869.
+            reach = 10 ** (len(str(int(mention.size))) - mention.digits) / 2
+            found += [value for value in self.between(mention.size - reach, mention.size + reach) if value % 1]
+        found.sort(key=lambda value: abs(abs(value) - mention.size))
+        if mention.unit in ("percent", "points"):
+            found += self.between(low / 100, high / 100)
+        return [value for value in found if value * mention.sign >= 0]
+
+    def has_year(self, mention: Mention) -> bool:
+        return mention.text.isdigit() and any(day[0] == mention.size for day in self.days)
+
+
+def read_text(text: str) -> Numbers:
+    dates, rest = take_dates(plain_digits(text))
+    return Numbers(values_in(rest), (reading for date in dates for reading in date.readings))
+
+
+@lru_cache(maxsize=64)
+def read_context(text: str) -> Numbers:
+    """For the texts that come again with every question: the dictionary and earlier turns."""
+    return read_text(_LINE_NUMBERING.sub("", text))
+
+
+def number_in(cell: Any) -> float | None:
+    if isinstance(cell, str) and _NUMBER_AS_TEXT.fullmatch(cell):
+        return float(cell)
+    if isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) < 1e300:
+        return float(cell)
+    return None
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A number that arithmetic may start from."""
+
+    value: float
+    steps: tuple[int, ...] = ()
+    percent: bool = False  # Known to be a rate, from how the answer wrote it.
+
+
+class StepEvidence:
+    """What one successful step showed. Each part is read when first needed: most figures are a cell."""
+
+    def __init__(self, position: int, step: Step) -> None:
+        self.position = position
+        self.step = step
+
+    @cached_property
+    def grid(self) -> list[list[float | None]]:
+        return [[number_in(cell) for cell in row] for row in self.step.rows]
+
+    @cached_property
+    def cells(self) -> Numbers:
+        return Numbers(number for row in self.grid for number in row if number is not None)
+
+    @cached_property
+    def printed(self) -> Numbers:
+        """Numbers inside text: labels, headings, findings and what code printed."""
+        step = self.step
+        texts = {str(cell) for row in step.rows for cell in row if isinstance(cell, str | list | dict)}
+        parts = [text for text in texts if _DIGIT.search(text)] + [finding.message for finding in step.warnings]
+        if step.tool != "sql_inter" or not step.columns:
+            parts.append(_FRAME_INDEX.sub(lambda index: index[0] if index[0].startswith("[") else "", step.output))
+        return read_text("\n".join(parts))
+
+    @cached_property
+    def labels(self) -> Numbers:
+        """Numbers that name things: in headings, and down the side of a printed frame."""
+        index = _FRAME_INDEX.findall(self.step.output) if self.step.language == "python" else []
+        return read_text(" ".join([*self.step.columns, *index]).replace("_", " "))
+
+    @cached_property
+    def row_counts(self) -> Numbers:
+        step = self.step
+        if not step.columns and step.row_count is None:
+            return Numbers([])
+        if step.row_count is not None:
+            return Numbers([step.row_count])
+        return Numbers([] if step.truncated else [len(step.rows)])
+
+    @cached_property
+    def in_code(self) -> Numbers:
+        numbers = read_text(self.step.code)
+        return Numbers(numbers.values, numbers.days | {day_before(day) for day in numbers.days})
+
+    @cached_property
+    def literals(self) -> Literals:
+        return literals_in(self.step.code, self.step.language)
+
+    @cached_property
+    def settings(self) -> Numbers:
+        return Numbers(self.literals.settings)
+
+    def typed(self, value: float) -> bool:
+        """The cheap look at the code comes first, so that most queries are not parsed here."""
+        size = abs(value)
+        if not self.in_code.between(size, size) or size not in self.literals.typed:
+            return False
+        # Beside `SELECT 1 AS position`, a count may truly be 1.
+        holders = {column for row in self.grid for column, number in enumerate(row) if number == value}
+        return len(holders) < 2 or not self.literals.reads_data
+
+    @cached_property
+    def measures(self) -> list[int]:
+        """The columns that it makes sense to add up or divide."""
+        return [
+            column
+            for column, name in enumerate(self.step.columns)
+            if not _KEY.search(name)
+            and any(row[column] is not None for row in self.grid)
+            and all(row[column] is not None or raw[column] is None for row, raw in self._rows())
+        ]
+
+    def column(self, column: int) -> list[float]:
+        return [number for row in self.grid if (number := row[column]) is not None and not self.typed(number)]
+
+    @cached_property
+    def totals(self) -> dict[int, float]:
+        """None from a result that was cut."""
+        if self.step.truncated or len(self.grid) < 2 or (self.step.row_count or 0) > len(self.grid):
+            return {}
+        return {column: math.fsum(self.column(column)) for column in self.measures}
+
+    def operands(self, rows: Iterable[int]) -> list[Operand]:
+        numbers = (self.grid[row][column] for row in rows for column in self.measures)
+        return [Operand(n, (self.position,)) for n in numbers if n is not None and not self.typed(n)]
+
+    def rows_named_in(self, line: str) -> list[int]:
+        """The rows that a line of the answer speaks of by their label."""
+        line = line.casefold()
+        return sorted({row for label, rows in self._labelled.items() if _names(line, label) for row in rows})
+
+    @cached_property
+    def _labelled(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for position, row in enumerate(self.step.rows):
+            for column, cell in enumerate(row):
+                if cell not in (None, "") and column not in self.measures:
+                    rows.setdefault(str(cell).casefold(), []).append(position)
+        return rows
+
+    def _rows(self) -> Iterable[tuple[list[float | None], Sequence[Any]]]:
+        return zip(self.grid, self.step.rows, strict=True)
+
+
+def _names(line: str, label: str) -> bool:
+    return label in line and bool(re.search(rf"(?<![a-z\d]){re.escape(label)}(?![a-z\d])", line))
