@@ -1,0 +1,216 @@
+"""Decides what a report says, and in which order. The writers decide only how it looks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import PurePath
+from urllib.parse import urlsplit
+
+from iquery.app.reports.blocks import (
+    Block,
+    Callout,
+    Code,
+    Document,
+    Heading,
+    Items,
+    Paragraph,
+    Span,
+    Table,
+    listing,
+    paragraph,
+    small_print,
+)
+from iquery.app.reports.labels import Labels, report_labels, thread_language
+from iquery.app.reports.prose import read_prose
+from iquery.app.reports.provenance import provenance, step_anchor
+from iquery.app.reports.results import chart_blocks, chart_paths, is_whole, result_blocks, retells
+from iquery.records import Finding, Pending, Step, Summary, Thread, Turn
+from iquery.text import one_line, shorten
+
+BODY_ROWS = 25
+APPENDIX_ROWS = 10
+_LONGEST_OUTPUT = 2000
+_LONGEST_HEADING = 160
+_CONTENTS_FROM = 4  # Questions.
+
+
+@dataclass
+class Section:
+    """One turn of a report. Steps are numbered through the whole thread, and this turn's begin at `first_step`."""
+
+    turn: Turn
+    first_step: int
+    say: Labels
+
+    @cached_property
+    def prose(self) -> list[Block]:
+        return read_prose(self.turn.answer or "")
+
+    @property
+    def numbered_steps(self) -> list[tuple[int, Step]]:
+        return list(enumerate(self.turn.steps, self.first_step))
+
+    def body(self) -> list[Block]:
+        """The answer, then what it rests on."""
+        results: list[Block] = []
+        for number, step in self.numbered_steps:
+            if self.is_featured(number):
+                results += result_blocks(step, BODY_ROWS, self.say)
+            if step.status == "ok":
+                results += chart_blocks(step, number, self.say)
+        return [*self.clarifications(), *self.outcome(), *results, *self.footnotes()]
+
+    def clarifications(self) -> list[Block]:
+        return [
+            small_print(self.say("clarified", asked.text, reply.text))
+            for asked, reply in pairwise(self.turn.notes)
+            if (asked.kind, reply.kind) == ("clarification", "reply")
+        ]
+
+    def outcome(self) -> list[Block]:
+        turn = self.turn
+        if turn.pending:
+            told: list[Block] = [Callout("note", self.say(f"waiting_{turn.pending.kind}"), _awaited(turn.pending))]
+        elif turn.status in ("answered", "waiting"):
+            told = self.prose
+        else:
+            told = [Callout("note", self.say(turn.status), self.prose)]
+        return [*told, *warning_blocks(turn.warnings, self.say)]
+
+    def footnotes(self) -> list[Block]:
+        return [*provenance(self.turn.figures, self.first_step, self.say), *map(small_print, self.turn.notices)]
+
+    def is_featured(self, number: int) -> bool:
+        """A table stands beside the answer if the answer rests on it, and does not already show it."""
+        position = number - self.first_step
+        step = self.turn.steps[position]
+        tables = [index for index, other in enumerate(self.turn.steps) if other.status == "ok" and other.rows]
+        if self.turn.status != "answered" or position not in tables or step.tool == "extract_data":
+            return False
+        is_cited = any(position in figure.steps for figure in self.turn.figures)
+        is_small = len(step.rows) == 1 and len(step.columns) <= 3 and is_cited  # The answer's sentence says it all.
+        return (is_cited or position == tables[-1]) and not is_small and self._retelling(number) is None
+
+    def _retelling(self, number: int) -> Table | None:
+        position = number - self.first_step
+        figures = [figure for figure in self.turn.figures if position in figure.steps]
+        tables = (block for block in self.prose if isinstance(block, Table))
+        return next((table for table in tables if retells(table, self.turn.steps[position], figures)), None)
+
+    def workings(self) -> list[Block]:
+        """The plan, and each step's code with whatever the body left out of its result."""
+        blocks: list[Block] = []
+        if self.turn.plan:
+            blocks += [Heading(4, [Span(self.say("plan"))]), listing(self.turn.plan, start=1)]
+        for number, step in self.numbered_steps:
+            blocks.append(Heading(4, [Span(step_title(step, number, self.say))], step_anchor(number)))
+            blocks += [Code(step.code.strip(), step.language), *self._result(step, number)]
+        return blocks
+
+    def _result(self, step: Step, number: int) -> list[Block]:
+        if step.status != "ok":
+            return [small_print(shorten(step.output.strip(), _LONGEST_OUTPUT))]
+        if not step.columns:
+            output = shorten(step.output.strip("\n"), _LONGEST_OUTPUT)
+            return [Code(output)] if output and not chart_paths(step) else []
+        if self.is_featured(number):
+            return []
+        if not (retold := self._retelling(number)):
+            return result_blocks(step, APPENDIX_ROWS, self.say)
+        says_less = len(retold.header) < len(step.columns) or len(retold.rows) < min(len(step.rows), BODY_ROWS)
+        if says_less:
+            return result_blocks(step, BODY_ROWS, self.say)
+        return [] if is_whole(step) and len(retold.rows) >= len(step.rows) else [self._row_count(step, retold)]
+
+    def _row_count(self, step: Step, shown: Table) -> Block:
+        if step.row_count is None:
+            return small_print(self.say("first_rows_of_more", len(shown.rows)))
+        return small_print(self.say("first_rows", len(shown.rows), step.row_count))
+
+
+def sections(thread: Thread, say: Labels) -> Iterator[Section]:
+    first_step = 1
+    for turn in thread.turns:
+        yield Section(turn, first_step, say)
+        first_step += len(turn.steps)
+
+
+def compose(thread: Thread, summary: Summary | None = None) -> Document:
+    say = report_labels(thread_language(thread))
+    parts = list(sections(thread, say))
+    questions = [shorten(one_line(turn.question), _LONGEST_HEADING) for turn in thread.turns]
+    is_lone = len(parts) == 1 and not summary  # Then its question is the title.
+
+    blocks = summary_blocks(summary, say)
+    if len(parts) >= _CONTENTS_FROM:
+        links = [[Paragraph([Span(text, anchor=f"question-{number}")])] for number, text in enumerate(questions, 1)]
+        blocks += [Heading(2, [Span(say("contents"))]), Items(links, start=1)]
+    appendix: list[Block] = []
+    for number, (part, question) in enumerate(zip(parts, questions, strict=True), 1):
+        heading = [Span(f"{number}. {question}")]
+        if not is_lone:
+            blocks.append(Heading(2, heading, f"question-{number}"))
+        if question != one_line(part.turn.question):
+            blocks.append(Callout("note", say("question", number), [paragraph(part.turn.question)]))
+        blocks += part.body()
+        if workings := part.workings():
+            appendix += workings if is_lone else [Heading(3, heading), *workings]
+    if appendix:
+        blocks += [Heading(2, [Span(say("appendix"))], "appendix", new_page=not is_lone), *appendix]
+    return Document(questions[0] if is_lone else report_title(thread, say), byline(thread, say), say.language, blocks)
+
+
+def report_title(thread: Thread, say: Labels) -> str:
+    return say("report") + (say("colon") + thread.project if thread.project else "")
+
+
+def byline(thread: Thread, say: Labels) -> str:
+    models = dict.fromkeys(say.name(turn.model) for turn in thread.turns if turn.model)
+    parts = [
+        (thread.updated_at or thread.turns[-1].asked_at)[:10],
+        say("data", source_names(thread.db, say)),
+        say("answered_by", say("comma").join(models)) if models else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def source_names(references: Sequence[str], say: Labels) -> str:
+    """A report leaves the house, so it names no folder, server or account."""
+    places = [urlsplit(place).path or urlsplit(place).scheme if "://" in place else place for place in references]
+    return say("comma").join(PurePath(place).name for place in places) or say("demo")
+
+
+def summary_blocks(summary: Summary | None, say: Labels) -> list[Block]:
+    if summary is None:
+        return []
+    return [
+        Heading(2, [Span(say("findings"))]),
+        *read_prose(summary.text),
+        *warning_blocks(summary.warnings, say),
+        *provenance(summary.figures, 1, say),
+        *([small_print(say("written_by", say.name(summary.model)))] if summary.model else []),
+    ]
+
+
+def warning_blocks(warnings: Sequence[Finding], say: Labels) -> list[Block]:
+    messages = list(dict.fromkeys(warning.message for warning in warnings))
+    if not messages:
+        return []
+    return [Callout("warning", say("warnings"), [listing(messages) if messages[1:] else paragraph(messages[0])])]
+
+
+def step_title(step: Step, number: int, say: Labels) -> str:
+    parts = [
+        say("step", number),
+        say.name(step.tool),
+        step.args.get("df_name"),
+        step.status != "ok" and say(step.status),
+    ]
+    return " · ".join(str(part) for part in parts if part)
+
+
+def _awaited(pending: Pending) -> list[Block]:
+    blocks: list[Block] = [paragraph(pending.reason)] if pending.reason else []
+    blocks += [Code(call.code, call.language) for call in pending.calls] or read_prose(pending.content)
+    return [*blocks, listing(pending.options, start=1)] if pending.options else blocks

@@ -1,0 +1,103 @@
+"""A step's table and charts, as a reader should see them."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from iquery.app.reports.blocks import Block, Picture, Span, Table, small_print, text_of
+from iquery.app.reports.labels import Labels
+from iquery.records import Figure, Step
+from iquery.text import shorten
+
+MOST_COLUMNS = 12
+_LONGEST_CELL = 300
+_PNG = b"\x89PNG\r\n\x1a\n"
+
+# A whole number may be a year, a key or a postcode, so it gets separators only where its column is named as an amount.
+_AMOUNT = re.compile(r"(^|[\W_])(n|count|total|sum|amount|revenue|sales|rows|customers)($|[\W_])|[数额量]$", re.I)
+_KEY = re.compile(r"(id|key|code|year|date)$", re.I)
+
+
+def is_whole(step: Step) -> bool:
+    """Whether the step's record holds every row of its result."""
+    return not step.truncated and (step.row_count or 0) <= len(step.rows)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)
+
+
+def result_blocks(step: Step, most_rows: int, say: Labels) -> list[Block]:
+    if not step.rows:
+        return [small_print(say("no_rows"))]
+    rows, names = step.rows[:most_rows], step.columns[:MOST_COLUMNS]
+    values = [[row[index] for row in rows] for index in range(len(names))]
+    columns = [_column_texts(name, column) for name, column in zip(names, values, strict=True)]
+    table = Table(
+        [[Span(name)] for name in names],
+        [[[Span(text)] for text in row] for row in zip(*columns, strict=True)],
+        [_is_numeric(column) for column in values],
+    )
+    cuts = []
+    if step.row_count is None and step.truncated:
+        cuts.append(say("first_rows_of_more", len(rows)))
+    elif (total := step.row_count or len(step.rows)) > len(rows):
+        cuts.append(say("first_rows", len(rows), total))
+    if len(step.columns) > len(names):
+        cuts.append(say("first_columns", len(names), len(step.columns)))
+    return [table, small_print(" ".join(cuts))] if cuts else [table]
+
+
+def _is_numeric(column: Sequence[Any]) -> bool:
+    kinds = {type(value) for value in column if value is not None}
+    return bool(kinds) and kinds <= {int, float}
+
+
+def _column_texts(name: str, column: Sequence[Any]) -> list[str]:
+    if not _is_numeric(column):
+        return ["—" if value is None else shorten(cell_text(value), _LONGEST_CELL) for value in column]
+    places = max(_places(value) for value in column)
+    grouped = places > 0 or bool(_AMOUNT.search(name) and not _KEY.search(name))
+    return [_number_text(value, places, "," if grouped else "") for value in column]
+
+
+def _places(value: float | None) -> int:
+    if not isinstance(value, float):
+        return 0
+    return len(f"{value:.{2 if abs(value) >= 10 else 4}f}".rstrip("0").partition(".")[2])
+
+
+def _number_text(value: float | None, places: int, separator: str) -> str:
+    if value is None:
+        return "—"
+    if isinstance(value, int):  # Formatting it as a float would lose the digits past the 15th.
+        return f"{value:{separator}d}" + ("." + "0" * places if places else "")
+    return f"{value:.3g}" if 0 < abs(value) < 0.001 else f"{value:{separator}.{places}f}"
+
+
+def retells(table: Table, step: Step, figures: Sequence[Figure]) -> bool:
+    """Whether a table in an answer is this step's. `figures`, traced to the step, cover what the model rounded."""
+    known = {cell_text(value) for row in step.rows for value in row} | {figure.text for figure in figures}
+    found = sum(any(text_of(cell) in known for cell in row) for row in table.rows)
+    return found * 2 > len(table.rows)
+
+
+def chart_paths(step: Step) -> list[Path]:
+    return [Path(name) for name in step.files if name.lower().endswith(".png")]
+
+
+def read_png(path: Path) -> bytes | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    return content if content.startswith(_PNG) else None
+
+
+def chart_blocks(step: Step, number: int, say: Labels) -> list[Block]:
+    charts = [read_png(path) for path in chart_paths(step)]
+    return [Picture(png, say("chart", number)) if png else small_print(say("chart_gone", number)) for png in charts]

@@ -1,0 +1,46 @@
+"""Finds the step that a spreadsheet is asked of, and all of its rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from iquery.app.reports.results import is_whole
+from iquery.app.reports.sheets import Rows
+from iquery.errors import UsageError
+from iquery.records import Step, Thread
+
+if TYPE_CHECKING:
+    from iquery.data.dataset import Dataset
+
+
+def table_steps(thread: Thread) -> dict[int, Step]:
+    """The steps that gave a table, by their number in the thread."""
+    steps = enumerate((step for turn in thread.turns for step in turn.steps), 1)
+    return {number: step for number, step in steps if step.status == "ok" and step.columns}
+
+
+def choose_step(thread: Thread, number: int | None) -> Step:
+    tables = table_steps(thread)
+    if not tables:
+        raise UsageError("No step of this thread gave a table. Ask for one, or export to .html.")
+    if number is not None and number not in tables:
+        raise UsageError(f"Step {number} gave no table. Choose one of: {', '.join(map(str, tables))}.")
+    return tables[max(tables) if number is None else number]
+
+
+@contextmanager
+def whole_result(step: Step, dataset: Callable[[], "Dataset"], timeout: float) -> Iterator[tuple[Sequence[str], Rows]]:
+    """The recorded rows where they are all there; otherwise the query runs again."""
+    if is_whole(step):
+        yield step.columns, step.rows
+        return
+    if step.tool not in ("sql_inter", "extract_data"):
+        raise UsageError(
+            f"Only the first {len(step.rows):,} rows of this result were kept, and it is not a query that can run "
+            "again. Export the thread to .ipynb, and save the frame there with to_csv."
+        )
+    catalog = dataset().catalog(step.args.get("source"))
+    catalog.ensure_visible(step.code)
+    with catalog.source.stream(step.code, timeout=timeout) as stream:
+        yield stream.columns, chain.from_iterable(stream)
