@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 Json = dict[str, Any]
 TurnStatus = Literal["answered", "waiting", "declined", "failed", "cancelled"]
 PauseKind = Literal["clarification", "plan", "code", "answer", "model_failure"]
+NoteKind = Literal["reasoning", "plan", "clarification", "reply", "draft", "feedback", "debug", "decision"]
 
 _CODE_ARGUMENTS = {"sql_query": "sql", "py_code": "python"}
 
@@ -60,6 +61,12 @@ class Call(Record):
         return _CODE_ARGUMENTS.get(self.code_argument or "", "json")
 
     @property
+    def heading(self) -> str:
+        """The tool, with the arguments that `code` leaves out."""
+        others = {name: value for name, value in self.args.items() if self.code_argument not in (None, name)}
+        return " ".join([self.tool, *(f"{name}={value}" for name, value in others.items())])
+
+    @property
     def code(self) -> str:
         """The SQL or Python; for any other tool, its arguments as JSON."""
         return self.args[self.code_argument] if self.code_argument else json.dumps(self.args, ensure_ascii=False)
@@ -96,7 +103,7 @@ class Figure(Record):
 class Note(Record):
     """What was said on the way to an answer. It stays in the record, and leaves the model's context."""
 
-    kind: Literal["reasoning", "plan", "clarification", "reply", "draft", "feedback", "debug", "decision"]
+    kind: NoteKind
     text: str
     after_steps: int = 0  # How many of the turn's steps had run.
 
@@ -143,6 +150,14 @@ class Turn(Record):
     notes: list[Note] = field(default_factory=list, metadata={"of": Note})
     notices: list[str] = field(default_factory=list)
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
+
+    @property
+    def sole_query(self) -> Step | None:
+        """The one query that the answer rests on, where it rests on no other step."""
+        ran = [step for step in self.steps if step.status == "ok" and step.tool != "search_schema"]
+        cited = {position for figure in self.figures for position in figure.steps}
+        behind = [self.steps[position] for position in cited] or ran[-1:]
+        return behind[0] if len(behind) == 1 and all(step.tool == "sql_inter" for step in ran) else None
 
     def _repr_html_(self) -> str:
         """Jupyter's view. Looked up by name, since the front doors stand above this module."""

@@ -28,3 +28,4 @@ PROPOSE_PLAN = Tool(
     {"type": "object", "properties": {"steps": {**_TEXTS, "minItems": 1}}, "required": ["steps"]},
     _never_run,
 )
+STEERING = (ASK_USER, DECLINE, PROPOSE_PLAN)

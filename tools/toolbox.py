@@ -8,7 +8,7 @@ from iquery.errors import IQueryError, Refused, SetupError, SourceUnavailable
 from iquery.records import Call, Json, Step
 from iquery.secrets import redact
 from iquery.text import shorten
-from iquery.tools.conversation import ASK_USER, DECLINE, PROPOSE_PLAN
+from iquery.tools.conversation import PROPOSE_PLAN, STEERING
 from iquery.tools.extract import extract_tool
 from iquery.tools.python import python_tools
 from iquery.tools.search import search_tool
@@ -18,19 +18,14 @@ from iquery.tools.tool import Tool, ToolContext
 
 class Toolbox:
     def __init__(self, dataset: Dataset, own_tools: Sequence[Tool] = ()) -> None:
-        search = search_tool()
-        tools = [sql_tool(dataset), extract_tool(dataset), *python_tools(), search, ASK_USER, DECLINE, PROPOSE_PLAN]
+        tools = [sql_tool(dataset), extract_tool(dataset), *python_tools(), search_tool(), *STEERING]
         self._tools = {tool.name: tool for tool in tools}
-        self._harmless = {search.name, ASK_USER.name, DECLINE.name, PROPOSE_PLAN.name}
         for tool in own_tools:
             if self._tools.setdefault(tool.name, tool) is not tool:
                 raise SetupError(f"There is already a tool named {tool.name!r}. Give yours another name.")
 
     def schemas(self, *, planning: bool = False) -> list[Json]:
         return [tool.schema for tool in self._tools.values() if planning or tool is not PROPOSE_PLAN]
-
-    def runs_code(self, call: Call) -> bool:
-        return call.tool not in self._harmless
 
     def fault(self, call: Call, *, planning: bool = False) -> str | None:
         """Why the call cannot run as it stands, or None."""
@@ -54,6 +49,11 @@ class Toolbox:
             step = step_of_error(call, error)
         step.tool, step.args, step.seconds = call.tool, call.args, round(time.perf_counter() - started, 3)
         return step
+
+
+def runs_code(call: Call) -> bool:
+    """Whether the call needs approval where approval is on. A search of the schema only reads the catalog."""
+    return call.tool != "search_schema"
 
 
 def failed_step(call: Call, cause: str) -> Step:

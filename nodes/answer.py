@@ -1,0 +1,68 @@
+"""Hold the answer's figures against the results, and send it back once if some have no support."""
+
+from iquery.checks import standing_warnings, trace_figures
+from iquery.events import Event, emit
+from iquery.nodes.budget import account_of_attempts
+from iquery.nodes.conversation import last_reply, open_calls, user_message
+from iquery.nodes.pause import pause
+from iquery.nodes.record import failure, noted, whole_steps
+from iquery.nodes.request import memory_of
+from iquery.nodes.run import Run
+from iquery.nodes.state import State, Update
+from iquery.prompts import prompt
+
+_UNUSABLE = {
+    "empty_reply": "The model's reply was empty, twice. Resume to try again, or choose another model.",
+    "cut_off": "The model's answer was cut off at its length limit, twice. Ask for less, or raise the server's limit.",
+}
+
+
+def answer(state: State, run: Run) -> Update:
+    if state["verdict"] == "spent":
+        return {"status": "failed", "answer": account_of_attempts(state, run.settings)}
+    if declining := open_calls(state["messages"]):
+        return {"status": "declined", "answer": declining[0]["args"]["reason"]}
+
+    reply = last_reply(state["messages"])
+    text = str(reply.text)
+    if flaw := "cut_off" if reply.additional_kwargs.get("cut_off") else None if text else "empty_reply":
+        if flaw in state["sent_back"]:
+            return {**failure(state, _UNUSABLE[flaw], retry_at="reason"), "notes": noted(state, ("draft", text))}
+        return _send_back(state, flaw, prompt(flaw))
+
+    checked = checked_figures(text, state, run)
+    unsupported = ", ".join(figure["text"] for figure in checked["figures"] if figure["origin"] == "unsupported")
+    if unsupported and "unsupported_figures" not in state["sent_back"]:
+        emit(Event("notice", f"The draft holds figures that no result supports ({unsupported}), so it goes back."))
+        return _send_back(state, "unsupported_figures", prompt("unsupported_figures", figures=unsupported))
+    if state["modes"]["developer"]:
+        return {**checked, **pause("answer", text)}
+    return {**checked, "status": "answered", "answer": text}
+
+
+def checked_figures(text: str, state: State, run: Run) -> Update:
+    steps = whole_steps(state, run.folder)
+    users_words = [note["text"] for note in state["notes"] if note["kind"] in ("feedback", "reply")]
+    dictionary = run.services.bench(state["source"]).dataset.primary.dictionary.text
+    remembered = memory_of(state).messages
+    figures = trace_figures(
+        text,
+        steps,
+        question="\n".join([state["turn"]["question"], *users_words]),
+        dictionary=f"{dictionary}\n{run.services.documents_of(run.thread_id)}",
+        earlier=[str(old.text) for old in remembered if old.content and "unsupported" not in old.additional_kwargs],
+    )
+    return {
+        "figures": [figure.to_dict() for figure in figures],
+        "warnings": [warning.to_dict() for warning in standing_warnings(steps, figures)],
+    }
+
+
+def _send_back(state: State, reason: str, instruction: str) -> Update:
+    draft = last_reply(state["messages"])
+    filled = [] if draft.content else [draft.model_copy(update={"content": "(nothing)"})]  # Servers refuse empty ones.
+    return {
+        "messages": [*filled, user_message("instruction", instruction)],
+        "notes": noted(state, ("draft", str(draft.text))),
+        "sent_back": [*state["sent_back"], reason],
+    }

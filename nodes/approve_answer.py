@@ -1,0 +1,15 @@
+"""The gate before an answer is recorded."""
+
+from iquery.nodes.answer import checked_figures
+from iquery.nodes.pause import wait_for_decision
+from iquery.nodes.run import Run
+from iquery.nodes.state import State, Update
+
+
+def approve_answer(state: State, run: Run) -> Update:
+    decision, update = wait_for_decision(state)
+    if decision.type == "approve":
+        return {**update, "status": "answered", "answer": state["pending"] and state["pending"]["content"]}
+    if decision.type == "edit":
+        return {**update, **checked_figures(decision.text, state, run), "status": "answered", "answer": decision.text}
+    return {**update, "warnings": [], "figures": []}

@@ -1,0 +1,41 @@
+"""When a turn has tried enough, and the account that it then gives."""
+
+from iquery.nodes.state import State
+from iquery.records import Step
+from iquery.settings import Settings
+from iquery.text import language_of, one_line, shorten
+
+_STEPS_A_PLAN_STEP = 3
+_SCATTERED_FAILURES = 2  # Allowed beyond `max_retries`, where successes come between them.
+_OPENINGS = {
+    ("en", "failures"): "I could not answer this: the attempts kept failing. This is what I tried:",
+    ("en", "steps"): "I stopped without an answer, as this turn used all its steps (IQUERY_MAX_STEPS). I tried:",
+    ("zh", "failures"): "多次尝试均告失败，未能回答这个问题。以下是尝试过的步骤：",
+    ("zh", "steps"): "本轮的步骤数已用完（IQUERY_MAX_STEPS），未能得出答案。以下是尝试过的步骤：",
+}
+
+
+def step_limit(state: State, settings: Settings) -> int:
+    return settings.max_steps + _STEPS_A_PLAN_STEP * len(state["plan"])
+
+
+def out_of_steps(state: State, settings: Settings) -> bool:
+    return len(state["steps"]) > step_limit(state, settings)
+
+
+def out_of_retries(state: State, settings: Settings, in_a_row: int, in_all: int) -> bool:
+    return in_a_row > settings.max_retries or in_all > settings.max_retries + _SCATTERED_FAILURES + len(state["plan"])
+
+
+def account_of_attempts(state: State, settings: Settings) -> str:
+    cause = "steps" if out_of_steps(state, settings) else "failures"
+    lines = [_OPENINGS[language_of(state["turn"]["question"]), cause], ""]
+    for number, step in enumerate(map(Step.from_dict, state["steps"]), 1):
+        outcome = "ok" if step.status == "ok" else _code_span(step.output, 240)
+        lines.append(f"{number}. {_code_span(step.tool, 64)} {_code_span(step.code, 160)}: {outcome}")
+    return "\n".join(lines)
+
+
+def _code_span(text: str, limit: int) -> str:
+    text = shorten(one_line(text), limit)
+    return f"`` {text.replace('``', '` `')} ``" if "`" in text else f"`{text}`"

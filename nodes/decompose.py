@@ -1,0 +1,9 @@
+"""Expert mode: a plan or, where none is needed, whatever `reason` would give. The examples last for this call alone."""
+
+from iquery.nodes.consult import consult
+from iquery.nodes.run import Run
+from iquery.nodes.state import State, Update
+
+
+def decompose(state: State, run: Run) -> Update:
+    return consult(state, run, "decompose")

@@ -1,0 +1,14 @@
+"""In developer mode, pause after a model call has failed."""
+
+from iquery.nodes.pause import wait_for_decision
+from iquery.nodes.run import Run
+from iquery.nodes.state import ModelChoice, State, Update
+
+
+def recover(state: State, run: Run) -> Update:
+    decision, update = wait_for_decision(state)
+    if decision.type == "switch":
+        option = run.context.model or run.services.model_option or state["model_choice"]["option"]
+        choice = ModelChoice(option=option, setting=run.settings.model, switched=True)
+        update |= {"model": decision.text, "model_choice": choice, "token_cap": None}
+    return update

@@ -1,0 +1,34 @@
+"""Every ending passes through here: the turn is recorded whole, and condensed for the model."""
+
+from iquery.data.saved import is_self_contained
+from iquery.errors import IQueryError
+from iquery.nodes.conversation import changes, current_turn
+from iquery.nodes.memory import condensed_turn
+from iquery.nodes.record import stored_turn
+from iquery.nodes.run import Run
+from iquery.nodes.state import State, Update
+from iquery.records import Turn
+
+
+def remember(state: State, run: Run) -> Update:
+    update: Update = {"closed": True, "pending": None}
+    if notices := _learn(state, run):
+        state = {**state, "notices": [*state["notices"], *notices]}
+        update["notices"] = state["notices"]
+    if run.services.recorder:
+        run.services.recorder.record_turn(state["source"], stored_turn({**state, "pending": None}, run.thread_id))
+    return {**update, "messages": changes(current_turn(state["messages"]), condensed_turn(state))}
+
+
+def _learn(state: State, run: Run) -> list[str]:
+    """Keep the query behind an answer that the user has just approved."""
+    if not (run.services.learn and state["status"] == "answered" and state["decision"] == "approve"):
+        return []
+    turn = Turn.from_dict(stored_turn(state, run.thread_id))
+    if not (query := turn.sole_query) or not (turn.number == 1 or is_self_contained(turn.question)):
+        return []
+    try:
+        run.services.bench(state["source"]).saved.add(turn.question, query.code, query.args.get("source"))
+    except (IQueryError, OSError) as error:  # The answer stands, whatever becomes of its query.
+        return [f"The query was not saved: {error}"]
+    return ["The question and its query are saved; `iquery saved` lists them."]

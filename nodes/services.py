@@ -1,0 +1,142 @@
+"""What nodes need and state cannot hold: connections, clients and secrets. Each is made on first use."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from iquery.data.dataset import Dataset, open_dataset
+from iquery.data.location import Database, references, same_place, with_credentials
+from iquery.data.saved import SavedQueries
+from iquery.events import report_progress
+from iquery.models.model import BUILTIN, Model, name_of
+from iquery.nodes.state import Place
+from iquery.paths import replacing, thread_folder
+from iquery.records import Json
+from iquery.secrets import keep_secret
+from iquery.settings import Settings, load_settings
+from iquery.tools.tool import Tool
+from iquery.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+
+class Recorder(Protocol):
+    def begin_turn(self, place: Place, turn: Json) -> None: ...
+
+    def record_turn(self, place: Place, turn: Json) -> None: ...
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """A dataset, and all that is made for it."""
+
+    dataset: Dataset
+    toolbox: Toolbox
+    saved: SavedQueries
+    models: dict[str, Model] = field(default_factory=dict)
+
+
+@dataclass
+class Services:
+    db: Sequence[Database] = ()
+    dictionary: Sequence[str | Path] = ()
+    model: "str | BaseChatModel | None" = None
+    tools: Any = ()
+    documents: Sequence[str] = ()
+    project: Place | None = None  # Its source serves a new thread that names none.
+    learn: bool = True
+    overrides: dict[str, Any] = field(default_factory=dict, repr=False)
+    recorder: Recorder | None = None  # None under a server that keeps threads itself.
+    _benches: dict[str, Workbench] = field(default_factory=dict, repr=False)
+    _lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
+
+    @cached_property
+    def settings(self) -> Settings:
+        settings = load_settings(**self.overrides)
+        keep_secret(settings.api_key.get_secret_value() if settings.api_key else None)
+        return settings
+
+    @property
+    def model_option(self) -> str | None:
+        return name_of(self.model) if self.model else None
+
+    def folder(self, thread_id: str) -> Path:
+        return thread_folder(self.settings.home, thread_id)
+
+    def locate(self, known: Place | None) -> Place:
+        """The source of a new question: the one named, else the thread's, the project's, or the environment's."""
+        project = (self.project and self.project["project"]) or (known and known["project"]) or None
+        if not known and self.project and self.project["db"]:
+            known = self.project
+        db = references(self.db) if self.db else known["db"] if known else references(self._default_db)
+        remembered = known["dictionary"] if known and same_place(db, known["db"]) else []
+        dictionary = self.dictionary or remembered or self.settings.dictionary
+        return Place(db=db, dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary], project=project)
+
+    def bench(self, place: Place) -> Workbench:
+        """Raises `SetupError` where the source cannot be opened, or its password is missing."""
+        edited = [path.stat().st_mtime_ns for path in map(Path, place["dictionary"]) if path.exists()]
+        key = repr((place["db"], place["dictionary"], edited))
+        with self._lock:
+            if key not in self._benches:
+                dataset = open_dataset(self._reopen(place["db"]), place["dictionary"], self.settings, report_progress)
+                toolbox = Toolbox(dataset, self._own_tools)
+                self._benches[key] = Workbench(dataset, toolbox, SavedQueries(dataset, self.settings))
+            return self._benches[key]
+
+    def model_named(self, name: str, place: Place) -> Model:
+        bench = self.bench(place)
+        with self._lock:
+            if name not in bench.models:
+                bench.models[name] = Model(name, self._chat(name, bench.dataset), self.settings)
+            return bench.models[name]
+
+    def documents_of(self, thread_id: str) -> str:
+        """Kept with the thread, so that a later process gives the model the same context."""
+        path = self.folder(thread_id) / "documents.md"
+        kept = path.read_text(encoding="utf-8") if path.exists() else ""
+        given = "\n\n".join(self.documents)
+        if given and given != kept:
+            with replacing(path) as draft:
+                draft.write_text(given, encoding="utf-8")
+        return given or kept
+
+    def close(self) -> None:
+        with self._lock:
+            while self._benches:
+                self._benches.popitem()[1].dataset.close()
+
+    @property
+    def _default_db(self) -> list[Database]:
+        return [self.settings.db] if self.settings.db else []
+
+    @cached_property
+    def _own_tools(self) -> list[Tool]:
+        specs = [*([self.tools] if isinstance(self.tools, dict) else self.tools), *self.settings.tools]
+        if not specs:
+            return []
+        from iquery.tools.user import user_tools
+
+        return user_tools(specs)
+
+    def _reopen(self, refs: list[str]) -> Sequence[Database] | None:
+        if not refs:
+            return None
+        if self.db and references(self.db) == refs:
+            return self.db
+        return with_credentials(refs, [*self.db, *self._default_db], self.settings)
+
+    def _chat(self, name: str, dataset: Dataset) -> "BaseChatModel":
+        if self.model and not isinstance(self.model, str) and name == self.model_option:
+            return self.model
+        if name == BUILTIN:
+            from iquery.models.builtin import BuiltinAnalyst
+
+            return BuiltinAnalyst(dataset=dataset)
+        from iquery.models.endpoint import endpoint_chat
+
+        return endpoint_chat(name, self.settings)
