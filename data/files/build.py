@@ -1,0 +1,134 @@
+"""Reads each file and writes its tables to a new DuckDB database."""
+
+import lzma
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+
+from iquery.data.files.columns import read_columns
+from iquery.data.files.delimited import read_delimited
+from iquery.data.files.grid import MEMORY_MB, Workbench
+from iquery.data.files.inputs import JSON, PARQUET, DataFile, Unreadable
+from iquery.data.files.jsonl import read_json
+from iquery.data.files.layout import Table, find_tables
+from iquery.data.files.names import identifier, listed, literal, quoted, shown, table_stems, unused_name
+from iquery.data.files.parquet import copy_parquet
+from iquery.data.files.survey import Reading
+from iquery.errors import SetupError
+from iquery.events import Progress
+from iquery.settings import Settings
+from iquery.text import one_line, printable, shorten
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def build_database(files: Sequence[DataFile], target: Path, settings: Settings, progress: Progress) -> list[str]:
+    """Write `target`, with its folder as scratch space. Returns the notes."""
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "memory_limit": f"{MEMORY_MB}MB",
+        "threads": min(os.cpu_count() or 1, 4),
+        "autoinstall_known_extensions": False,
+    }
+    notes: list[str] = []
+    names: list[str] = []
+    done, total = 0, sum(file.size for file in files) or 1
+    with duckdb.connect(target.with_name("staging.duckdb"), config=config) as connection:
+        bench = Workbench(connection, target.parent, settings, progress)
+        bench.run("SET enable_progress_bar = false")
+        bench.run(f"ATTACH {literal(str(target))} AS loaded")
+        for file, stem in zip(files, table_stems(files), strict=True):
+            bench.begin(file.label, done / total, (done := done + file.size) / total)
+            try:
+                notes += _load_file(bench, file, stem, names)
+            except Unreadable as error:
+                if not file.in_folder or len(files) == 1:
+                    raise
+                notes.append(f"Skipped: {error}")
+            bench.advance(1)
+        bench.run("DETACH loaded")
+    if not names:
+        raise SetupError(f"None of the files holds a table. {notes[0].removeprefix('Skipped: ')}")
+    return [printable(note) for note in notes]
+
+
+def _load_file(bench: Workbench, file: DataFile, stem: str, names: list[str]) -> list[str]:
+    """Adds the names of the file's tables to `names`."""
+    try:
+        start = b"" if file.parts else _signature(file)
+        if start == b"PAR1" or (file.suffix in PARQUET and (start or file.parts)):
+            name = unused_name(stem, names)
+            copy_parquet(bench, file, f"loaded.{quoted(name)}")
+            names.append(name)
+            return []
+        tables, notes = _find_tables(bench, file, start)
+        several_sheets = len({table.grid.sheet for table in tables}) > 1
+        for table, readings in zip(tables, read_columns(tables), strict=True):
+            name = unused_name(identifier(f"{stem}_{table.grid.sheet}") if several_sheets else stem, names)
+            bench.advance(0.8)
+            _write(bench, f"loaded.{quoted(name)}", table, readings)
+            names.append(name)
+            notes += _notes(table, readings, name if sum(t.grid is table.grid for t in tables) > 1 else None)
+    except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise Unreadable(f"{file.label} is damaged or cut short ({error}). Fetch it again.") from None
+    except duckdb.Error as error:
+        problem = shorten(one_line(str(error)), 200)
+        raise SetupError(f"{file.label} could not be loaded ({problem}). Save it as plain CSV or Parquet.") from error
+    return list(dict.fromkeys(notes))
+
+
+def _signature(file: DataFile) -> bytes:
+    with file.open() as stream:
+        return stream.read(4)
+
+
+def _find_tables(bench: Workbench, file: DataFile, signature: bytes) -> tuple[list[Table], list[str]]:
+    """The content decides, not the name: many an .xls is really tab-separated text."""
+    notes: list[str] = []
+    if signature in _WORKBOOK_SIGNATURES and not file.compressed:
+        from iquery.data.files.workbook import read_workbook
+
+        grids, notes = read_workbook(bench, file)
+        tables = [table for grid in grids for table in find_tables(grid)]
+    elif file.suffix in JSON:
+        tables = [read_json(bench, file)]
+    else:
+        tables = find_tables(read_delimited(bench, file))
+    if not tables:
+        raise Unreadable(f"{file.label} is empty{''.join(f' ({note})' for note in notes)}. Export it again.")
+    return tables, [f"{file.label}: {note}." for note in notes]
+
+
+def _write(bench: Workbench, target: str, table: Table, readings: list[Reading]) -> None:
+    columns = dict(zip(map(quoted, table.columns.values()), readings, strict=True))
+    # Named by position, since a column of the file may itself be called c1 or line.
+    values = ", ".join(f"{reading.sql} AS v{position}" for position, reading in enumerate(readings))
+    rows = f"SELECT {values} FROM {table.grid.name} WHERE {table.rows_sql}"
+    bench.run(f"CREATE TABLE {target} AS FROM ({rows}) AS typed({', '.join(columns)})")
+    if table.comment:
+        bench.run(f"COMMENT ON TABLE {target} IS {literal(table.comment)}")
+    for name, reading in columns.items():
+        if reading.comment:
+            bench.run(f"COMMENT ON COLUMN {target}.{name} IS {literal(reading.comment)}")
+
+
+def _notes(table: Table, readings: list[Reading], one_of_several: str | None) -> list[str]:
+    """A remark that holds for several columns is made once."""
+    label = table.grid.label
+    notes = [f"{label}: {note}." for note in table.grid.notes]
+    if one_of_several:
+        notes.append(f"{label}: its tables, one below another, were loaded separately.")
+        label += f", table {one_of_several}"
+    notes += [f"{label}: {note}." for note in table.notes]
+    remarks = defaultdict(list)
+    for name, reading in zip(table.columns.values(), readings, strict=True):
+        for remark in reading.remarks:
+            remarks[remark].append(shown(name))
+    for remark, columns in remarks.items():
+        notes.append(f"{label}, {'columns' if len(columns) > 1 else 'column'} {listed(columns, 3)}: {remark}.")
+    return notes

@@ -1,0 +1,59 @@
+"""What one cell looks like, taken by itself."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from iquery.data.files.dates import looks_like_date
+from iquery.data.files.numbers import parse_number
+
+Kind = Literal["missing", "number", "date", "boolean", "text"]
+
+ERROR_MARKERS = frozenset(
+    {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "\\n", "<na>", "(null)"}
+)
+"""Written by programs. They mean "no value" in any column."""
+
+WORD_MARKERS = frozenset({"na", "n/a", "null", "nan"})
+"""These mean "no value" among numbers and dates, but among text they may be values: NA is Namibia."""
+
+MARKERS = (
+    ERROR_MARKERS
+    | WORD_MARKERS
+    | {
+        "n.a.",
+        "n.a",
+        "n/d",
+        "n.d.",
+        "k.a.",
+        "none",
+        "nil",
+        "nat",
+        "missing",
+        "(blank)",
+        "unknown",
+        "无",
+        "暂无",
+        "缺失",
+    }
+    | {"-", "--", "---", "–", "—", "——", "－", ".", "..", "...", "…", "?", ":", "/"}
+)
+"""In lower case, all that stands for "no value" among numbers and dates."""
+
+
+@lru_cache(maxsize=4096)
+def kind_of(cell: str) -> Kind:
+    cell = cell.strip()
+    if not cell or cell.lower() in MARKERS:
+        return "missing"
+    if cell.lower() in ("true", "false"):
+        return "boolean"
+    if len(cell) > 80:
+        return "text"
+    if parse_number(cell):
+        return "number"
+    return "date" if looks_like_date(cell) else "text"
+
+
+def is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", cell))

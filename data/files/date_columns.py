@@ -1,0 +1,181 @@
+"""A column of dates or times: which order it is in, and the SQL that reads it."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from iquery.data.files.dates import ORDERS, TRAILING_CLOCK, date_parts, to_date
+from iquery.data.files.names import literal, shown
+from iquery.data.files.survey import Column, Reading
+from iquery.errors import SetupError
+from iquery.text import language_of
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?)?")
+_BIRTH = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento|出生|生日", re.IGNORECASE)
+_CLOCK_PARTS = "['noon', 'hour', 'minute', 'second', 'half', 'utc', 'sign', 'zone_hour', 'zone_minute']"
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_LAST_YEAR = 2049
+_MAX_DAYS = 400_000
+
+
+@dataclass(frozen=True)
+class DateHabits:
+    """What the rest of the file says about the order."""
+
+    orders: set[str]
+    decimal_comma: bool
+
+
+class Dates:
+    """A column whose every value is spelled like a date. Its distinct days are few, so Python reads them."""
+
+    def __init__(self, column: Column):
+        self.column = column
+        self._clocks = [re.search(TRAILING_CLOCK, shape.text) for shape in column.shapes]
+        self._iso = all(_ISO.fullmatch(shape.text) for shape in column.shapes)
+        self._day_sql = f"regexp_replace({column.cell}, '{TRAILING_CLOCK}', '')" if any(self._clocks) else column.cell
+        self._last_year = date.today().year if _BIRTH.search(column.name.replace("_", " ")) else _LAST_YEAR
+        days = [] if self._iso else column.select(f"{self._day_sql}, min(line)", f"GROUP BY 1 LIMIT {_MAX_DAYS}")
+        self._lines: dict[str, int] = dict(sorted(days, key=lambda day: day[1]))
+        self._parts = {day: date_parts(day) for day in self._lines}
+        self._short_years = any(len(year) == 2 for parts in self._parts.values() for year, _, _ in parts.values())
+        self._dates = {
+            order: [
+                to_date(parts[order], self._last_year) if order in parts else None for parts in self._parts.values()
+            ]
+            for order in ORDERS
+        }
+        self._valid = {order: list(filter(None, dates)) for order, dates in self._dates.items() if None not in dates}
+
+    @property
+    def evidence(self) -> str | None:
+        """The order that this column shows its file to use."""
+        orders = self._likely_orders()
+        return orders[0] if len(orders) == 1 else None
+
+    def read(self, habits: DateHabits) -> Reading:
+        column = self.column
+        if self._iso:
+            sql_type = "TIMESTAMP" if any(self._clocks) else "DATE"
+            wrong = column.first(f"TRY_CAST({column.cell} AS {sql_type}) IS NULL")
+            return column.as_text(*wrong, "is no date") if wrong else Reading(f"CAST({column.cell} AS {sql_type})")
+        if list(self._lines) == [""]:
+            return self._times()
+        if not self._valid or len(self._lines) == _MAX_DAYS:
+            return self._unreadable()
+        order, remarks = self._order(habits)
+        if self._short_years:
+            remarks.append(f"two-digit years were read as {self._last_year - 99} to {self._last_year}")
+        day = self._lookup_sql(self._valid[order])
+        return self._timestamps(day, remarks) if any(self._clocks) else Reading(day, tuple(remarks))
+
+    def _likely_orders(self) -> list[str]:
+        """Nearly every dd/mm/yy is a valid yy/mm/dd too. That counts only where it makes the dates lie closer."""
+        others = [order for order in self._valid if order != "ymd"]
+        if not others or "ymd" not in self._valid or not self._lines:
+            return list(self._valid)
+        spans = {order: max(dates) - min(dates) for order, dates in self._valid.items()}
+        closer = all(spans["ymd"] < spans[order] for order in others)
+        same = all(self._valid["ymd"] == self._valid[order] for order in others)
+        return list(self._valid) if closer or same or language_of(self.column.name) == "zh" else others
+
+    def _order(self, habits: DateHabits) -> tuple[str, list[str]]:
+        chosen = self.column.grid.bench.settings.date_order
+        if chosen is not None and chosen in self._valid:
+            return chosen, []
+        orders = self._likely_orders()
+        if all(self._valid[order] == self._valid[orders[0]] for order in orders):
+            certain = len(self._valid) == 1 and not chosen
+            plain = certain or (len(orders) > 1 and not chosen) or len(orders) == len(ORDERS)
+            return orders[0], [] if plain else [f"dates were read {_ORDER_NAMES[orders[0]]}, as their values show"]
+
+        dotted = all("." in day for day in self._lines)
+        clues = (
+            ([order for order in orders if order in habits.orders], "as other dates in the file are"),
+            (
+                [order for order in orders if _is_monthly(self._valid[order])],
+                "which makes them the first of each month",
+            ),
+            ([order for order in orders if dotted and order != "mdy"], "as is usual with dots"),
+            ([order for order in orders if habits.decimal_comma and order != "mdy"], "as is usual with decimal commas"),
+        )
+        for fitting, reason in clues:
+            if len(fitting) == 1:
+                return fitting[0], [f"dates were read {_ORDER_NAMES[fitting[0]]}, {reason}; if not, set --date-order"]
+        raise self._ambiguity(orders)
+
+    def _ambiguity(self, orders: list[str]) -> SetupError:
+        index = next(n for n in range(len(self._lines)) if len({self._valid[order][n] for order in orders}) > 1)
+        day, line = list(self._lines.items())[index]
+        readings = " or ".join(f"{_ORDER_NAMES[o]} ({self._valid[o][index]})" for o in orders)
+        options = " or ".join(f"--date-order {order}" for order in orders)
+        return SetupError(
+            f"{self.column.where(line)}: the date {shown(day)} could be {readings}. "
+            f"Say which: {options} (or IQUERY_DATE_ORDER)."
+        )
+
+    def _unreadable(self) -> Reading:
+        best = min(self._dates.values(), key=lambda dates: dates.count(None))
+        if best.count(None) > len(best) / 2:
+            return Reading(f"c{self.column.index}")  # Codes such as 40-47-84.
+        index = best.index(None) if None in best else 0
+        day, line = list(self._lines.items())[index]
+        in_another_order = any(dates[index] for dates in self._dates.values())
+        problem = "has day and month in another order than other values" if in_another_order else "is no date"
+        return self.column.as_text(line, day, problem)
+
+    def _lookup_sql(self, dates: list[date]) -> str:
+        """An enum serves as the look-up table: unlike a join, it streams and keeps the rows in order."""
+        bench = self.column.grid.bench
+        name = bench.new_name()
+        bench.run(f"CREATE TYPE {name} AS ENUM ({', '.join(map(literal, self._lines))})")
+        bench.run(f"SET VARIABLE {name} = CAST(string_split('{' '.join(map(str, dates))}', ' ') AS DATE[])")
+        return f"getvariable('{name}')[CAST(enum_code(CAST({self._day_sql} AS {name})) AS BIGINT) + 1]"
+
+    def _clock_sql(self) -> tuple[str, str]:
+        """The time of day (NULL where it is none), and the zone's offset in minutes."""
+        clock = f"regexp_extract({self.column.cell}, '{TRAILING_CLOCK}', {_CLOCK_PARTS})"
+
+        def number(part: str) -> str:
+            return f"CAST('0' || {clock}.{part} AS INTEGER)"
+
+        half = f"lower({clock}.half) || {clock}.noon"
+        hour = (
+            f"CASE WHEN {half} = '' THEN {number('hour')} "
+            f"ELSE {number('hour')} % 12 + CASE WHEN {half} IN ('p', '下午') OR {number('hour')} > 12 "
+            "THEN 12 ELSE 0 END END"
+        )
+        second = f"coalesce(nullif(replace({clock}.second, ',', '.'), ''), '00')"
+        time = f"TRY_CAST(({hour}) || ':' || lpad({clock}.minute, 2, '0') || ':' || {second} AS TIME)"
+        offset = f"if({clock}.sign = '-', -1, 1) * ({number('zone_hour')} * 60 + {number('zone_minute')})"
+        return time, offset
+
+    def _zoned(self) -> list[bool]:
+        return [bool(clock and (clock[6] or clock[7])) for clock in self._clocks]
+
+    def _times(self) -> Reading:
+        """Without seconds or AM and PM, 3:45 may as well be a song's length, and stays text."""
+        time, _ = self._clock_sql()
+        clear = all(clock and (clock[1] or clock[4] or clock[5]) for clock in self._clocks)
+        if not clear or any(self._zoned()) or self.column.first(f"{time} IS NULL"):
+            return Reading(f"c{self.column.index}")
+        return Reading(time)
+
+    def _timestamps(self, day: str, remarks: list[str]) -> Reading:
+        column, zoned = self.column, self._zoned()
+        time, offset = self._clock_sql()
+        if wrong := column.first(f"{time} IS NULL"):
+            return column.as_text(*wrong, "has no valid time")
+        if not any(zoned):
+            return Reading(f"{day} + {time}", tuple(remarks))
+        if not all(zoned):
+            shape = column.shapes[zoned.index(False)]
+            return column.as_text(shape.line, shape.example, "has no time zone, as other values do")
+        if any(clock and clock[7] for clock in self._clocks) and column.first(f"{offset} <> 0"):
+            remarks.append("times were converted to UTC")
+        return Reading(f"{day} + {time} - to_minutes({offset})", tuple(remarks), "In UTC.")
+
+
+def _is_monthly(dates: list[date]) -> bool:
+    """Read the other way, such a series would cover the first twelve days of January, year after year."""
+    return {day.day for day in dates} == {1} and len({day.month for day in dates}) == 12 < len(set(dates))

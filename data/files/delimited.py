@@ -1,0 +1,136 @@
+"""CSV and its relatives, read into a grid."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+
+import duckdb
+
+from iquery.data.files.dialect import Dialect, detect_dialect
+from iquery.data.files.encoding import Text, inspect_text
+from iquery.data.files.grid import MAX_LINE_BYTES, Grid, Workbench, check_width, csv_sql, stage_rows, tidied_sql
+from iquery.data.files.inputs import DataFile, Unreadable
+from iquery.errors import SetupError
+
+_SAMPLE_CHARS = 64_000
+_LARGE_BYTES = 2 * 2**20
+
+
+class _OpenQuote(SetupError):
+    pass
+
+
+def read_delimited(bench: Workbench, file: DataFile) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    text = inspect_text(file, bench.settings)
+    sample = _sample(file, text)
+    dialect = detect_dialect(sample)
+    grid = _read_regular(bench, file, text, dialect, sample)
+    try:
+        grid = grid or stage_rows(bench, file.label, _records(bench, file, text, dialect))
+    except _OpenQuote:
+        if dialect.separator not in ("\t", "|"):
+            raise
+        # Such files are often written with no quoting at all, so that a quote is just a character.
+        grid = stage_rows(bench, file.label, _records(bench, file, text, replace(dialect, quote=None)))
+        grid.notes.append("its quotation marks don't pair up, so they were kept as part of the text")
+    grid.separator = dialect.separator
+    grid.notes[:0] = text.notes
+    return grid
+
+
+def lines_of(bench: Workbench, file: DataFile, text: Text) -> Iterator[str]:
+    with file.open() as raw, io.TextIOWrapper(raw, text.encoding, newline="") as stream:
+        while lines := stream.readlines(2**20):
+            bench.advance(0.5 * raw.tell() / text.size)
+            yield from lines
+
+
+def _sample(file: DataFile, text: Text) -> str:
+    with io.TextIOWrapper(file.open(), text.encoding, newline="") as stream:
+        sample = stream.read(_SAMPLE_CHARS) + stream.readline(MAX_LINE_BYTES // 2)
+    start = sample.lstrip().lower()
+    if not start:
+        raise Unreadable(f"{file.label} is empty. Export it again.")
+    if start.startswith(("<!doctype", "<html", "<?xml", "<table", "<meta", "%pdf", "{\\rtf")):
+        raise Unreadable(f"{file.label} is a web page or a document, whatever its name says. Save it as CSV or .xlsx.")
+    if start.startswith("version https://git-lfs"):
+        raise Unreadable(f"{file.label} is only a Git LFS pointer. Fetch the data with `git lfs pull`.")
+    return sample
+
+
+def _records(bench: Workbench, file: DataFile, text: Text, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
+    """Every record with its first line's number. A stray quote never swallows the lines below it."""
+    pending: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines_of(bench, file, text):
+            pending.append(line)
+            yield line
+
+    reader = dialect.reader(remembered(), strict=True)
+    if dialect.declared:
+        next(reader)
+    while True:
+        pending.clear()
+        number = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            cells = _mended(pending, dialect, f"{file.label}, line {number}", str(error))
+        yield number, cells
+
+
+def _mended(lines: list[str], dialect: Dialect, place: str, problem: str) -> list[str]:
+    """A record with text after a closing quote, such as padding, or `"Big" Joe`."""
+    if len(lines) == 1 and "field limit" in problem:
+        raise SetupError(f"{place}: a cell is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. Shorten it.")
+    if len(lines) == 1 and "end of data" not in problem:
+        cells = next(dialect.reader(lines))
+        if not cells[-1].endswith(("\r", "\n")):
+            as_written = next(replace(dialect, quote=None).reader(lines))
+            if len(as_written) != len(cells):
+                return cells
+            pairs = zip(cells, as_written, strict=True)
+            return [cell if written.rstrip().endswith(dialect.quote or "") else written for cell, written in pairs]
+    raise _OpenQuote(f"{place}: a quotation mark opens here and is never closed. Close it or remove it.")
+
+
+def _read_regular(bench: Workbench, file: DataFile, text: Text, dialect: Dialect, sample: str) -> Grid | None:
+    """Let DuckDB read a large file by itself, if every line of it is one row of the same width."""
+    separator = dialect.separator
+    if text.size < _LARGE_BYTES or file.compressed or text.encoding not in ("utf-8", "utf-8-sig"):
+        return None
+    if separator is None or separator not in ",;\t|" or dialect != Dialect(separator) or f'{separator} "' in sample:
+        return None
+    width, *other_widths = {len(row) for row in dialect.split(sample)} or {1}
+    if other_widths:
+        return None
+    check_width(file.label, width)
+    name = bench.new_name()
+    bench.make_room(width)
+    bench.advance(0.05)
+    source = csv_sql(file.path, separator, width, (), "strict_mode = true, compression = 'none'")
+    try:
+        [(rows,)] = bench.run(f"CREATE TABLE {name}_cells AS SELECT {tidied_sql(width)} FROM {source}")
+    except (duckdb.InvalidInputException, duckdb.IOException, UnicodeError):
+        return None
+    if rows != _count_lines(file):
+        bench.run(f"DROP TABLE {name}_cells")
+        return None
+    bench.run(f"CREATE VIEW {name} AS SELECT rowid + 1 AS line, {width} AS fields, * FROM {name}_cells")
+    return Grid(bench, file.label, name, width)
+
+
+def _count_lines(file: DataFile) -> int:
+    """Up to the last one that holds anything."""
+    ends, trailing = 0, 0
+    with file.open() as stream:
+        while chunk := stream.read(2**20):
+            ends += chunk.count(b"\n")
+            content = chunk.rstrip(b"\r\n")
+            trailing = chunk.count(b"\n", len(content)) + (0 if content else trailing)
+    return ends - trailing + 1

@@ -1,0 +1,191 @@
+"""Which of a table's first rows names its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from statistics import median_high
+
+from iquery.data.files.cells import Kind, is_year, kind_of
+from iquery.data.files.grid import Row
+
+_SEARCH_ROWS = 60
+_COMMENT = re.compile(r"#|//|```")
+
+
+class Body:
+    """What a table's rows usually look like, judged from a sample of them."""
+
+    def __init__(self, rows: Sequence[Row]):
+        rows = [row for row in rows if row.filled]
+        counts = [len(row.filled) for row in rows]
+        wide = [count for count in counts if count > 1]
+        self.usual_filled = median_high(wide or counts or [0])
+        if len(wide) < len(counts) / 10:
+            self.usual_filled = 1
+        self.rows = [row for row in rows if len(row.filled) > self.usual_filled / 2]
+        self.kinds: dict[int, Kind] = {}
+        """For the columns that hold something other than text."""
+        self._years: set[int] = set()
+        for index, cells in enumerate(zip(*(row.cells for row in self.rows[1:] or self.rows), strict=True)):
+            kinds = Counter(kind for kind in map(kind_of, cells) if kind != "missing")
+            kind = max(kinds, key=lambda kind: (kinds[kind], kind != "text"), default="text")
+            if kind != "text":
+                self.kinds[index] = kind
+                if len(self.rows) > 1 and sum(map(is_year, cells)) > kinds[kind] / 2:
+                    self._years.add(index)
+
+    def labels(self, row: Row) -> int:
+        """How many cells stand over a column of numbers or dates without being one."""
+        return sum(kind_of(row.cells[index]) not in (kind, "missing") for index, kind in self.kinds.items())
+
+    def values(self, row: Row) -> list[str]:
+        return [row.cells[index] for index, kind in self.kinds.items() if kind_of(row.cells[index]) == kind]
+
+    def numbered_labels(self, row: Row) -> int:
+        """Years, or 0, 1, 2 and so on, can be names as well."""
+        values = self.values(row)
+        steps = {int(b) - int(a) for a, b in pairwise(values)} if all(map(str.isdecimal, values)) else set()
+        if values and all(map(is_year, values)):
+            in_sequence = len(values) > 2 and len(steps) == 1 and 0 not in steps
+            return len(values) if in_sequence or not any(row.cells[index] for index in self._years) else 0
+        counting = len(values) > 2 and steps == {1} and values[0] in ("0", "1")
+        whole_numbers_below = all(cell.isdecimal() for other in self.rows[1:4] for cell in self.values(other))
+        return len(values) if counting and (len(values) > 5 or not whole_numbers_below) else 0
+
+    def is_data(self, row: Row) -> bool:
+        return bool(self.values(row)) and not self.labels(row) and not self.numbered_labels(row)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    """Empty where the table has no header."""
+    first_line: int
+    data_line: int
+    """The data begin on this line or after it."""
+    fields: int
+    notes: tuple[str, ...] = ()
+
+
+def find_header(rows: Sequence[Row], body: Body) -> Header:
+    """`rows` are the first rows, blank ones too."""
+    index = _above_values(rows, body) if body.kinds else _above_text(rows, body)
+    if index is None:
+        first = next((row for row in rows if body.is_data(row) and not _is_caption(row, body)), body.rows[0])
+        note = "found no header, so the columns are named column_1 and so on"
+        return Header((), first.line, first.line, Counter(row.fields for row in body.rows).most_common()[0][0], (note,))
+
+    row = rows[index]
+    above = rows[index - 1] if index else None
+    below = rows[index + 1] if index + 1 < len(rows) else None
+    if below and _continues_header(row, below, body):
+        if _is_complete(row.cells, below.cells):
+            note = f"skipped the second row of the header ({', '.join(below.filled[:4])})"
+            return Header(row.cells, row.line, below.line + 1, row.fields, (note,))
+        return _joined(row, below)
+    if above and _groups(above, row, body):
+        return _joined(above, row)
+    lone_year = body.numbered_labels(row) == 1 and not body.labels(row)
+    notes = (f"took {', '.join(row.filled[:4])} for the header",) if lone_year else ()
+    return Header(row.cells, row.line, row.line + 1, row.fields, notes)
+
+
+def _is_caption(row: Row, body: Body) -> bool:
+    """A title, a comment, or a detail such as `Exported:, 5 May`."""
+    filled = row.filled
+    if len(filled) <= 2 and filled[0].endswith((":", "：")) and not filled[-1].endswith((":", "：")):
+        return True
+    if len(filled) < body.usual_filled and _COMMENT.match(filled[0]):
+        return True
+    return len(filled) == 1 < body.usual_filled and (bool(row.cells[0]) or body.usual_filled > 2)
+
+
+def _above_values(rows: Sequence[Row], body: Body) -> int | None:
+    """The row with the most labels over the columns of numbers and dates."""
+    best, best_score = None, (0, 0)
+    widest_data = data_rows = 0
+    after_gap = False
+    for index, row in enumerate(rows[:_SEARCH_ROWS]):
+        filled = len(row.filled)
+        if not filled:
+            after_gap = True
+            continue
+        if _is_caption(row, body):
+            continue
+        if body.is_data(row):
+            data_rows += 1
+            widest_data = max(widest_data, filled)
+            if (best is not None and best_score[1] >= body.usual_filled) or data_rows > 20:
+                break
+        else:
+            score = (2 * body.labels(row) + body.numbered_labels(row), filled)
+            # Below what looked like data, only an unmistakable header shows that it was a block of details.
+            all_labels = not body.values(row) and body.labels(row) == len(body.kinds)
+            eligible = not data_rows or (all_labels and (after_gap or filled > widest_data))
+            if eligible and score[0] and (score > best_score or (score == best_score and after_gap)):
+                best, best_score = index, score
+        after_gap = False
+    if best is None and not body.is_data(body.rows[0]):
+        return _above_text(rows, body)
+    return best
+
+
+def _above_text(rows: Sequence[Row], body: Body) -> int | None:
+    """With only text to go by, the first row that is about as wide as the table."""
+    candidates = [index for index, row in enumerate(rows[:_SEARCH_ROWS]) if row.filled and not _is_caption(row, body)]
+    if not candidates:
+        return next(index for index, row in enumerate(rows) if row.filled)
+    best = next((index for index in candidates if len(rows[index].filled) > body.usual_filled / 2), candidates[0])
+    for index in candidates[1:10]:
+        if index <= best:
+            continue
+        first, row = rows[best], rows[index]
+        after_gap = not rows[index - 1].filled
+        is_title = body.usual_filled == 1 and index == best + 2 and len(first.filled[0].split()) > 2
+        cut_short = first.fields < row.fields == body.rows[-1].fields and row.fields - first.fields > 1
+        narrower = len(first.filled) < body.usual_filled <= len(row.filled)
+        if (after_gap and (narrower or is_title)) or (narrower and cut_short):
+            best = index
+    header = rows[best]
+    below = [row for row in rows[best + 1 :] if row.cells != header.cells]
+    recurring = sum(any(row.cells[n] == cell for row in below) for n, cell in enumerate(header.cells) if cell)
+    has_address = any(re.fullmatch(r"\S+@\S+\.\w+|https?://\S+", cell) for cell in header.cells)
+    return None if has_address or recurring >= max(len(header.filled) / 2, 1) else best
+
+
+def _is_complete(names: Sequence[str], other_row: Sequence[str]) -> bool:
+    """Whether these names tell the columns apart with no help from the header's other row."""
+    needed = [name for name, other in zip(names, other_row, strict=True) if name or other]
+    return all(needed) and len(set(needed)) == len(needed)
+
+
+def _continues_header(row: Row, below: Row, body: Body) -> bool:
+    """Units or sub-headings. A row of data would have something in its columns of text."""
+    numbered = body.numbered_labels(below) > 1 and not _is_complete(row.cells, below.cells)
+    if not numbered and (body.values(below) or not body.labels(below)):
+        return False
+    beside = [cell for n, cell in enumerate(below.cells) if cell and n not in body.kinds and cell != row.cells[n]]
+    fills_gaps = any(below.cells[index] and not row.cells[index] for index in body.kinds if index)
+    in_brackets = all(cell[0] in "([（" for cell in below.filled)
+    is_section_title = len(below.filled) == 1 < len(body.kinds) and bool(below.cells[0])
+    return not is_section_title and below.cells != row.cells and (not beside or fills_gaps or in_brackets)
+
+
+def _groups(above: Row, row: Row, body: Body) -> bool:
+    """Whether the row above holds group names, which the header needs to tell its columns apart."""
+    if not any(above.cells[1:]) or _is_complete(row.cells, above.cells):
+        return False
+    return not (len(above.filled) == 2 and _is_caption(above, body))
+
+
+def _joined(upper: Row, lower: Row) -> Header:
+    """A group's name stands over its first column alone, and holds until the next."""
+    groups = accumulate(upper.cells, lambda last, cell: cell or last)
+    names = tuple(
+        f"{group} {name}".strip() if name and name != group else name or own
+        for group, own, name in zip(groups, upper.cells, lower.cells, strict=True)
+    )
+    fields = max(upper.fields, lower.fields)
+    return Header(names, upper.line, lower.line + 1, fields, ("joined the two rows of the header",))

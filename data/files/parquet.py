@@ -1,0 +1,27 @@
+"""Parquet files carry their own types, so they are copied as they are."""
+
+import duckdb
+
+from iquery.data.files.grid import Workbench, check_width
+from iquery.data.files.inputs import DataFile, Unreadable, check_size
+from iquery.data.files.names import path_literal
+from iquery.text import one_line, shorten
+
+
+def copy_parquet(bench: Workbench, file: DataFile, target: str) -> None:
+    paths = f"[{', '.join(map(path_literal, file.members))}]"
+    # Folders named year=2024 become columns only where they lie inside the table's own folder.
+    partitioned = any(part.parent != file.path for part in file.parts)
+    source = f"read_parquet({paths}, union_by_name = true, hive_partitioning = {partitioned})"
+    try:
+        [(size,)] = bench.run(f"SELECT coalesce(sum(total_uncompressed_size), 0) FROM parquet_metadata({paths})")
+        check_size(file.label, size, bench.settings, unpacked=True)
+        width = len(bench.run(f"DESCRIBE FROM {source}"))
+        check_width(file.label, width)
+        bench.make_room(width)
+        bench.run(f"CREATE TABLE {target} AS FROM {source}")
+    except duckdb.OutOfMemoryException:
+        raise
+    except duckdb.Error as error:
+        problem = shorten(one_line(str(error).split("\n")[0]), 200)
+        raise Unreadable(f"{file.label} can't be read as Parquet ({problem}). Export it again.") from None
