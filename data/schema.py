@@ -62,6 +62,7 @@ class ColumnProfile:
     unique: bool = False  # No value repeats.
     minimum: Any = None
     maximum: Any = None
+    range_complete: bool = False  # `minimum` and `maximum` are those of the whole table.
     values: list[Any] = field(default_factory=list)  # The most frequent first.
     values_complete: bool = False  # `values` holds every value of the whole table.
     numbers_as_text: bool = False

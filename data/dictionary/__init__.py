@@ -1,0 +1,77 @@
+"""Data dictionaries: Markdown as teams write it, and CSV files of column descriptions."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from iquery.data.dictionary.entries import Dictionary, Entry
+from iquery.data.dictionary.markdown import markdown_entries
+from iquery.data.dictionary.rows import is_header, row_entries
+from iquery.errors import SetupError
+
+__all__ = ["Dictionary", "read_dictionaries"]
+
+MAX_MEGABYTES = 8
+_DELIMITED = {".csv", ".tsv"}
+_READABLE = {".md", ".markdown", ".txt", *_DELIMITED}
+_HOW = "Give a Markdown or CSV file, or a folder of them."
+
+
+def read_dictionaries(paths: Sequence[Path]) -> Dictionary:
+    texts: list[str] = []
+    entries: list[Entry] = []
+    for file in dict.fromkeys(file for path in paths for file in _files(path.expanduser())):
+        text = _read(file)
+        texts.append(text)
+        entries += _csv_entries(text, file) if file.suffix.lower() in _DELIMITED else markdown_entries(text, file.stem)
+    return Dictionary("\n\n".join(texts), tuple(entries))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in _READABLE and file.is_file())
+    if not files:
+        raise SetupError(f"The folder {path} holds no dictionary. {_HOW}")
+    return files
+
+
+def _read(file: Path) -> str:
+    try:
+        if file.stat().st_size > MAX_MEGABYTES << 20:
+            raise SetupError(f"The dictionary {file} is larger than {MAX_MEGABYTES} MB. Is it the data itself?")
+        content = file.read_bytes()
+    except OSError as error:
+        raise SetupError(f"Cannot read the dictionary {file}: {error.strerror}. {_HOW}") from None
+    text = _decode(content)
+    if text is None or "\0" in text:
+        raise SetupError(f"The dictionary {file} is not text. {_HOW}")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(content: bytes) -> str | None:
+    try:
+        if b"\0" not in content:
+            return content.decode()
+    except UnicodeDecodeError:
+        pass
+    import chardet
+
+    encoding = chardet.detect(content)["encoding"]
+    return content.decode(encoding, errors="replace") if encoding else None
+
+
+def _csv_entries(text: str, file: Path) -> list[Entry]:
+    """A file describes the table that it is named after, unless its rows name their own."""
+    text = text.removeprefix("sep=").lstrip()
+    try:
+        readings = [list(csv.reader(io.StringIO(text), delimiter=delimiter)) for delimiter in ",;\t|"]
+    except csv.Error as error:
+        raise SetupError(f"The dictionary {file} is not valid CSV ({error}). Check its quotation marks.") from None
+    for rows in readings:
+        for start, header in enumerate(rows[:10]):
+            if is_header(header):
+                return row_entries((file.stem,), header, rows[start + 1 :])
+    rows = max(readings, key=lambda rows: len(rows[0]) if rows else 0)
+    return row_entries((file.stem,), rows[0], rows[1:]) if rows else []

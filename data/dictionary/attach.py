@@ -1,0 +1,178 @@
+"""Where a dictionary meets a database: each entry goes to its table or column, or stays text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from iquery.data.dictionary.entries import Dictionary, Entry
+from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, split_list, take_synonyms
+from iquery.data.schema import Column, Table, Term
+
+_ENOUGH = 0.6  # The share of a section's columns that a table of another name must have, to be the one meant.
+_NUMBERING = re.compile(r"^(?:[\d.]+[.、)\s]|[一二三四五六七八九十]+、)\s*")
+_TABLE_WORD = re.compile(r"\b(?:the|table|view)\b|数据表|資料表|表名|表(?![\u3400-\u9fff])|视图", re.IGNORECASE)
+_CAPTION = re.compile(r"(?:各?字段(?:说明|列表|解释)|columns|fields)[:：]?", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\u3400-\u9fff]+|[\u3400-\u9fff]")
+
+
+@dataclass
+class Remainder:
+    """What no table or column took."""
+
+    terms: list[Term] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+
+
+def attach(dictionary: Dictionary, tables: Sequence[Table]) -> Remainder:
+    """Write the dictionary into `tables`."""
+    for table in tables:
+        for column in table.columns:
+            comment, column.description = column.description, ""
+            _describe_column(column, _prose(comment))
+    finder = _TableFinder(tables)
+    sections = [list(group) for _, group in groupby(dictionary.entries, lambda entry: (entry.headings, entry.table))]
+    named = [finder.named_by(section[0]) for section in sections]
+    taken = {table.full_name for found in named for table in found}
+    free = [table for table in tables if table.full_name not in taken]
+    remainder = Remainder()
+    for section, found in zip(sections, named, strict=True):
+        owners = found or _by_columns(section, free)
+        for entry in section:
+            if not _place(entry, owners, finder, by_name=bool(found)):
+                if entry.term:
+                    remainder.terms.append(entry.term)
+                else:
+                    remainder.entries.append(entry)
+    return remainder
+
+
+def entries_text(entries: Iterable[Entry]) -> str:
+    lines: list[str] = []
+    for headings, section in groupby(entries, lambda entry: entry.headings):
+        rows = [(header, [entry.text for entry in run]) for header, run in groupby(section, lambda entry: entry.header)]
+        if title := " > ".join(headings[1:][-2:]) or (headings[0] if rows[0][0] else ""):
+            lines.append(f"{title}:")
+        lines += [line for header, texts in rows for line in (header, *texts) if line]
+    return "\n".join(lines)
+
+
+class _TableFinder:
+    def __init__(self, tables: Sequence[Table]) -> None:
+        self._by_words: dict[tuple[str, ...], list[Table]] = defaultdict(list)
+        for table in tables:
+            for name in {table.name, table.full_name}:
+                self._by_words[_words(name)].append(table)
+
+    def exactly(self, name: str) -> list[Table]:
+        found = self._by_words.get(_words(name)) or self._by_words.get(("_".join(_words(name)),), [])
+        return [table for table in found if not table.schema] or found
+
+    def named_by(self, entry: Entry) -> list[Table]:
+        if entry.table:
+            return self._in_heading(entry.table)
+        found: list[Table] = []
+        for heading in entry.headings:
+            if not any(table.column(heading) for table in found):
+                found = self._in_heading(heading) or found
+        return found
+
+    def _in_heading(self, heading: str) -> list[Table]:
+        """`2. orders`, `Table: shop.orders`, `订单表（orders）` or `orders数据表`; but not `How orders are counted`."""
+        heading = _NUMBERING.sub("", heading)
+        for text in (heading, _TABLE_WORD.sub(" ", heading)):
+            parts = [text, *re.split(r"[()（）:：,，/]|\s[-–—]\s", text), *re.findall(r"[ -~]+", text)]
+            parts += [*re.findall(r"[A-Za-z0-9]*[_.][A-Za-z0-9_.]+", text), text.rpartition(".")[2]]
+            for part in parts:
+                if found := self.exactly(part):
+                    return found
+        return []
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(name.casefold()))
+
+
+def _by_columns(section: Sequence[Entry], tables: Sequence[Table]) -> list[Table]:
+    """The tables that a section must mean, though it names none that exists."""
+    rows = [entry for entry in section if entry.header] or section
+    names = {entry.name for entry in rows if entry.name and not entry.term}
+    held = [(table, {name for name in names if table.column(name)}) for table in tables]
+    everywhere = set().union(*(found for _, found in held))
+    if not everywhere or len(everywhere) < _ENOUGH * len(names):
+        return []
+    return [table for table, found in held if found == everywhere] or [table for table, found in held if found]
+
+
+def _place(entry: Entry, owners: Sequence[Table], finder: _TableFinder, *, by_name: bool) -> bool:
+    prefix, _, name = entry.name.rpartition(".")
+    columns = _columns(owners, entry.name) or _columns(finder.exactly(prefix), name)
+    if columns and not (entry.term and entry.header):
+        for column in columns:
+            _describe_column(column, entry)
+    elif entry.term or _CAPTION.fullmatch(entry.text):
+        return not entry.term
+    elif by_name and (columns := _columns(owners, entry.headings[-1])) and not finder.exactly(entry.headings[-1]):
+        for column in columns:
+            _describe_column(column, _prose(entry.text))
+    elif not owners and (tables := finder.exactly(entry.name)):
+        for table in tables:
+            _describe_table(table, entry.description, entry.synonyms)
+    elif by_name or (len(owners) == 1 and not entry.header):
+        for table in owners:
+            _describe_table(table, *_about_table(entry, table, by_name))
+    else:
+        return False
+    return True
+
+
+def _columns(tables: Sequence[Table], name: str) -> list[Column]:
+    return [column for table in tables if (column := table.column(name))]
+
+
+def _prose(text: str) -> Entry:
+    description, synonyms = take_synonyms(text)
+    return Entry((), text, description=description, synonyms=synonyms, value_labels=inline_labels(text))
+
+
+def _about_table(entry: Entry, table: Table, by_name: bool) -> tuple[str, list[str]]:
+    if entry.header and entry.table and not entry.name:
+        return entry.description, entry.synonyms
+    if entry.header:
+        return f"(Documented, but not a column: {entry.text})", []
+    text, synonyms = take_synonyms(entry.text)
+    return text, synonyms + row_names(text) + (_heading_names(entry.headings, table) if by_name else [])
+
+
+def _heading_names(headings: Sequence[str], table: Table) -> list[str]:
+    """`orders（订单表）` gives `订单`."""
+    own_name = re.compile(rf"(?:\w+\.)?{re.escape(table.name)}", re.IGNORECASE)
+    heading = next((heading for heading in reversed(headings[1:]) if own_name.search(heading)), "")
+    rest = _TABLE_WORD.sub(",", own_name.sub(",", _NUMBERING.sub("", heading)))
+    return [name for name in split_list(re.sub(r"[()（）:：–—]|\s-\s", ",", rest)) if len(name) > 1]
+
+
+def _describe_table(table: Table, text: str, synonyms: Sequence[str]) -> None:
+    table.description = _joined(table.description, text)
+    table.synonyms = _merged(table.name, table.synonyms, synonyms)
+
+
+def _describe_column(column: Column, entry: Entry) -> None:
+    column.description = _joined(column.description, entry.description)
+    column.synonyms = _merged(column.name, column.synonyms, [*entry.synonyms, *short_names(entry.description)])
+    for value, labels in entry.value_labels.items():
+        column.value_labels[value] = _merged(value, column.value_labels.get(value, []), labels)
+
+
+def _joined(known: str, more: str) -> str:
+    if more in known or known in more:
+        return max(known, more, key=len)
+    return f"{known}{' ' if known[-1] in '.。!?:：;；)' else '; '}{more}"
+
+
+def _merged(own_name: str, known: Sequence[str], more: Sequence[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for name in (own_name, *known, *more):
+        names.setdefault(name.casefold(), name)
+    return list(names.values())[1:]

@@ -1,0 +1,137 @@
+"""The `hide` setting: tables and columns that the model neither sees nor reads."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from sqlglot import exp
+
+from iquery.data.schema import Join, Table, Term
+from iquery.errors import Refused
+
+_SENTENCE = re.compile(r"(?<=[。；！？\n])|(?<=[.;!?] )")
+_NAME = re.compile(r"[a-z0-9_$]+")
+_READS_BY_NAME = re.compile(r"query(_table)?|(query|table|schema|database|cursor)_to_xml\w*|ts_stat|ts_rewrite")
+
+
+class Hiding:
+    """A pattern names a table, a column of any table, or `table.column`; in any case, with `*` and `?`."""
+
+    def __init__(self, patterns: Sequence[str], tables: Sequence[Table]) -> None:
+        self._patterns = [pattern.casefold() for pattern in patterns]
+        self._all = tables
+        self._tables = {table.full_name for table in tables if self._hides(table.name, table.full_name)}
+        self._columns = {table.full_name: self._hidden_columns(table) for table in tables if patterns}
+        self._tables |= {
+            table.full_name
+            for table in tables
+            if patterns and len(self._columns[table.full_name]) == len(table.columns)
+        }
+        self._names = {name for names in self._columns.values() for name in names}
+        self._names |= {table.name.casefold() for table in tables if table.full_name in self._tables}
+        self._names |= {name for pattern in self._patterns if (name := pattern.rpartition(".")[2]).isidentifier()}
+
+    def _hides(self, *names: str) -> bool:
+        return any(
+            name.casefold() == pattern or fnmatchcase(name.casefold(), pattern)
+            for pattern in self._patterns
+            for name in names
+        )
+
+    def _hidden_columns(self, table: Table) -> set[str]:
+        return {
+            column.name.casefold()
+            for column in table.columns
+            if self._hides(column.name, f"{table.name}.{column.name}", f"{table.full_name}.{column.name}")
+        }
+
+    def visible_tables(self) -> list[Table]:
+        if not self._patterns:
+            return list(self._all)
+        return [self._visible_part(table) for table in self._all if table.full_name not in self._tables]
+
+    def _visible_part(self, table: Table) -> Table:
+        name = table.full_name
+        return replace(
+            table,
+            columns=[
+                replace(column, description=self.redact(column.description, but=column.name))
+                for column in table.columns
+                if self._shows(name, [column.name])
+            ],
+            primary_key=table.primary_key if self._shows(name, table.primary_key) else (),
+            unique_keys=[key for key in table.unique_keys if self._shows(name, key)],
+            foreign_keys=[join for join in table.foreign_keys if self._shows_join(join)],
+            description=self.redact(table.description),
+        )
+
+    def _shows(self, table: str, columns: Iterable[str]) -> bool:
+        hidden = self._columns.get(table, set())
+        return table not in self._tables and not any(column.casefold() in hidden for column in columns)
+
+    def _shows_join(self, join: Join) -> bool:
+        return self._shows(join.table, join.columns) and self._shows(join.target, join.target_columns)
+
+    def mentioned_in(self, text: str, but: str = "") -> bool:
+        folded = text.casefold()
+        words = set(_NAME.findall(folded))
+        names = self._names - {but.casefold()}
+        return any(name in words if _NAME.fullmatch(name) else name in folded for name in names)
+
+    def redact(self, text: str, but: str = "") -> str:
+        """Without the sentences that name something hidden."""
+        return "".join(part for part in _SENTENCE.split(text) if not self.mentioned_in(part, but)).strip()
+
+    def shows_term(self, term: Term) -> bool:
+        return not self.mentioned_in(" ".join((term.name, term.definition, *term.synonyms)))
+
+    def check(self, query: exp.Expr) -> None:
+        """Errs toward refusing: a name that could be a hidden column's is taken for it."""
+        if not isinstance(query, exp.Query | exp.Values):
+            raise _refusal("Only SELECT queries can run, since other statements may list hidden names")
+        if any(_READS_BY_NAME.fullmatch(call.name.casefold()) for call in query.find_all(exp.Anonymous)):
+            raise _refusal("A function that runs other SQL cannot be checked")
+        own = {cte.alias.casefold() for cte in query.find_all(exp.CTE)}
+        for node in query.find_all(exp.Table):
+            tables = self._tables_named(node)
+            makes_rows = isinstance(node.this, exp.GenerateSeries | exp.Unnest) or node.name.casefold() == "dual"
+            if not tables and not makes_rows and (node.db or node.name.casefold() not in own):
+                raise _refusal(f"{node.name or node.this.name} is not one of the tables that you can read")
+            for table in tables:
+                if table.full_name in self._tables:
+                    raise _refusal(f"{node.name} is not one of the tables that you can read")
+                if hidden := self._columns[table.full_name]:
+                    _check_columns(node, hidden, query)
+
+    def _tables_named(self, node: exp.Table) -> list[Table]:
+        named = [table for table in self._all if table.name.casefold() == node.name.casefold()]
+        in_schema = [table for table in named if (table.schema or "").casefold() == node.db.casefold()]
+        return in_schema or named
+
+
+def _check_columns(node: exp.Table, hidden: set[str], query: exp.Expr) -> None:
+    """Look at the SELECT that reads the table, and at all within it."""
+    select = node.find_ancestor(exp.Select)
+    alias = node.alias_or_name.casefold()
+    every_column = _refusal(f"This would read every column of {node.name}. Name the columns that you need")
+    if select is None or node.alias_column_names or select.find(exp.Columns, exp.PositionalColumn, exp.Pivot):
+        raise every_column
+    if any(join.method == "NATURAL" for join in select.find_all(exp.Join)):
+        raise every_column
+    for star in select.find_all(exp.Star):
+        owner = star.parent.table.casefold() if isinstance(star.parent, exp.Column) else ""
+        if (owner == alias or (not owner and star.parent_select is select)) and not isinstance(star.parent, exp.Count):
+            raise every_column
+    others = {table.alias_or_name.casefold() for table in query.find_all(exp.Table)} - {alias}
+    for name in select.find_all(exp.Identifier):
+        column = name.parent if isinstance(name.parent, exp.Column) else None
+        if column and name.name.casefold() == alias and name is column.this:
+            raise every_column  # A table's bare name is its whole row.
+        is_label = isinstance(name.parent, exp.Table | exp.TableAlias) or name.arg_key == "alias"
+        if name.name.casefold() in hidden and not is_label and not (column and column.table.casefold() in others):
+            raise _refusal(f"The column {name.name} cannot be read")
+
+
+def _refusal(reason: str) -> Refused:
+    return Refused(f"{reason}. The user keeps some tables and columns from the model (IQUERY_HIDE).")

@@ -1,0 +1,89 @@
+"""Which tables a question is about, where there are too many to show."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from iquery.data.catalog import Catalog
+from iquery.data.retrieval.cells import CellIndex
+from iquery.data.retrieval.index import Evidence, TableIndex, columns_matching
+from iquery.data.retrieval.words import content_words, keys_of
+from iquery.data.schema import Table, Term, ValueMatch
+
+_LONGEST_QUESTION = 2_000
+_RECENT = 1_000.0  # Above any score that words can give.
+_MOST_RECENT = 8
+_SQL_NAME = re.compile(r'"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([\w$]+)')
+_LOOKS_LIKE_A_VALUE = re.compile(r"""(?<!\w)['"“‘「]([^'"”’」]+)|(?<=[\w,] )([A-Z]\w+)|([\u3400-\u9fff]+)""")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    catalog: Catalog
+    table: Table
+    score: float  # 0 where nothing points to the table.
+    keys: set[str]
+    values: list[ValueMatch]  # Its cells that the question names.
+
+    def columns(self) -> list[str]:
+        """Those that the question seems to be about."""
+        return list(dict.fromkeys([match.column for match in self.values] + columns_matching(self.table, self.keys)))
+
+
+def rank_tables(catalog: Catalog, question: str, recent_sql: Sequence[str] = ()) -> list[Candidate]:
+    """Every table, the likeliest first."""
+    index = catalog.remember(
+        "table index", lambda: TableIndex(catalog.tables, chain(*catalog.joins_by_name().values()))
+    )
+    question = question[:_LONGEST_QUESTION]
+    question += "".join(f" {term.definition}" for term in catalog.terms if mentions_term(question, term))
+    evidence = index.evidence(question)
+    named = _named_values(catalog, index, question, evidence)
+    evidence += [index.weighed({index.positions[match.table]: 0.8 for match in matches}) for matches in named]
+    recent = _recent_tables(index, recent_sql)
+    scores = index.scores([*evidence, index.weighed(dict.fromkeys(recent, 1.0))])
+    # Earlier tables are kept for a follow-up, but must not crowd out the best ones of a new subject.
+    for position in (
+        [*sorted(range(len(scores)), key=lambda position: -scores[position])[:3], *recent] if recent else ()
+    ):
+        scores[position] = scores[position] % _RECENT + _RECENT
+    keys = {key for meanings in index.meanings(question).values() for key in meanings}
+    values: dict[str, list[ValueMatch]] = {}
+    for match in (match for matches in named for match in matches):
+        values.setdefault(match.table, []).append(match)
+    order = sorted(range(len(scores)), key=lambda position: (-scores[position], -len(index.partners[position])))
+    tables = index.tables
+    return [Candidate(catalog, tables[at], scores[at], keys, values.get(tables[at].full_name, [])) for at in order]
+
+
+def mentions_term(question: str, term: Term) -> bool:
+    asked = set(keys_of(question))
+    return any(keys and asked.issuperset(keys) for keys in map(keys_of, (term.name, *term.synonyms)))
+
+
+def _named_values(
+    catalog: Catalog, index: TableIndex, question: str, evidence: list[Evidence]
+) -> list[list[ValueMatch]]:
+    """Rows are read only when the question has words that no name explains, and that may well be values."""
+    words = content_words(question)
+    unknown = {word for word in words if not index.knows(word)}
+    if not catalog.settings.sample_values:
+        return []
+    cells = catalog.remember("cell index", lambda: CellIndex(catalog))
+    marked = content_words(" ".join("".join(groups) for groups in _LOOKS_LIKE_A_VALUE.findall(question)))
+    if unknown.intersection(marked) or (unknown and 3 * len(unknown) >= len(words)):
+        scores = index.scores(evidence)
+        cells.glance_at(index.tables[at] for at in sorted(range(len(scores)), key=lambda at: -scores[at]))
+    return [matches for stretch, matches in cells.named_in(question).items() if content_words(stretch)]
+
+
+def _recent_tables(index: TableIndex, recent_sql: Sequence[str]) -> list[int]:
+    """Those that the last queries name, the latest first."""
+    found: dict[int, None] = {}
+    for sql in reversed(recent_sql):
+        names = {"".join(groups).casefold() for groups in _SQL_NAME.findall(sql)}
+        for position, table in enumerate(index.tables):
+            if table.name.casefold() in names and (not table.schema or table.schema.casefold() in names):
+                found[position] = None
+    return list(found)[:_MOST_RECENT]

@@ -1,0 +1,67 @@
+"""Finds tables by the values that a question names, from a glance at their first rows."""
+
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from iquery.data.catalog import Catalog
+from iquery.data.profile import first_rows_sql
+from iquery.data.schema import Table, ValueMatch
+from iquery.errors import ToolError
+
+GLANCE_ROWS = 300
+GLANCE_SECONDS = 1.0  # A question. Tables that it doesn't reach wait for the next.
+_MOST_COLUMNS = 30
+_MOST_VALUES = 300_000
+_LONGEST = 40
+_MOST_WORDS = 12
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
+
+
+class CellIndex:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._seen: set[str] = set()
+        self._places: dict[str, list[ValueMatch]] = defaultdict(list)
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def glance_at(self, tables: Iterable[Table]) -> None:
+        """Views are left out, since their first row may cost as much as all."""
+        deadline = time.monotonic() + GLANCE_SECONDS
+        with self._lock:
+            for table in tables:
+                if time.monotonic() > deadline or self._size > _MOST_VALUES:
+                    return
+                if table.full_name not in self._seen and table.kind != "view":
+                    self._seen.add(table.full_name)
+                    self._read(table)
+
+    def _read(self, table: Table) -> None:
+        source = self._catalog.source
+        columns = [column for column in table.columns if column.kind == "text" or not column.type][:_MOST_COLUMNS]
+        if not columns:
+            return
+        sql = first_rows_sql(source, table, ", ".join(source.quote(column.name) for column in columns), GLANCE_ROWS)
+        try:
+            rows = source.query(sql, max_rows=GLANCE_ROWS, timeout=GLANCE_SECONDS).rows
+        except ToolError:
+            return
+        for column, cells in zip(columns, zip(*rows, strict=True), strict=False):
+            for value in dict.fromkeys(cell for cell in cells if isinstance(cell, str) and 1 < len(cell) <= _LONGEST):
+                if any(map(str.isalpha, value)):
+                    key = " ".join(_WORD.findall(value.casefold()))
+                    self._places[key].append(ValueMatch(table.full_name, column.name, value, 100))
+                    self._size += 1
+
+    def named_in(self, question: str) -> dict[str, list[ValueMatch]]:
+        """Each stretch of the question that is a whole stored value, with where it is stored."""
+        words = _WORD.findall(question.casefold())
+        stretches = (
+            " ".join(words[start:end])
+            for start in range(len(words))
+            for end in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1)
+        )
+        return {stretch: list(self._places[stretch]) for stretch in stretches if stretch in self._places}
