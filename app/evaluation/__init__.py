@@ -1,0 +1,1 @@
+"""Accuracy on a set of questions with gold queries."""

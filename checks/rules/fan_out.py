@@ -1,0 +1,114 @@
+"""A sum, mean or count of rows that a join has repeated."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlglot import exp
+
+from iquery.checks.names import Relation, Stored, aggregates_of, conjuncts, grouped_by, own_nodes
+from iquery.checks.query import RanQuery
+from iquery.checks.repeats import JoinGraph, Repeat
+
+_UNHARMED_BY_REPEATS = (exp.Min, exp.Max, exp.AnyValue, exp.ApproxDistinct, exp.LogicalAnd, exp.LogicalOr)
+_NOT_FIGURES = (exp.GroupConcat, exp.ArrayAgg, exp.ArgMax, exp.ArgMin, exp.First, exp.Last)
+_DEEPEST = 6
+
+
+def fan_out(query: RanQuery) -> Iterator[str]:
+    if not any(query.find(exp.Join)):
+        return
+    for select in query.find(exp.Select):
+        for aggregate in aggregates_of(select):
+            if isinstance(aggregate, _UNHARMED_BY_REPEATS + _NOT_FIGURES) or isinstance(aggregate.this, exp.Distinct):
+                continue
+            columns = [column for argument in aggregate.iter_expressions() for column in _value_columns(argument)]
+            if message := _check(query, aggregate, select, columns, grouped_by(select)):
+                yield message
+
+
+def _value_columns(node: exp.Expr) -> list[exp.Column]:
+    """Without those that only decide whether a row counts, as in SUM(CASE WHEN ... THEN 1 END)."""
+    if isinstance(node, exp.Column):
+        return [] if node.is_star else [node]
+    if isinstance(node, exp.Predicate | exp.Query):
+        return []
+    tested = node.this if isinstance(node, exp.If | exp.Case) else None
+    return [column for part in node.iter_expressions() if part is not tested for column in _value_columns(part)]
+
+
+def _check(
+    query: RanQuery,
+    aggregate: exp.AggFunc,
+    select: exp.Select,
+    columns: Sequence[exp.Column],
+    keys: Sequence[exp.Expr],
+    depth: int = 0,
+) -> str | None:
+    graph = JoinGraph(query, select)
+    held = {owner for column in columns for owner, _ in graph.fields_in(column)}
+    if not columns:
+        return _check_row_count(query, aggregate, graph, keys)
+    if not held or not all(relation.table or relation.query for relation in held):
+        return None
+    # Where each group is one row of the table, its mean is unharmed and its count is meant as that of the other side.
+    if len(graph.relations) > 1 and (repeat := graph.repeat_of(held, keys)):
+        if not isinstance(aggregate, exp.Sum) and held <= graph.pinned([], keys)[0]:
+            return _check_row_count(query, aggregate, graph, keys) if isinstance(aggregate, exp.Count) else None
+        one = " and ".join(sorted(relation.label for relation in held))
+        cure = "Use COUNT(DISTINCT ...) of its key" if isinstance(aggregate, exp.Count) else f"Aggregate {one} by itself"
+        return (
+            f"{query.shown(aggregate)} takes each row of {one} more than once: {_cause(repeat)}. "
+            f"{cure}, or replace that join with EXISTS."
+        )
+    if len(held) == 1 and depth < _DEEPEST and (inner := _passes_rows_on(relation := held.pop())):
+        inside = [column for part in _inside(query, relation, columns) for column in _value_columns(part)]
+        fixed = [part.this for part in conjuncts(select.args.get("where")) if isinstance(part, exp.EQ)]
+        if inside:
+            return _check(query, aggregate, inner, inside, _inside(query, relation, [*keys, *fixed]), depth + 1)
+    return None
+
+
+def _check_row_count(query: RanQuery, aggregate: exp.AggFunc, graph: JoinGraph, keys: Sequence[exp.Expr]) -> str | None:
+    """COUNT(*) is sound if it counts the rows of some one table. Two joins to many rows multiply each other."""
+    if len(graph.relations) < 3 or not isinstance(aggregate, exp.Count | exp.Sum):
+        return None
+    repeats: list[Repeat] = []
+    for relation in reversed(graph.relations):
+        if not (repeat := graph.repeat_of([relation], keys)):
+            return None
+        repeats.append(repeat)
+    return (
+        f"{query.shown(aggregate)} counts combinations of rows, not the rows of any one table: {_cause(repeats[0])}. "
+        "Use COUNT(DISTINCT ...) of a key, or aggregate each table before the join."
+    )
+
+
+def _cause(repeat: Repeat) -> str:
+    each = f" for one {', '.join(repeat.columns)}" if repeat.columns else ""
+    return f"the join to {repeat.many.label} repeats them, as it has several rows{each}"
+
+
+def _passes_rows_on(relation: Relation) -> exp.Select | None:
+    """The relation's query, if it does nothing that could remove repeats."""
+    select = relation.query
+    if not isinstance(select, exp.Select) or any(select.args.get(part) for part in ("group", "distinct", "limit")):
+        return None
+    return None if any(isinstance(node, exp.AggFunc | exp.Window) for node in own_nodes(select)) else select
+
+
+def _inside(query: RanQuery, relation: Relation, nodes: Sequence[exp.Expr]) -> list[exp.Expr]:
+    """What the relation's query calls these columns."""
+    found: list[exp.Expr] = []
+    for node in nodes:
+        if isinstance(node, exp.Column) and query.names.owner(node) is relation:
+            for definition in query.names.provides(relation, node.name):
+                found += _through_star(query, relation, node) if isinstance(definition, Stored) else [definition]
+    return found
+
+
+def _through_star(query: RanQuery, relation: Relation, column: exp.Column) -> list[exp.Expr]:
+    """A column that * brings has no node of its own, so one is made that points into the query."""
+    assert isinstance(relation.query, exp.Select)
+    owner = next(each for each in query.names.relations(relation.query) if query.names.provides(each, column.name))
+    stand_in = exp.column(column.this.copy(), table=owner.alias)
+    stand_in.parent = relation.query
+    return [stand_in]

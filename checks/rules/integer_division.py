@@ -1,0 +1,94 @@
+"""A whole number divided by another, on an engine that drops the fraction."""
+
+from collections.abc import Iterator
+
+from sqlglot import Dialect, exp
+
+from iquery.checks.names import Stored, grouped_by
+from iquery.checks.query import RanQuery
+
+_ALWAYS_WHOLE = (exp.Count, exp.CountIf, exp.Length, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Null, exp.Predicate)
+_AS_ITS_ARGUMENT = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Nullif, exp.Window, exp.Filter, exp.Alias)
+_AS_ALL_ITS_PARTS = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Coalesce, exp.Distinct, exp.Greatest, exp.Least)
+_DEEPEST = 40
+
+
+def integer_division(query: RanQuery) -> Iterator[str]:
+    for division in query.find(exp.Div):
+        if not Dialect.get_or_raise(query.dialect).TYPED_DIVISION or _is_meant(division):
+            continue
+        if not isinstance(division.this.unnest(), exp.Div) and _is_whole(query, division):
+            mended = division.copy()
+            mended.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=mended.this))
+            yield (
+                f"{query.shown(division)} divides whole numbers, and this engine drops the fraction. "
+                f"Write {query.probes.sql(mended)} instead."
+            )
+
+
+def _is_meant(division: exp.Div) -> bool:
+    """Bands such as `age / 10 * 10`, and an explicit FLOOR."""
+    outer = division.parent
+    while isinstance(outer, exp.Paren):
+        outer = outer.parent
+    if isinstance(outer, exp.Floor) or (isinstance(outer, exp.Cast) and outer.to.is_type(*exp.DataType.INTEGER_TYPES)):
+        return True
+    divisor = division.expression
+    if not divisor.is_int:
+        return False
+    if division.this.is_int:
+        return not divisor.to_py() or division.this.to_py() % divisor.to_py() == 0
+    select = division.find_ancestor(exp.Select)
+    is_group = select and any(part == division for key in grouped_by(select) for part in key.walk())
+    scaled_back = isinstance(outer, exp.Mul) and divisor in (outer.this, outer.expression)
+    is_position = division.find_ancestor(exp.Limit, exp.Offset) or (divisor.to_py() == 2 and isinstance(outer, exp.In))
+    return bool(is_group or scaled_back or is_position or isinstance(outer, exp.Mod) or divisor.to_py() == 1)
+
+
+def _is_whole(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> bool:
+    def whole(*parts: exp.Expr | Stored | None) -> bool:
+        return depth < _DEEPEST and all(_is_whole(query, part, depth + 1) for part in parts if part is not None)
+
+    match node:
+        case Stored():
+            return _holds_integers(query, node)
+        case exp.Column():
+            return bool(definitions := query.names.definitions(node)) and whole(*definitions)
+        case exp.Cast():
+            return node.to.is_type(*exp.DataType.INTEGER_TYPES)
+        case exp.Sum():
+            return whole(node.this) and not (query.dialect == "postgres" and _is_bigint(query, node.this))
+        case exp.Case():
+            return whole(*node.args["ifs"], node.args.get("default"))
+        case exp.If():
+            return whole(node.args.get("true"), node.args.get("false"))
+        case exp.Subquery():
+            return isinstance(inner := node.unnest(), exp.Select) and whole(inner.expressions[0])
+    if isinstance(node, (*_AS_ITS_ARGUMENT, exp.Lag, exp.Lead)):
+        return whole(node.this)
+    if isinstance(node, _AS_ALL_ITS_PARTS):
+        return whole(*node.iter_expressions())
+    return node.is_int or isinstance(node, (*_ALWAYS_WHOLE, exp.Connector, exp.Not))
+
+
+def _holds_integers(query: RanQuery, stored: Stored) -> bool:
+    """In SQLite the value has the type, and a DECIMAL column keeps 5.00 as the integer 5."""
+    if query.dialect != "sqlite":
+        return stored.column.kind == "integer"
+    sample = query.probes.sample(stored.table, [stored.column.name], 1000)
+    types = query.probes.rows(f"SELECT DISTINCT typeof({query.catalog.source.quote(stored.column.name)}) FROM {sample}", limit=5)
+    return {kind for (kind,) in types or []} - {"null"} == {"integer"}
+
+
+def _is_bigint(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> bool:
+    """PostgreSQL sums a bigint, and so a count or a sum, as numeric."""
+    if isinstance(node, Stored):
+        return node.column.type.lower() in ("bigint", "int8")
+    if isinstance(node, exp.Count | exp.Sum | exp.RowNumber):
+        return True
+    if isinstance(node, exp.Cast):
+        return node.to.is_type("bigint")
+    if isinstance(node, exp.Predicate) or depth > _DEEPEST:
+        return False
+    parts = query.names.definitions(node) if isinstance(node, exp.Column) else node.iter_expressions()
+    return any(_is_bigint(query, part, depth + 1) for part in parts)

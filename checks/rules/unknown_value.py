@@ -1,0 +1,182 @@
+"""A comparison with a literal that no row matches. The engine is asked, so its collation has the last word."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlglot import exp
+
+from iquery.checks import suggestions
+from iquery.checks.names import Stored
+from iquery.checks.probes import SAMPLE_ROWS, SCAN_SECONDS
+from iquery.checks.query import RanQuery
+from iquery.text import printable, shorten
+
+_MOST_LITERALS = 50
+_FEW_VALUES = 8
+_SURELY_A_SLIP = 0.8
+_WRAPPERS = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Paren)
+_NUMBER = re.compile(r"\s*[-+]?[\d.]+(?:e[-+]?\d+)?\s*", re.I)
+_DATE = re.compile(r"\d{4}[-/]\d\d.*")
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    condition: exp.Expr
+    subject: exp.Expr
+    literal: exp.Literal
+
+    @property
+    def is_pattern(self) -> bool:
+        return isinstance(self.condition, exp.Like | exp.ILike)
+
+    @property
+    def excludes(self) -> bool:
+        negated = isinstance(self.condition.parent, exp.Not) or self.condition.args.get("negate")
+        return bool(negated or isinstance(self.condition, exp.NEQ | exp.NullSafeNEQ))
+
+
+def unknown_value(query: RanQuery) -> Iterator[str]:
+    seen = set()
+    for comparison in islice(_comparisons(query), _MOST_LITERALS):
+        must_match = not comparison.excludes and len(comparison.condition.expressions) <= 1
+        if must_match and query.held_for_some_row(comparison.condition) and query.dialect != "mysql":
+            continue
+        readings = _readings(query, comparison.subject)
+        key = (*(str(stored) for stored, _ in readings), comparison.literal.name)
+        if not readings or key in seen or not comparison.literal.name.strip("% "):
+            continue
+        seen.add(key)
+        matches = [_matches(query, comparison, stored, subject) for stored, subject in readings]
+        if not any(matches) and (message := _message(query, comparison, readings[0][0], None not in matches)):
+            yield message
+
+
+def _comparisons(query: RanQuery) -> Iterator[_Comparison]:
+    for node in query.find(exp.Expr):
+        pairs: list[tuple[exp.Expr, exp.Expr]] = []
+        if isinstance(node, exp.EQ | exp.NEQ | exp.NullSafeEQ | exp.NullSafeNEQ):
+            listed = node.expression.find(exp.Array) if isinstance(node.expression, exp.Any | exp.All) else None
+            if listed:
+                yield from _with_literals(query, exp.In(expressions=[None, None]), [(node.this, i) for i in listed.expressions])
+            pairs = [(node.this, node.expression), (node.expression, node.this)]
+        elif isinstance(node, exp.Like | exp.ILike) and not isinstance(node.parent, exp.Escape):
+            pairs = [(node.this, node.expression)]
+        elif isinstance(node, exp.In):
+            pairs = [(node.this, item) for item in node.expressions]
+        elif isinstance(node, exp.Case) and node.this:
+            pairs = [(node.this, branch.this) for branch in node.args["ifs"]]
+        yield from _with_literals(query, node, pairs)
+
+
+def _with_literals(query: RanQuery, node: exp.Expr, pairs: list[tuple[exp.Expr, exp.Expr]]) -> Iterator[_Comparison]:
+    for subject, other in pairs:
+        if literal := _literal(query, other):
+            yield _Comparison(node, subject, literal)
+
+
+def _literal(query: RanQuery, node: exp.Expr) -> exp.Literal | None:
+    if isinstance(node, exp.Paren):
+        return _literal(query, node.this)
+    if isinstance(node, exp.National):
+        return exp.Literal.string(node.name)
+    if isinstance(node, exp.Lower | exp.Upper) and node.this.is_string and node.this.name.isascii():
+        return exp.Literal.string(node.this.name.lower() if isinstance(node, exp.Lower) else node.this.name.upper())
+    if isinstance(node, exp.Boolean):
+        return exp.Literal.number(int(node.this))
+    # SQLite reads "Male" as text where no column has that name.
+    quoted = query.dialect == "sqlite" and isinstance(node, exp.Column) and not node.table and node.this.quoted
+    if quoted and isinstance(node, exp.Column) and not query.names.definitions(node):
+        return None if query.catalog.settings.hide else exp.Literal.string(node.name)
+    return node if isinstance(node, exp.Literal) else None
+
+
+def _readings(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> list[tuple[Stored, exp.Expr]]:
+    """The stored columns behind an expression, each with that expression rewritten to read it directly."""
+    if isinstance(node, Stored):
+        return [(node, exp.column(exp.to_identifier(node.column.name, quoted=True)))]
+    if isinstance(node, exp.Column) and depth < 12:
+        branches = [_readings(query, each, depth + 1) for each in query.names.definitions(node)]
+        return [reading for branch in branches for reading in branch] if all(branches) else []
+    if not isinstance(node, _WRAPPERS):
+        return []
+    readings = []
+    for stored, inner in _readings(query, node.this, depth + 1):
+        wrapped = node.copy()
+        wrapped.set("this", inner)
+        readings.append((stored, wrapped))
+    return readings
+
+
+def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: exp.Expr) -> bool | None:
+    """None where only the table's first rows could be searched. True also where the rule doesn't apply."""
+    literal, kind, probes = comparison.literal, stored.column.kind, query.probes
+    if kind in ("integer", "number", "boolean"):
+        if _NUMBER.fullmatch(literal.name) or comparison.is_pattern or query.dialect not in ("sqlite", "mysql"):
+            return True
+        if query.dialect == "mysql":  # It reads any word as 0, and so matches the wrong rows.
+            return False
+    elif kind != "text" and (stored.column.type or literal.is_number):
+        return True
+    elif query.dialect == "mysql" and literal.is_number:
+        values = suggestions.stored_values(query, stored)
+        return not values or any(_NUMBER.fullmatch(value) for value in values) or "enum" in stored.column.type.lower()
+    profile = probes.profile(stored)
+    if profile and isinstance(subject, exp.Column) and literal.name in profile.values:
+        return True
+    if query.held_for_some_row(comparison.condition) and not comparison.excludes and not comparison.condition.expressions:
+        return True
+    operator = type(comparison.condition) if comparison.is_pattern else exp.EQ
+    test = probes.sql(operator(this=subject.copy(), expression=literal.copy()))
+    whole = f"SELECT 1 FROM {query.catalog.source.table_sql(stored.table)} WHERE {test}"
+    found = probes.finds_a_row(whole, seconds=SCAN_SECONDS, keep=False)
+    if found is not None:
+        return found
+    found = probes.finds_a_row(f"SELECT 1 FROM {probes.sample(stored.table, [stored.column.name])} WHERE {test}")
+    if found is False:
+        return None if probes.is_larger_than_sample(stored.table) else False
+    return True
+
+
+def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: bool) -> str | None:
+    text = comparison.literal.name.replace("%", "") if comparison.is_pattern else comparison.literal.name
+    values = suggestions.stored_values(query, stored)
+    near = suggestions.nearest(text, values, as_part=comparison.is_pattern)
+    likeness = near[0][1] if near else 0
+    meant = suggestions.labelled(text, stored)
+    if likeness < 1 and not meant and len(values) > _FEW_VALUES and query.probes.is_larger_than_sample(stored.table):
+        meant = suggestions.in_another_case(query, text, stored)
+    if likeness == 1 or not meant:
+        meant = [value for value, _ in near]
+    else:
+        likeness = 1
+    if _DATE.fullmatch(text):  # A day with no rows is no slip, but one that is stored with its time is.
+        meant = [value for value in meant if value.startswith(text)]
+    # Excluding what isn't there does no harm, and a large table may hold the value further on.
+    needs_a_slip = comparison.excludes or not certain
+    wrong_type = stored.column.kind != "text" or comparison.literal.is_number
+    if not values or (_DATE.fullmatch(text) and not meant) or text in meant[: not certain]:
+        return None
+    if needs_a_slip and likeness < _SURELY_A_SLIP and not (wrong_type and certain):
+        return None
+    shown = _quoted(comparison.literal.name) if comparison.literal.is_string else comparison.literal.name
+    where = "" if certain else f" in its first {SAMPLE_ROWS:,} rows"
+    fact = f"{stored} has no value {'like ' if comparison.is_pattern else ''}{shown}{where}."
+    if not query.catalog.settings.sample_values:
+        return f"{fact} Check its spelling, its case and the column."
+    if likeness < 1 and not wrong_type and (holder := suggestions.held_elsewhere(query, text, stored)):
+        fact += f" {_quoted(holder[1])} is a value of {holder[0]}."
+    if meant:
+        return f"{fact} The nearest stored: {_listed(meant, stored)}."
+    lead = "Its values are" if len(values) <= _FEW_VALUES else "Its values look like"
+    return f"{fact} {lead} {_listed(values if len(values) <= _FEW_VALUES else values[:3], stored)}."
+
+
+def _listed(values: list[str], stored: Stored) -> str:
+    numeric = stored.column.kind in ("integer", "number", "boolean")
+    return ", ".join(value if numeric and _NUMBER.fullmatch(value) else _quoted(value) for value in values)
+
+
+def _quoted(value: str) -> str:
+    return "'" + printable(shorten(value, 200)).replace("\n", "\\n").replace("'", "''") + "'"
