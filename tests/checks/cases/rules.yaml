@@ -1,0 +1,115 @@
+# Under each kind: queries on shop.sql. `says` is what the finding must hold; a query without it must get no finding
+# of that kind. `only` names the engines that run a case; on those under `silent`, it must get no finding.
+unknown_value:
+  - {sql: "SELECT COUNT(*) FROM customer WHERE gender = 'male'", says: "customer.gender has no value 'male'. The nearest stored: 'Male'.", silent: [mariadb]}
+  - {sql: "SELECT COUNT(*) FROM account WHERE internet = 'Fibre optic'", says: "'Fiber optic'"}
+  - {sql: "SELECT COUNT(*) FROM account WHERE 'Fiber' = internet", says: "'Fiber optic'"}
+  - {sql: "SELECT COUNT(*) FROM account a WHERE a.internet IN ('DSL', 'Fibre optic')", says: "'Fiber optic'"}
+  - {sql: "SELECT COUNT(*) FROM account WHERE internet NOT IN ('Fibre optic')", says: "'Fiber optic'"}
+  - {sql: "SELECT COUNT(*) FROM account WHERE internet <> 'Fibre optic'", says: "'Fiber optic'"}
+  - {sql: "SELECT SUM(CASE WHEN churn = 'Yess' THEN 1 ELSE 0 END) FROM account", says: "'Yes'"}
+  - {sql: "SELECT CASE gender WHEN 'Mael' THEN 1 ELSE 0 END FROM customer", says: "'Male'"}
+  - {sql: "SELECT name FROM customer WHERE id IN (SELECT customer_id FROM account WHERE internet = 'DLS')", says: "'DSL'"}
+  - {sql: "SELECT name FROM customer c WHERE EXISTS (SELECT 1 FROM invoice WHERE customer_id = c.id AND country = 'Norwya')", says: "'Norway'"}
+  - {sql: "WITH c AS (SELECT gender AS sex FROM customer) SELECT * FROM c WHERE sex = 'Mal'", says: "customer.gender"}
+  - {sql: "WITH c (sex) AS (SELECT gender FROM customer) SELECT * FROM (SELECT * FROM c) d WHERE d.sex = 'Mal'", says: "'Male'"}
+  - {sql: "SELECT * FROM customer WHERE country = 'Brazil' OR country = 'Norwya'", says: "'Norway'"}
+  - {sql: "SELECT * FROM customer WHERE LOWER(country) = 'norwya'", says: "'Norway'"}
+  - {sql: "SELECT * FROM customer WHERE country = 'Oslo'", says: "'Oslo' is a value of customer.city"}
+  - {sql: "SELECT * FROM customer WHERE country = 'DSL'", says: "account.internet"}
+  - {sql: "SELECT * FROM customer WHERE country = 'Atlantis'", says: "Its values are"}
+  - {sql: "SELECT * FROM customer WHERE city = '北京'", says: "'北京市'"}
+  - {sql: "SELECT * FROM customer WHERE city = 'Sao Paulo'", says: "'São Paulo'", silent: [mariadb]}
+  - {sql: "SELECT * FROM customer WHERE name = 'Ann O''Neal'", says: "'Ann O''Neil'"}
+  - {sql: "SELECT * FROM account WHERE internet LIKE '%Fibre%'", says: "'Fiber optic'"}
+  - {sql: "SELECT * FROM account WHERE internet LIKE 'fiber%'", says: "'Fiber optic'", silent: [sqlite, mariadb]}
+  - {sql: "SELECT * FROM invoice WHERE day = '2024-01-05'", says: "'2024-01-05 10:00:00'"}
+  - {sql: "SELECT COUNT(*) FROM customer WHERE senior = 'Yes'", says: "Its values are", only: [sqlite, mariadb]}
+  - {sql: "SELECT COUNT(*) FROM account WHERE churn = 0", says: "'Yes'", only: [sqlite, mariadb]}
+  - {sql: 'SELECT * FROM customer WHERE gender = "male"', says: "'Male'", only: [sqlite]}
+  - {sql: "SELECT * FROM customer WHERE country = ANY(ARRAY['Brazil', 'Norwya'])", says: "'Norway'", only: [postgres, duckdb]}
+  - {sql: "SELECT * FROM customer WHERE BINARY gender = 'male'", says: "'Male'", only: [mariadb]}
+  - {sql: "SELECT * FROM customer WHERE gender = 'male' COLLATE NOCASE OR id = 0", only: [sqlite, duckdb]}
+  - {sql: "SELECT * FROM customer WHERE gender = 'Male' AND city = 'Oslo'"}
+  - {sql: "SELECT SUM(CASE WHEN LOWER(gender) = 'male' THEN 1 END) FROM customer"}
+  - {sql: "SELECT * FROM customer WHERE country <> 'Atlantis' AND name <> ''"}
+  - {sql: "SELECT * FROM invoice WHERE day = '2024-01-06 10:00:00' OR id = 99"}
+  - {sql: "SELECT * FROM (SELECT CASE WHEN senior = 1 THEN 'old' END AS gender FROM customer) c WHERE gender = 'young'"}
+  - {sql: "WITH customer AS (SELECT 'x' AS gender) SELECT * FROM customer WHERE gender = 'male'"}
+  - {sql: "SELECT * FROM (SELECT city AS place FROM customer UNION SELECT country FROM customer) p WHERE place IN ('Oslo', 'Norway')"}
+fan_out:
+  - {sql: "SELECT SUM(i.total) FROM invoice i JOIN line l ON l.invoice_id = i.id", says: "the join to line repeats them, as it has several rows for one invoice_id"}
+  - {sql: "SELECT AVG(total) FROM invoice, line WHERE invoice_id = invoice.id", says: "line"}
+  - {sql: "SELECT i.id, SUM(total) FROM invoice i LEFT JOIN line l ON l.invoice_id = i.id GROUP BY 1", says: "line"}
+  - {sql: "SELECT c.country, SUM(i.total) FROM customer c JOIN invoice i ON i.customer_id = c.id JOIN line l ON l.invoice_id = i.id GROUP BY c.country", says: "join to line"}
+  - {sql: "SELECT country, COUNT(c.id) FROM customer c JOIN invoice i ON i.customer_id = c.id GROUP BY country", says: "COUNT(DISTINCT"}
+  - {sql: "SELECT SUM(months) FROM account JOIN ticket USING (customer_id)", says: "join to ticket"}
+  - {sql: "SELECT SUM(CASE WHEN l.quantity > 0 THEN i.total END) FROM invoice i JOIN line l ON l.invoice_id = i.id", says: "line"}
+  - {sql: "WITH j AS (SELECT i.total AS t, l.item FROM invoice i JOIN line l ON l.invoice_id = i.id) SELECT SUM(t) FROM j", says: "line"}
+  - {sql: "SELECT SUM(total) FROM (SELECT i.* FROM invoice i JOIN line l ON l.invoice_id = i.id) j", says: "line"}
+  - {sql: "WITH l AS (SELECT invoice_id, item FROM line GROUP BY invoice_id, item) SELECT SUM(total) FROM invoice i JOIN l ON l.invoice_id = i.id", says: "join to l"}
+  - {sql: "SELECT COUNT(*) FROM customer c JOIN invoice i ON i.customer_id = c.id JOIN ticket t ON t.customer_id = c.id", says: "combinations"}
+  - {sql: "SELECT SUM(total) FROM invoice CROSS JOIN ticket", says: "ticket"}
+  - {sql: "SELECT SUM(l.amount) FROM invoice i JOIN line l ON l.invoice_id = i.id"}
+  - {sql: "SELECT SUM(l.quantity * i.total) FROM invoice i JOIN line l ON l.invoice_id = i.id"}
+  - {sql: "SELECT AVG(c.senior), SUM(a.months) FROM customer c JOIN account a ON a.customer_id = c.id"}
+  - {sql: "SELECT MIN(total), MAX(total), COUNT(DISTINCT i.id), COUNT(*), COUNT(l.id) FROM invoice i JOIN line l ON l.invoice_id = i.id"}
+  - {sql: "SELECT COUNT(*) FROM customer c JOIN invoice i ON i.customer_id = c.id JOIN line l ON l.invoice_id = i.id"}
+  - {sql: "SELECT c.id, COUNT(c.id) FROM customer c JOIN invoice i ON i.customer_id = c.id GROUP BY c.id"}
+  - {sql: "SELECT SUM(CASE WHEN i.total > 15 THEN 1 ELSE 0 END) FROM invoice i JOIN line l ON l.invoice_id = i.id"}
+  - {sql: "SELECT item, SUM(total) FROM invoice i JOIN line l ON l.invoice_id = i.id GROUP BY item"}
+  - {sql: "SELECT SUM(total) FROM invoice i JOIN line l ON l.invoice_id = i.id WHERE l.item = 'tea'"}
+  - {sql: "SELECT SUM(total) FROM invoice i JOIN line l ON l.invoice_id = i.id WHERE i.id IN (2, 4)"}
+  - {sql: "SELECT SUM(months) FROM account a JOIN ticket t ON t.customer_id = a.customer_id AND t.is_latest > 0"}
+  - {sql: "SELECT SUM(total) FROM invoice i JOIN (SELECT invoice_id, SUM(amount) AS s FROM line GROUP BY 1) l ON l.invoice_id = i.id"}
+  - {sql: "SELECT SUM(total) FROM invoice, (SELECT MAX(amount) AS m FROM line) top WHERE total < m"}
+  - {sql: "SELECT SUM(total) FROM (SELECT DISTINCT i.id, i.total FROM invoice i JOIN line l ON l.invoice_id = i.id) j"}
+  - {sql: "SELECT SUM(total) FROM invoice i WHERE EXISTS (SELECT 1 FROM line WHERE invoice_id = i.id)"}
+text_as_number:
+  - {sql: "SELECT AVG(charges) FROM account", says: "2 are blank and 0 are not numbers", only: [sqlite, mariadb]}
+  - {sql: "SELECT AVG(CAST(charges AS DECIMAL(8, 2))) FROM account", says: "counts as 0", only: [sqlite, mariadb]}
+  - {sql: "SELECT AVG(CAST(NULLIF(charges, '') AS REAL)) FROM account", says: "1 are blank", only: [sqlite]}
+  - {sql: "SELECT AVG(CASE WHEN churn = 'No' THEN charges END) FROM account", says: "counts as 0", only: [sqlite, mariadb]}
+  - {sql: "SELECT AVG(reading) FROM account", says: "0 are blank and 1 are not numbers", only: [sqlite, mariadb]}
+  - {sql: "SELECT SUM(price) FROM account", says: "misread", only: [sqlite, mariadb]}
+  - {sql: "SELECT MAX(charges) FROM account", says: "compared by their characters"}
+  - {sql: "SELECT MAX(c) FROM (SELECT charges AS c FROM account) a", says: "account.charges"}
+  - {sql: "SELECT customer_id FROM account ORDER BY units DESC LIMIT 1", says: "account.units"}
+  - {sql: "SELECT units AS u FROM account ORDER BY u", says: "account.units"}
+  - {sql: "SELECT units FROM account ORDER BY 1", says: "account.units"}
+  - {sql: "SELECT COUNT(*) FROM account WHERE charges > '600'", says: "account.charges"}
+  - {sql: "SELECT COUNT(*) FROM account WHERE charges > 600", says: "account.charges", only: [sqlite, mariadb], silent: [mariadb]}
+  - {sql: "SELECT AVG(charges) FROM account WHERE TRIM(charges) <> ''", only: [sqlite, mariadb]}
+  - {sql: "WITH a AS (SELECT charges FROM account WHERE TRIM(charges) <> '') SELECT AVG(charges) FROM a", only: [sqlite, mariadb]}
+  - {sql: "SELECT SUM(charges), AVG(units) FROM account", only: [sqlite, mariadb]}
+  - {sql: "SELECT MAX(since), MIN(internet), COUNT(charges), AVG(LENGTH(charges)), MAX(months) FROM account"}
+  - {sql: "SELECT MAX(CAST(units AS INTEGER)) FROM account"}
+  - {sql: "SELECT MAX(day) FROM invoice"}
+integer_division:
+  - {sql: "SELECT SUM(senior) / COUNT(*) FROM customer", says: "1.0 * SUM(senior) / COUNT(*)", silent: [mariadb, duckdb]}
+  - {sql: "SELECT 100 * SUM(CASE WHEN churn = 'Yes' THEN 1 ELSE 0 END) / NULLIF(COUNT(*), 0) FROM account", says: "drops", silent: [mariadb, duckdb]}
+  - {sql: "SELECT SUM(senior) / COUNT(*) * 100.0 FROM customer", says: "drops", silent: [mariadb, duckdb]}
+  - {sql: "WITH n AS (SELECT COUNT(*) AS a FROM invoice) SELECT a / (SELECT COUNT(*) FROM line) FROM n", says: "drops", silent: [mariadb, duckdb]}
+  - {sql: "SELECT months / 12 FROM account", says: "drops", silent: [mariadb, duckdb]}
+  - {sql: "SELECT SUM(bytes) / COUNT(*) FROM account", says: "drops", silent: [mariadb, duckdb, postgres]}
+  - {sql: "SELECT 1.0 * SUM(senior) / COUNT(*), AVG(senior) / 2, CAST(SUM(senior) AS FLOAT) / COUNT(*) FROM customer"}
+  - {sql: "SELECT SUM(total) / COUNT(*) FROM invoice"}
+  - {sql: "SELECT months / 12 AS years, COUNT(*) FROM account GROUP BY 1"}
+  - {sql: "SELECT (months / 12) * 12 FROM account"}
+null_in_not_in:
+  - {sql: "SELECT name FROM customer WHERE id NOT IN (SELECT referrer FROM customer)", says: "customer.referrer has NULLs"}
+  - {sql: "WITH r AS (SELECT referrer FROM customer) SELECT COUNT(*) FROM customer WHERE NOT (id IN (SELECT referrer FROM r))", says: "NOT EXISTS"}
+  - {sql: "SELECT name FROM customer WHERE id NOT IN (SELECT i.customer_id FROM customer c LEFT JOIN invoice i ON i.customer_id = c.id)", says: "NULL"}
+  - {sql: "SELECT name FROM customer WHERE id NOT IN (1, NULL)", says: "out of the list"}
+  - {sql: "SELECT name FROM customer WHERE id <> ALL (SELECT referrer FROM customer)", says: "NULL", only: [postgres, mariadb, duckdb]}
+  - {sql: "SELECT name FROM customer WHERE id < 3 AND id NOT IN (SELECT referrer FROM customer WHERE referrer IS NOT NULL)"}
+  - {sql: "SELECT name FROM customer WHERE id NOT IN (SELECT customer_id FROM account)"}
+  - {sql: "SELECT name FROM customer WHERE id IN (SELECT referrer FROM customer)"}
+empty:
+  - {sql: "SELECT * FROM invoice WHERE total > 1000", says: "no total"}
+  - {sql: "SELECT SUM(total) FROM invoice WHERE total > 1000", says: "no total"}
+  - {sql: "SELECT COUNT(*) FROM invoice WHERE total > 1000"}
+  - {sql: "SELECT referrer FROM customer WHERE id = 1"}
+truncated:
+  - {sql: "SELECT a.id FROM line a, line b, line c, line d", says: "no total"}
+  - {sql: "SELECT id FROM line LIMIT 2"}

@@ -1,0 +1,214 @@
+import logging
+import re
+import sqlite3
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import duckdb
+import pytest
+import yaml
+
+from iquery.checks import check_query, findings_text, probes, results
+from iquery.data.dataset import open_dataset
+from iquery.errors import QueryTimeout
+from iquery.settings import load_settings
+from support import servers
+
+CASES = Path(__file__).with_name("cases")
+SHOP = (CASES / "shop.sql").read_text(encoding="utf-8").split(";\n")
+ENGINES = ("sqlite", "duckdb", "mariadb", "postgres")
+RULE_CASES = [
+    pytest.param(engine, kind, case, id=f"{engine}-{kind}-{number}")
+    for engine in ENGINES
+    for kind, cases in yaml.safe_load((CASES / "rules.yaml").read_text(encoding="utf-8")).items()
+    for number, case in enumerate(cases)
+    if engine in case.get("only", ENGINES)
+]
+
+
+def write_file(path, statements):
+    connection = duckdb.connect(path) if path.suffix == ".duckdb" else sqlite3.connect(path, isolation_level=None)
+    with closing(connection):
+        for statement in statements:
+            connection.execute(statement)
+    return path
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """The shop's catalog on an engine. A profiled one has measured its tables, and the other must probe."""
+    folder, opened, places = tmp_path_factory.mktemp("shop"), {}, {}
+    with ExitStack() as stack:
+
+        def place(engine):
+            if engine in ("sqlite", "duckdb"):
+                return write_file(folder / f"shop.{engine}", SHOP)
+            scratch = stack.enter_context(getattr(servers, f"scratch_{engine}")())
+            scratch.run(*SHOP)
+            return scratch.url
+
+        def catalog(engine, profiled=False):
+            if engine not in places:
+                places[engine] = place(engine)
+            if (engine, profiled) not in opened:
+                dataset = open_dataset(places[engine], settings=load_settings(home=folder / f"home-{profiled}"))
+                opened[engine, profiled] = stack.enter_context(closing(dataset)).primary
+                for table in dataset.primary.tables if profiled else []:
+                    dataset.primary.profile(table)
+            return opened[engine, profiled]
+
+        yield catalog
+
+
+@pytest.fixture
+def sqlite_catalog(tmp_path):
+    with ExitStack() as stack:
+
+        def catalog(statements, dictionaries=(), **settings):
+            path = write_file(tmp_path / "own.sqlite", statements)
+            return stack.enter_context(closing(open_dataset(path, dictionaries, load_settings(**settings)))).primary
+
+        yield catalog
+
+
+@pytest.fixture(autouse=True)
+def patient_probes(monkeypatch):
+    """A busy machine must not turn a finding into a time-out."""
+    for module in ("rules.unknown_value", "rules.null_in_not_in", "repeats", "suggestions"):
+        monkeypatch.setattr(f"iquery.checks.{module}.SCAN_SECONDS", 5)
+    monkeypatch.setattr(probes, "ALL_SECONDS", 60)
+
+
+def check(catalog, sql):
+    result = catalog.source.query(sql)
+    return check_query(catalog, sql, row_count=len(result.rows), truncated=result.truncated, rows=result.rows)
+
+
+def spy_on_queries(catalog, monkeypatch, fail=lambda sql: False):
+    asked, query = [], catalog.source.query
+
+    def spy(sql, **limits):
+        asked.append(sql)
+        if fail(sql):
+            raise QueryTimeout("too slow")
+        return query(sql, **limits)
+
+    monkeypatch.setattr(catalog.source, "query", spy)
+    return asked
+
+
+@pytest.mark.parametrize(("engine", "kind", "case"), RULE_CASES)
+def test_rule(shop, caplog, engine, kind, case):
+    caplog.set_level(logging.DEBUG, "iquery.checks")
+    for profiled in (False, True):
+        messages = [finding.message for finding in check(shop(engine, profiled), case["sql"]) if finding.kind == kind]
+        assert not caplog.text
+        if "says" in case and engine not in case.get("silent", ()):
+            assert len(messages) == 1
+            assert case["says"] in messages[0]
+        else:
+            assert messages == []
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("column", "mean", "most"), [("charges", 1000, 1500.1), ("reading", 30, 60), ("price", 500, 1200.5)])
+def test_the_suggested_cast_gives_the_right_figures(shop, engine, column, mean, most):
+    (finding,) = check(shop(engine), f"SELECT MAX(a.{column}) FROM account a")
+    cast = re.search(r"Use (.*) instead", finding.message)[1]
+    mended = f"SELECT AVG({cast}), MAX({cast}) FROM account a"
+    assert list(map(float, shop(engine).source.query(mended).rows[0])) == pytest.approx([mean, most])
+    assert check(shop(engine), mended) == []
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_the_suggested_division_keeps_the_fraction(shop, engine):
+    (finding,) = check(shop(engine), "SELECT 100 * SUM(senior) / (COUNT(*) + 3 + 8) FROM customer")
+    mended = f"SELECT {re.search('Write (.*) instead', finding.message)[1]} FROM customer"
+    assert shop(engine).source.query(mended).rows == [(12.5,)]
+    assert check(shop(engine), mended) == []
+
+
+def test_sqlite_goes_by_what_is_stored_not_by_what_is_declared(sqlite_catalog):
+    catalog = sqlite_catalog(
+        [
+            "CREATE TABLE t (paid REAL, price DECIMAL(8, 2), tag TEXT COLLATE NOCASE, loose)",
+            "INSERT INTO t VALUES (10.5, 5.00, 'Red', 'Up'), ('', 2.00, 'Red', 'Down'), (20, 4.00, 'Blue', 'Up')",
+        ]
+    )
+    findings = check(catalog, "SELECT AVG(paid), SUM(price) / COUNT(*) FROM t WHERE tag = 'red' OR loose = 'up'")
+    assert [finding.kind for finding in findings] == ["unknown_value", "text_as_number", "integer_division"]
+    assert "t.loose" in findings[0].message
+
+
+def test_the_dictionary_names_the_value_that_was_meant(sqlite_catalog, tmp_path):
+    dictionary = tmp_path / "dictionary.md"
+    dictionary.write_text(
+        "## customer\n\n| Column Name | Value Explanation |\n| --- | --- |\n| gender | Female (女性), Male (男性) |\n",
+        encoding="utf-8",
+    )
+    findings = check(sqlite_catalog(SHOP, [dictionary]), "SELECT * FROM customer WHERE gender = '男性'")
+    assert findings[0].message.endswith("The nearest stored: 'Male'.")
+
+
+def test_no_stored_value_is_told_when_samples_are_off(sqlite_catalog):
+    catalog = sqlite_catalog(SHOP, sample_values=False)
+    text = findings_text(check(catalog, "SELECT * FROM customer WHERE gender = 'male' OR country = 'oslo'"))
+    assert text.count("unknown_value") == 2
+    assert not re.search("Male|Female|Oslo|Norway|city", text)
+
+
+def test_a_hidden_column_is_neither_searched_nor_named(sqlite_catalog):
+    catalog = sqlite_catalog(SHOP, hide=["customer.city"])
+    text = findings_text(check(catalog, "SELECT name FROM customer WHERE country = 'oslo' OR city = 'bergen'"))
+    assert "customer.country" in text
+    assert not re.search("Oslo|Bergen|city", text)
+
+
+def test_a_sound_plain_query_needs_no_probe(shop, monkeypatch):
+    catalog = shop("sqlite")
+    asked = spy_on_queries(catalog, monkeypatch)
+    assert check(catalog, "SELECT COUNT(*) FROM customer WHERE senior = 1 AND gender = 'Male'") == []
+    assert len(asked) == 1
+
+
+def test_a_table_too_large_to_scan_is_judged_by_its_first_rows(sqlite_catalog, monkeypatch):
+    rows = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <= {probes.SAMPLE_ROWS}) "
+    catalog = sqlite_catalog(
+        ["CREATE TABLE t (tag TEXT)", f"{rows} INSERT INTO t SELECT 'Early' FROM n", "INSERT INTO t VALUES ('Late')"]
+    )
+    spy_on_queries(catalog, monkeypatch, fail=lambda sql: sql.startswith("SELECT 1 FROM t WHERE"))
+    (finding,) = check(catalog, "SELECT COUNT(*) FROM t WHERE tag IN ('early', 'Late')")
+    assert "no value 'early' in its first 50,000 rows. The nearest stored: 'Early'" in finding.message
+
+
+def test_a_value_added_since_the_last_check_is_no_longer_unknown(sqlite_catalog, tmp_path):
+    catalog, sql = sqlite_catalog(SHOP), "SELECT COUNT(*) FROM customer WHERE country IN ('Peru', 'Norway')"
+    assert len(check(catalog, sql)) == 1
+    write_file(tmp_path / "own.sqlite", ["INSERT INTO customer (id, country) VALUES (9, 'Peru')"])
+    assert check(catalog, sql) == []
+
+
+def test_probes_that_time_out_claim_nothing(sqlite_catalog, monkeypatch):
+    catalog = sqlite_catalog(SHOP)
+    sql = "SELECT MAX(charges), SUM(months) FROM account JOIN ticket USING (customer_id) WHERE churn IN ('no', 'No')"
+    spy_on_queries(catalog, monkeypatch, fail=lambda asked: asked != sql)
+    assert check(catalog, sql) == []
+
+
+def test_a_rule_that_fails_does_not_stop_the_others(shop, monkeypatch):
+    def broken(query):
+        raise RuntimeError
+
+    monkeypatch.setattr(results, "RULES", (broken, *results.RULES))
+    assert [finding.kind for finding in check(shop("sqlite"), "SELECT * FROM line WHERE id = 0")] == ["empty"]
+
+
+def test_the_shared_tree_is_left_as_it_was(shop):
+    from iquery.data.guard import parse_query
+
+    for _, _, case in (each.values for each in RULE_CASES if each.values[0] == "sqlite"):
+        before = parse_query(case["sql"], "sqlite").copy()
+        check(shop("sqlite"), case["sql"])
+        tree = parse_query(case["sql"], "sqlite")
+        assert tree.sql() == before.sql()
+        assert all(node.root() is tree for node in tree.walk())
