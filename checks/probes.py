@@ -48,7 +48,7 @@ class Probes:
 
     def profile(self, stored: Stored) -> ColumnProfile | None:
         """What the catalog has measured already. Measuring a table would cost more than a probe."""
-        profile = self._catalog.known_profile(stored.table)
+        profile = self._catalog.known_profile(stored.table) if hasattr(self._catalog, "known_profile") else None
         return profile.columns.get(stored.column.name) if profile and profile.measured_rows else None
 
     def sample(self, table: Table, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> str:
@@ -63,7 +63,9 @@ class Probes:
     def limited(self, select: str, rows: int) -> str:
         if self._source.dialect == "tsql":
             return select.replace("SELECT ", f"SELECT TOP {rows} ", 1)
-        return f"{select} FETCH FIRST {rows} ROWS ONLY" if self._source.dialect == "oracle" else f"{select} LIMIT {rows}"
+        return (
+            f"{select} FETCH FIRST {rows} ROWS ONLY" if self._source.dialect == "oracle" else f"{select} LIMIT {rows}"
+        )
 
     def sql(self, node: exp.Expr) -> str:
         return node.sql(self._source.dialect or None, comments=False)

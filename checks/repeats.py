@@ -47,7 +47,9 @@ class JoinGraph:
         loose = [relation for relation in self.relations if relation not in pinned]
         if not loose:
             return None
-        many = max(loose, key=lambda relation: any(field[0] is relation and given for given, field in self._links(pinned)))
+        many = max(
+            loose, key=lambda relation: any(field[0] is relation and given for given, field in self._links(pinned))
+        )
         confirmed = self._join_repeats(held, keys)
         if confirmed is False or (confirmed is None and self._obscure.intersection(loose)):
             return None

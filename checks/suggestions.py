@@ -36,11 +36,15 @@ def nearest(text: str, values: Sequence[str], *, as_part: bool = False) -> list[
     wanted, folded = _folded(text), [_folded(value) for value in values]
     scores: dict[int, float] = {}
     lowest = 0.5 if len(wanted) <= 4 else _ALIKE  # One slip is much of a short word.
-    for _, score, place in process.extract(wanted, folded, scorer=OSA.normalized_similarity, score_cutoff=lowest, limit=20):
+    for _, score, place in process.extract(
+        wanted, folded, scorer=OSA.normalized_similarity, score_cutoff=lowest, limit=20
+    ):
         scores[place] = score
     if len(wanted) >= (3 if wanted.isascii() else 1):
         cutoff = 75 if as_part else 100
-        for value, score, place in process.extract(wanted, folded, scorer=fuzz.partial_ratio, score_cutoff=cutoff, limit=50):
+        for value, score, place in process.extract(
+            wanted, folded, scorer=fuzz.partial_ratio, score_cutoff=cutoff, limit=50
+        ):
             if len(value) >= len(wanted) or (not as_part and (len(value) >= 4 or wanted.startswith(value or " "))):
                 scores[place] = max(scores.get(place, 0), _ALIKE * score / 100)
 

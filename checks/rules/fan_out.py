@@ -54,7 +54,9 @@ def _check(
         if not isinstance(aggregate, exp.Sum) and held <= graph.pinned([], keys)[0]:
             return _check_row_count(query, aggregate, graph, keys) if isinstance(aggregate, exp.Count) else None
         one = " and ".join(sorted(relation.label for relation in held))
-        cure = "Use COUNT(DISTINCT ...) of its key" if isinstance(aggregate, exp.Count) else f"Aggregate {one} by itself"
+        cure = (
+            "Use COUNT(DISTINCT ...) of its key" if isinstance(aggregate, exp.Count) else f"Aggregate {one} by itself"
+        )
         return (
             f"{query.shown(aggregate)} takes each row of {one} more than once: {_cause(repeat)}. "
             f"{cure}, or replace that join with EXISTS."

@@ -76,7 +76,9 @@ def _holds_integers(query: RanQuery, stored: Stored) -> bool:
     if query.dialect != "sqlite":
         return stored.column.kind == "integer"
     sample = query.probes.sample(stored.table, [stored.column.name], 1000)
-    types = query.probes.rows(f"SELECT DISTINCT typeof({query.catalog.source.quote(stored.column.name)}) FROM {sample}", limit=5)
+    types = query.probes.rows(
+        f"SELECT DISTINCT typeof({query.catalog.source.quote(stored.column.name)}) FROM {sample}", limit=5
+    )
     return {kind for (kind,) in types or []} - {"null"} == {"integer"}
 
 

@@ -59,7 +59,9 @@ def _comparisons(query: RanQuery) -> Iterator[_Comparison]:
         if isinstance(node, exp.EQ | exp.NEQ | exp.NullSafeEQ | exp.NullSafeNEQ):
             listed = node.expression.find(exp.Array) if isinstance(node.expression, exp.Any | exp.All) else None
             if listed:
-                yield from _with_literals(query, exp.In(expressions=[None, None]), [(node.this, i) for i in listed.expressions])
+                yield from _with_literals(
+                    query, exp.In(expressions=[None, None]), [(node.this, i) for i in listed.expressions]
+                )
             pairs = [(node.this, node.expression), (node.expression, node.this)]
         elif isinstance(node, exp.Like | exp.ILike) and not isinstance(node.parent, exp.Escape):
             pairs = [(node.this, node.expression)]
@@ -125,7 +127,11 @@ def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: 
     profile = probes.profile(stored)
     if profile and isinstance(subject, exp.Column) and literal.name in profile.values:
         return True
-    if query.held_for_some_row(comparison.condition) and not comparison.excludes and not comparison.condition.expressions:
+    if (
+        query.held_for_some_row(comparison.condition)
+        and not comparison.excludes
+        and not comparison.condition.expressions
+    ):
         return True
     operator = type(comparison.condition) if comparison.is_pattern else exp.EQ
     test = probes.sql(operator(this=subject.copy(), expression=literal.copy()))

@@ -111,7 +111,9 @@ def test_rule(shop, caplog, engine, kind, case):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize(("column", "mean", "most"), [("charges", 1000, 1500.1), ("reading", 30, 60), ("price", 500, 1200.5)])
+@pytest.mark.parametrize(
+    ("column", "mean", "most"), [("charges", 1000, 1500.1), ("reading", 30, 60), ("price", 500, 1200.5)]
+)
 def test_the_suggested_cast_gives_the_right_figures(shop, engine, column, mean, most):
     (finding,) = check(shop(engine), f"SELECT MAX(a.{column}) FROM account a")
     cast = re.search(r"Use (.*) instead", finding.message)[1]
