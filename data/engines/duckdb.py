@@ -1,6 +1,7 @@
 """DuckDB files, which also hold the user's CSV, Excel and Parquet files once they are loaded."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,17 @@ class DuckDBSession:
     def begin(self, timeout: float, row_limit: int | None) -> None:
         if identity(self._path) != self._identity:
             raise duckdb.ConnectionException("the file was replaced")
+        self._first_rows_only = row_limit is not None
 
     def execute(self, sql: str) -> Cursor:
         if len(self._connection.extract_statements(sql)) > 1 and not re.search(r"\bpivot\b", sql, re.I):
             raise Refused("Only one statement runs at a time.")  # DuckDB itself turns a PIVOT into several.
-        relation = self._connection.sql(sql)  # Unlike execute(), this streams.
-        if relation is None:
-            return Cursor((), lambda count: [])
-        return Cursor(relation.description, relation.fetchmany, relation.to_arrow_reader)
+        if self._first_rows_only:
+            return Cursor(self._connection.execute(sql).description, self._connection.fetchmany)
+        # A relation runs nothing until it is read, and only its Arrow reader streams: execute()'s loads everything.
+        relation = self._connection.sql(sql)
+        started = cache(lambda: self._connection.execute(sql))
+        return Cursor(relation.description, lambda count: started().fetchmany(count), relation.to_arrow_reader)
 
     def cancel(self) -> None:
         self._connection.interrupt()
