@@ -43,7 +43,9 @@ def user_tools(specs: Sequence[Any]) -> list[Tool]:
 
 def _tool(function: Any, declaration: Json) -> Tool:
     inner = getattr(function, "func", None) or function
-    name = declaration.get("name") or getattr(function, "name", None) or getattr(inner, "__name__", type(inner).__name__)
+    name = (
+        declaration.get("name") or getattr(function, "name", None) or getattr(inner, "__name__", type(inner).__name__)
+    )
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise SetupError(
             f"{name!r} can't name a tool: use up to 64 ASCII letters, digits, _ and -, as in {{'my_tool': function}}."
@@ -107,7 +109,9 @@ def _step(step: Step, result: Any, max_rows: int) -> Step:
         step.columns, step.rows, step.row_count = found["columns"], found["rows"], found["row_count"]
         step.truncated = len(step.rows) < found["row_count"]
         lines = (json.dumps(row, ensure_ascii=False) for row in (step.columns, *step.rows))
-        text = "\n".join([f"{step.row_count} rows" + (f"; the first {len(step.rows)}:" if step.truncated else ":"), *lines])
+        text = "\n".join(
+            [f"{step.row_count} rows" + (f"; the first {len(step.rows)}:" if step.truncated else ":"), *lines]
+        )
     elif result is None:
         text = "The tool ran, and returned nothing."
     else:

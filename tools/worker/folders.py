@@ -65,6 +65,17 @@ class Folders:
         outcome: Json = json.loads((self.snapshot / f"{state.revision}.json").read_bytes())
         return outcome
 
+    @contextlib.contextmanager
+    def delivery(self) -> Iterator[Path]:
+        """A file for the worker to read. If a crash leaves it behind, the next commit removes it."""
+        self.create()
+        path = self.snapshot / "delivery"
+        try:
+            yield path
+        finally:
+            with contextlib.suppress(OSError):
+                path.unlink()
+
     def take_blobs(self, groups: list[Json]) -> None:
         """Move new files out of the code's reach. They are never opened here."""
         for name in _blobs(groups):

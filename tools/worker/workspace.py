@@ -161,7 +161,9 @@ class Workspace:
             self.folders.take_blobs(groups)
             for figure in kept.figures:
                 if figure.picture:
-                    outcome.pictures.append(self.folders.keep_picture(self.folders.outbox / figure.picture, "figure.png"))
+                    outcome.pictures.append(
+                        self.folders.keep_picture(self.folders.outbox / figure.picture, "figure.png")
+                    )
                 name = outcome.pictures[-1].name if figure.picture else figure.written
                 outcome.captions.append((name, figure.caption))
         except OSError as error:

@@ -61,7 +61,9 @@ def _cells(column: Any, pandas: Any) -> list[Any]:
 def column_types(frame: Any) -> list[str]:
     """Such as "float64, 11 missing"."""
     missing = (int(column.isna().sum()) for _, column in frame.items())
-    return [f"{kind}, {count} missing" if count else str(kind) for kind, count in zip(frame.dtypes, missing, strict=True)]
+    return [
+        f"{kind}, {count} missing" if count else str(kind) for kind, count in zip(frame.dtypes, missing, strict=True)
+    ]
 
 
 def variables(names: dict[str, Any]) -> dict[str, str]:

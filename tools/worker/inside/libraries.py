@@ -18,7 +18,7 @@ PROVIDED = {"pd": "pandas", "np": "numpy", "plt": "matplotlib.pyplot"}
 
 _CHINESE_FONT = "Noto Sans CJK SC"
 _SLOW_IMPORT = re.compile(
-    r"^(?:from|import) +((?:matplotlib|numpy|pandas|scipy|seaborn|sklearn|statsmodels)\b[\w.]*)", re.MULTILINE
+    r"^(?:from|import) +((?:matplotlib|numpy|pandas|pyarrow|scipy|seaborn|sklearn|statsmodels)\b[\w.]*)", re.MULTILINE
 )
 _DRAWS = re.compile(r"\.(?:plot|hist|boxplot)\b")
 _seen: set[str] = set()
