@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from iquery.data.files.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, kind_of
-from iquery.data.files.date_columns import DateHabits, Dates
+from iquery.data.files.date_columns import DateHabits, Dates, numbers_as_dates
 from iquery.data.files.jsonl import nested_reading
 from iquery.data.files.layout import Table
 from iquery.data.files.names import listed, literal, shown
@@ -104,7 +104,7 @@ def _examine(column: Column) -> _Finding:
     if kind == "date":
         return _Finding(column, Dates(column), markers)
     numbers = {shape: number for shape in column.shapes if (number := parse_number(shape.text))}
-    return _Finding(column, Numbers(column, numbers), markers)
+    return _Finding(column, numbers_as_dates(column) or Numbers(column, numbers), markers)
 
 
 def _is_marker(shape: Shape) -> bool:

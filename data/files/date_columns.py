@@ -12,6 +12,8 @@ from iquery.text import language_of
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?)?")
 _BIRTH = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento|出生|生日", re.IGNORECASE)
+_DATE_NAME = re.compile(r"\b(date|datum|fecha|dob)\b|日期", re.IGNORECASE)
+_NO_DATE_NAME = re.compile(r"\b(to|by|per|at|on|since|key|id|sk|days|count|number)\b", re.IGNORECASE)
 _CLOCK_PARTS = "['noon', 'hour', 'minute', 'second', 'half', 'utc', 'sign', 'zone_hour', 'zone_minute']"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _LAST_YEAR = 2049
@@ -174,6 +176,26 @@ class Dates:
         if any(clock and clock[7] for clock in self._clocks) and column.first(f"{offset} <> 0"):
             remarks.append("times were converted to UTC")
         return Reading(f"{day} + {time} - to_minutes({offset})", tuple(remarks), "In UTC.")
+
+
+def numbers_as_dates(column: Column) -> Reading | None:
+    """20240105, or the 45296 that a spreadsheet shows for a date which has lost its format. The name must agree."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.name)
+    if not _DATE_NAME.search(words) or _NO_DATE_NAME.search(words):
+        return None
+    cell = column.cell
+    if all(shape.text == "99999999" for shape in column.shapes):
+        day = f"CAST(try_strptime({cell}, '%Y%m%d') AS DATE)"
+        fits = not column.first(f"{day} IS NULL OR year({day}) NOT BETWEEN 1800 AND 2200")
+        return Reading(day, ("numbers such as 20240131 were read as dates",)) if fits else None
+    if not all(re.fullmatch(r"99999(\.9+)?", shape.text) for shape in column.shapes):
+        return None
+    if column.first(f"TRY_CAST({cell} AS DOUBLE) > 60000"):
+        return None
+    moment = f"TIMESTAMP '1899-12-30' + to_seconds(round(CAST({cell} AS DOUBLE) * 86400))"
+    timed = any("." in shape.text for shape in column.shapes)
+    remark = "numbers were read as a spreadsheet's dates, so 45322 is 2024-01-31"
+    return Reading(moment if timed else f"CAST({moment} AS DATE)", (remark,))
 
 
 def _is_monthly(dates: list[date]) -> bool:

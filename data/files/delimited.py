@@ -51,7 +51,7 @@ def _sample(file: DataFile, text: Text) -> str:
     with io.TextIOWrapper(file.open(), text.encoding, newline="") as stream:
         sample = stream.read(_SAMPLE_CHARS) + stream.readline(MAX_LINE_BYTES // 2)
     start = sample.lstrip().lower()
-    if not start:
+    if not start.strip(",;\t\r\n "):
         raise Unreadable(f"{file.label} is empty. Export it again.")
     if start.startswith(("<!doctype", "<html", "<?xml", "<table", "<meta", "%pdf", "{\\rtf")):
         raise Unreadable(f"{file.label} is a web page or a document, whatever its name says. Save it as CSV or .xlsx.")

@@ -69,6 +69,8 @@ def _plausible_separators(sample: str) -> list[str]:
         return []  # The commas are those of 1,5 or of Jan 5, 2024.
 
     fits = {separator: _fit(Dialect(separator).split(sample)) for separator in _USUAL if separator in sample}
+    if max(fits.get(";", 0), fits.get("\t", 0)) >= fits.get(",", 0):
+        fits.pop(",", None)  # Commas are common inside names and values; these are not.
     if best := max(fits.values(), default=0):
         return [separator for separator, fit in fits.items() if fit >= best * 0.9]
     return [separator for separator in _RARE if separator in lines[0] and _splits_evenly(sample, separator)][:1]

@@ -17,7 +17,7 @@ TOTAL = (
 _GRAND_TOTAL = re.compile(r"(?i)grand total:?|totals|total:|gesamt(?:summe|ergebnis)|[合总總] *[计計][:：]?")
 _STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|count|min|max|overall|all|平均值?):?")
 _NOTE = re.compile(
-    r"(?i)[*†‡©#]|```|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
+    r"(?i)[*†‡©]|#\W|```|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
     r"(?:notes?|sources?|data source|quelle|fuente|legend|key)\s*\d*\s*[:：]|"
     r"(?:generated|exported|printed|created|prepared|downloaded|updated|last updated) (?:on|by|at|from|\d)|"
     r"copyright|end of (?:report|file|data)|(?:注|备注|備註|说明|(?:数据|资料)?来源|制表人?)\s*\d*[:：]"

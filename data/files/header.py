@@ -97,9 +97,17 @@ def _is_caption(row: Row, body: Body) -> bool:
     filled = row.filled
     if len(filled) <= 2 and filled[0].endswith((":", "：")) and not filled[-1].endswith((":", "：")):
         return True
-    if len(filled) < body.usual_filled and _COMMENT.match(filled[0]):
+    if _COMMENT.match(filled[0]) and (len(filled) < body.usual_filled or _comment_goes_on(row, body)):
         return True
     return len(filled) == 1 < body.usual_filled and (bool(row.cells[0]) or body.usual_filled > 2)
+
+
+def _comment_goes_on(row: Row, body: Body) -> bool:
+    """`# x,y` directly above the data is a header. Above another row of labels, it is a comment with commas."""
+    following = next((other for other in body.rows if other.line > row.line), None)
+    return (
+        " " in row.filled[0] and following is not None and bool(body.labels(following)) and not body.values(following)
+    )
 
 
 def _above_values(rows: Sequence[Row], body: Body) -> int | None:
@@ -127,7 +135,8 @@ def _above_values(rows: Sequence[Row], body: Body) -> int | None:
             if eligible and score[0] and (score > best_score or (score == best_score and after_gap)):
                 best, best_score = index, score
         after_gap = False
-    if best is None and not body.is_data(body.rows[0]):
+    first = next((row for row in rows if row.filled and not _is_caption(row, body)), body.rows[0])
+    if best is None and not body.is_data(first):
         return _above_text(rows, body)
     return best
 
@@ -137,7 +146,10 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
     candidates = [index for index, row in enumerate(rows[:_SEARCH_ROWS]) if row.filled and not _is_caption(row, body)]
     if not candidates:
         return next(index for index, row in enumerate(rows) if row.filled)
-    best = next((index for index in candidates if len(rows[index].filled) > body.usual_filled / 2), candidates[0])
+    half = body.usual_filled / 2
+    # The first column often goes without a name.
+    wide = (n for n in candidates if len(rows[n].filled) + (not rows[n].cells[0] and body.usual_filled == 2) > half)
+    best = next(wide, candidates[0])
     for index in candidates[1:10]:
         if index <= best:
             continue

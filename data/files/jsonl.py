@@ -120,4 +120,4 @@ def nested_reading(column: Column) -> Reading:
     structure = re.sub(
         r'"(NULL|UBIGINT|HUGEINT)"(?!:)', lambda m: '"VARCHAR"' if m[1] == "NULL" else '"BIGINT"', structure
     )
-    return Reading(f"from_json_strict({cell}, {literal(structure)})")
+    return Reading(f"from_json({cell}, {literal(structure)})")

@@ -17,6 +17,7 @@ _NUMBER = re.compile(
     rf"(?P<after>[-) ]*)(?P<suffix>{_UNIT})?(?P<end>\)?)"
 )
 _ACCOUNTING_ZERO = re.compile(rf"(?P<prefix>{_UNIT}) *-|- *(?P<suffix>{_UNIT})")
+_INFINITY = re.compile(r"-?(?:[iI]nf|[iI]nfinity)")
 _SIGNS = {"", "+", "-", "−", "–", "()"}
 
 
@@ -42,6 +43,8 @@ class Number:
 
 def parse_number(text: str) -> Number | None:
     text = narrowed(text)
+    if _INFINITY.fullmatch(text):
+        text = "1e0"  # As far as the column's type goes, it is any other float.
     if zero := _ACCOUNTING_ZERO.fullmatch(text):
         text = f"0{zero['prefix'] or zero['suffix']}"
     found = _NUMBER.fullmatch(text)
@@ -87,7 +90,9 @@ class Numbers:
         if sql_type is None:
             longest = max(self.numbers, key=lambda shape: len(shape.text))
             return column.as_text(longest.line, longest.example, "has more digits than a number holds")
-        if sql_type == "DOUBLE" and (huge := column.first(f"isinf(CAST({self._plain_sql(mark)} AS DOUBLE))")):
+        has_long_power = any(re.search(r"[eE]\+?\d{3}", shape.text) for shape in self.numbers)
+        overflows = f"isinf(CAST({self._plain_sql(mark)} AS DOUBLE)) AND NOT contains({column.cell}, 'nf')"
+        if has_long_power and (huge := column.first(overflows)):
             return column.as_text(*huge, "is too large for a number")
 
         comment = ""
@@ -162,4 +167,6 @@ class Numbers:
         digits = f"regexp_extract({bare}, '{_DIGITS.replace(chr(39), chr(39) * 2)}')"
         plain = f"replace(regexp_replace({digits}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
         negative = f"regexp_matches({cell}, '^[^0-9]*[-−–(]|-[^0-9]*$')"
-        return f"CASE WHEN {negative} THEN '-0' ELSE '0' END || {plain}"
+        signed = f"CASE WHEN {negative} THEN '-0' ELSE '0' END || {plain}"
+        has_infinity = any(_INFINITY.fullmatch(shape.text) for shape in self.numbers)
+        return f"if(contains({cell}, 'nf'), {cell}, {signed})" if has_infinity else signed
