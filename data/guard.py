@@ -16,7 +16,7 @@ from iquery.text import one_line, shorten
 MAX_QUERY_CHARS = 100_000
 
 _READS = (exp.Query, exp.Values, exp.Summarize, exp.Pivot, exp.Table)
-_WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable, exp.Set, exp.Command)
+_WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable, exp.Set, exp.Into, exp.Command)
 _EXECUTABLE_COMMENT = re.compile(r"/\*(?:M?!|\+)", re.I)
 _QUOTED = {TokenType.STRING, TokenType.IDENTIFIER, TokenType.NATIONAL_STRING, TokenType.HEREDOC_STRING}
 
@@ -85,6 +85,8 @@ def _refuse_side_effects(tokens: list[Token], dialect: str) -> None:
     for token, after in pairwise(tokens):
         if after.token_type is TokenType.INTO and _word(token) not in (".", "AS") and _word(tokens[0]) != "UNPIVOT":
             raise _refusal("Writing INTO a table, a file or a variable")
+        if (_word(token), _word(after)) == ("NEXT", "VALUE"):
+            raise _refusal("NEXT VALUE FOR")
         if dialect == "mysql" and token.token_type is TokenType.COLON_EQ:
             raise Refused("Setting a variable with := is not allowed. Use a window function or a CTE.")
         if dialect == "postgres" and (_word(token), after.text, token.end + 1) == ("U", "&", after.start):
@@ -109,8 +111,6 @@ def _statement(tokens: list[Token], text: str, grammar: Dialect) -> exp.Expr:
     for node in tree.walk():
         if isinstance(node, _WRITES):
             raise _refusal(node.name.upper() if isinstance(node, exp.Command) else node.key.upper())
-        if isinstance(node, exp.Into | exp.NextValueFor):
-            raise _refusal("INTO" if isinstance(node, exp.Into) else "NEXT VALUE FOR")
         if isinstance(node, exp.Lock):
             raise Refused("Locking rows (FOR UPDATE, FOR SHARE) is not allowed. Leave that clause out.")
     if not isinstance(tree, _READS):
@@ -132,8 +132,10 @@ def _subject(tokens: list[Token], text: str, grammar: Dialect) -> exp.Expr:
     rest = tokens[start:]
     if not rest:
         raise QueryError("Syntax error: EXPLAIN needs a query after it.")
-    if len(rest) > 1 and _word(rest[0]) in lists.READING_STATEMENTS | lists.WRITING_STATEMENTS:
+    if len(rest) > 1 and _word(rest[0]) in lists.READING_STATEMENTS | lists.WRITING_STATEMENTS | {"PRAGMA"}:
         return _statement(rest, text, grammar)
+    if len(rest) % 2 == 0 and rest[-1].token_type in (TokenType.VAR, TokenType.IDENTIFIER, TokenType.STRING):
+        rest = rest[:-1]  # MySQL's DESCRIBE table column
     if len(rest) % 2 and len(rest) <= 5 and all(dot.token_type is TokenType.DOT for dot in rest[1::2]):
         return exp.table_(*(exp.to_identifier(part.text) for part in rest[::-2]))  # type: ignore[arg-type]
     raise QueryError("Syntax error: EXPLAIN and DESCRIBE take one query or one table's name.")
@@ -151,9 +153,9 @@ def _check_pragma(tokens: list[Token]) -> None:
 def _parse(tokens: list[Token], text: str, grammar: Dialect) -> exp.Expr:
     try:
         (tree,) = grammar.parser().parse(tokens, text)
-    except RecursionError:
-        raise Refused("The query is nested too deeply. Flatten it with WITH.") from None
     except Exception as error:  # Odd input makes the parser raise more than its own errors.
+        if "maximum recursion depth" in str(error).lower():
+            raise Refused("The query is nested too deeply. Flatten it with WITH.") from None
         for token, after in pairwise(tokens):
             if _word(token) in ("(", ")") and _word(after) in ("INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "CREATE"):
                 raise _refusal(_word(after)) from None

@@ -43,13 +43,14 @@ _FORBIDDEN_FUNCTIONS = {
         master_gtid_wait source_pos_wait spider_\w+ service_\w+_locks
     """,
     "postgres": r"""
-        set_config setseed nextval setval lo_\w+ loread lowrite dblink\w* pg_read_\w+ pg_ls_\w+ pg_stat_file pg_file_\w+
+        set_config setseed nextval setval loread lowrite dblink\w* pg_read_\w+ pg_ls_\w+ pg_stat_file pg_file_\w+
         pg_logdir_ls pg_(try_)?advisory_\w+ pg_(terminate|cancel)_backend pg_reload_conf pg_rotate_logfile\w* pg_notify
         pg_promote pg_switch_wal pg_backup_\w+ pg_(start|stop)_backup pg_(create|drop|copy)_\w+ pg_replication_\w+
         pg_logical_\w+ pg_wal_replay_\w+ pg_stat_\w*reset\w* pg_log_\w+ pg_import_\w+ pg_export_snapshot pg_prewarm
         pg_(restore|clear)_\w+_stats pg_truncate_\w+ pg_sync_\w+ heap_force_\w+ brin_(de)?summarize_\w+
         gin_clean_pending_list (query|cursor|table|schema|database)_to_xml\w* ts_stat ts_rewrite crosstab\d? connectby
-        xpath_table http(_\w+)? txid_current pg_current_xact_id
+        xpath_table txid_current pg_current_xact_id http(_(get|post|put|patch|delete|head))?
+        lo_(import|export|creat|create|unlink|open|put|from_bytea|truncate(64)?)
     """,
     "duckdb": r"""
         read_\w+ \w+_scan \w+_attach parquet_\w+ sniff_csv glob getenv query query_table json_execute_serialized_sql

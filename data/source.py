@@ -56,22 +56,22 @@ class RowStream:
             yield batch
 
     def _arrow(self, batch_rows: int | None = None) -> Any:
-        """The engine's reader, wrapped so that it raises the same errors as the rows do."""
+        """A pyarrow RecordBatchReader, which raises the same errors as the rows do."""
         import pyarrow
 
         assert self._run.cursor.arrow
         with self._run.explaining():
-            reader = self._run.cursor.arrow(batch_rows or self._batch_rows)
-
-        def next_batch() -> Any:
-            with self._run.explaining():
-                return next(reader, None)
+            schema, next_batch = self._run.cursor.arrow(batch_rows or self._batch_rows)
 
         def batches() -> Iterator[Any]:
-            while (batch := next_batch()) is not None:
+            while True:
+                with self._run.explaining():
+                    batch = next_batch()
+                if batch is None:
+                    return
                 yield batch
 
-        return pyarrow.RecordBatchReader.from_batches(reader.schema, batches())
+        return pyarrow.RecordBatchReader.from_batches(schema, batches())
 
 
 class Source:

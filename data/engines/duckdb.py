@@ -1,17 +1,22 @@
 """DuckDB files, which also hold the user's CSV, Excel and Parquet files once they are loaded."""
 
 import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 
 from iquery.data.engines.files import file_version, identity
-from iquery.data.engines.protocol import Cursor, Engine, Fetch
+from iquery.data.engines.protocol import Cursor, Engine, Fetch, Row
 from iquery.data.engines.reflection import assemble
 from iquery.data.schema import Table
 from iquery.errors import IQueryError, QueryError, Refused, SourceUnavailable
+
+T = TypeVar("T")
 
 _LOCKED_DOWN: dict[str, Any] = {
     "enable_external_access": False,
@@ -36,12 +41,35 @@ class DuckDBSession:
     def execute(self, sql: str) -> Cursor:
         if len(self._connection.extract_statements(sql)) > 1 and not re.search(r"\bpivot\b", sql, re.I):
             raise Refused("Only one statement runs at a time.")  # DuckDB itself turns a PIVOT into several.
+        started = cache(lambda: self._wait_for(lambda: self._connection.execute(sql)))
+
+        def fetch(count: int) -> list[Row]:
+            result = started()
+            return self._wait_for(lambda: result.fetchmany(count))
+
         if self._first_rows_only:
-            return Cursor(self._connection.execute(sql).description, self._connection.fetchmany)
+            return Cursor(started().description, fetch)
         # A relation runs nothing until it is read, and only its Arrow reader streams: execute()'s loads everything.
-        relation = self._connection.sql(sql)
-        started = cache(lambda: self._connection.execute(sql))
-        return Cursor(relation.description, lambda count: started().fetchmany(count), relation.to_arrow_reader)
+        relation = self._wait_for(lambda: self._connection.sql(sql))
+
+        def arrow(batch_rows: int) -> tuple[Any, Callable[[], Any]]:
+            reader = self._wait_for(lambda: relation.to_arrow_reader(batch_rows))
+            return reader.schema, lambda: self._wait_for(lambda: next(reader, None))
+
+        return Cursor(relation.description, fetch, arrow)
+
+    def _wait_for(self, work: Callable[[], T]) -> T:
+        """DuckDB is deaf to Ctrl-C while it waits for its own workers, so the main thread only ever waits for it."""
+        if threading.current_thread() is not threading.main_thread():
+            return work()
+        with ThreadPoolExecutor(1, "iquery-duckdb") as helper:
+            outcome = helper.submit(work)
+            try:
+                return outcome.result()
+            finally:
+                while not outcome.done():
+                    self.cancel()
+                    wait([outcome], timeout=0.05)
 
     def cancel(self) -> None:
         self._connection.interrupt()
@@ -74,8 +102,6 @@ class DuckDB(Engine):
 
     def explain(self, error: Exception) -> IQueryError:
         message = re.sub(r"\n+LINE \d+:.*", "", str(error), flags=re.S)
-        if message == "Query interrupted":  # How DuckDB reports Ctrl-C.
-            raise KeyboardInterrupt from None
         if isinstance(error, duckdb.PermissionException) or "read-only mode" in message:
             return Refused("DuckDB refused the statement: only this source's own tables can be read, and none written.")
         if isinstance(error, duckdb.FatalException | FileNotFoundError):

@@ -1,6 +1,7 @@
 """A bounded set of connections, and the one place where a query is timed, cancelled and cleaned up after."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,7 +11,7 @@ from iquery.secrets import redact
 from iquery.text import one_line, shorten
 
 POOL_SIZE = 8
-_CANCEL_AGAIN_SECONDS = 0.2
+_WATCH_SECONDS = 0.1
 
 _running: set["Run"] = set()
 
@@ -35,10 +36,11 @@ class Run:
         threading.Thread(target=self._watch, name="iquery-deadline", daemon=True).start()
 
     def _watch(self) -> None:
-        wait = min(self._timeout, threading.TIMEOUT_MAX)
-        while not self._ended.wait(wait):
-            self.stop(timed_out(self._timeout))
-            wait = _CANCEL_AGAIN_SECONDS  # An engine ignores a cancel that comes just before its query.
+        """Cancels again and again, since an engine ignores a cancel that comes just before its query."""
+        deadline = time.monotonic() + self._timeout
+        while not self._ended.wait(min(self._timeout, _WATCH_SECONDS)):
+            if self.stopped_by or time.monotonic() >= deadline:
+                self.stop(timed_out(self._timeout))
 
     def stop(self, reason: BaseException) -> None:
         with self._lock:

@@ -23,7 +23,8 @@ class Cursor:
 
     description: Sequence[Sequence[Any]]  # As in the DB-API.
     fetch: Callable[[int], Sequence[Row]]  # At most so many rows; none at the end.
-    arrow: Callable[..., Any] | None = None  # Instead of `fetch`: makes a pyarrow RecordBatchReader.
+    # Instead of `fetch`: from a batch size to an Arrow schema, and a function that gives the next batch or None.
+    arrow: Callable[[int], tuple[Any, Callable[[], Any]]] | None = None
 
 
 class Session(Protocol):
