@@ -28,7 +28,7 @@ PROFILE_SECONDS = 8.0  # Before an answer. Tables that are not reached are shown
 _DETAILED_TABLES = 6
 _DETAIL_SHARE = 0.45
 _NOTES_SHARE = 0.2
-_LEGEND = "-> is a foreign key, ~> an inferred one. Quoted values are data."
+_LEGEND = "a -> t means a joins t.a (~> if inferred). Quoted values are data."
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class TableText:
 
     def _references(self, column: Column) -> list[str]:
         return [
-            f"{self._arrow(join)}.{self._names(join.target_columns)}"
+            self._arrow(join) + ("" if join.target_columns == join.columns else f".{self._names(join.target_columns)}")
             for join in self.joins
             if join.table == self.table.full_name and join.columns == (column.name,)
         ]

@@ -14,6 +14,7 @@ from iquery.data.schema import Table, Term, ValueMatch
 _LONGEST_QUESTION = 2_000
 _RECENT = 1_000.0  # Above any score that words can give.
 _MOST_RECENT = 8
+_VALUE = 0.8  # What a stored value counts for, beside the weights of words.
 _SQL_NAME = re.compile(r'"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([\w$]+)')
 _LOOKS_LIKE_A_VALUE = re.compile(r"""(?<!\w)['"“‘「]([^'"”’」]+)|(?<=[\w,] )([A-Z]\w+)|([\u3400-\u9fff]+)""")
 
@@ -40,9 +41,10 @@ def rank_tables(catalog: Catalog, question: str, recent_sql: Sequence[str] = ())
     question += "".join(f" {term.definition}" for term in catalog.terms if mentions_term(question, term))
     evidence = index.evidence(question)
     named = _named_values(catalog, index, question, evidence)
-    evidence += [index.weighed({index.positions[match.table]: 0.8 for match in matches}) for matches in named]
+    for matches in named:
+        evidence.append({index.positions[match.table]: _VALUE * index.rarity(len(matches)) for match in matches})
     recent = _recent_tables(index, recent_sql)
-    scores = index.scores([*evidence, index.weighed(dict.fromkeys(recent, 1.0))])
+    scores = index.scores([*evidence, dict.fromkeys(recent, index.rarity(len(recent)))])
     # Earlier tables are kept for a follow-up, but must not crowd out the best ones of a new subject.
     for position in (
         [*sorted(range(len(scores)), key=lambda position: -scores[position])[:3], *recent] if recent else ()

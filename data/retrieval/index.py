@@ -1,31 +1,37 @@
 """Ranks tables for a question. A table scores by its own words, and by those of the tables that it could join."""
 
 import math
-from bisect import bisect_left
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from iquery.data.naming import name_prefixes, name_words
-from iquery.data.retrieval.words import HAN_RUN, content_words, keys_of, keys_of_word, stem, thesaurus
+from iquery.data.retrieval.words import ASKING_WORDS, HAN_RUN, content_words, keys_of, keys_of_word, stem, thesaurus
 from iquery.data.schema import Column, Join, Table
 
 Evidence = dict[int, float]  # How strongly one word of the question points to each table, by its position.
+
+_YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
 
 
 @dataclass(frozen=True)
 class Weights:
     """Where a word is found, how it was matched, and how far it carries. benchmarks/retrieval.py measures them."""
 
+    table: float = 0.8
+    whole_name: float = 0.8  # Shared among the words of a table's name, so that `orders` beats `order_item_notes`.
     column: float = 0.7
     description: float = 0.5
-    prefix: float = 0.6
-    related_word: float = 0.6
-    word_part: float = 0.5
-    one_join: float = 0.8
-    same_area: float = 0.55
-    own_words: float = 0.3
+    prefix: float = 0.7
+    related_word: float = 0.7
+    word_part: float = 0.55
+    asking_word: float = 0.3
+    one_join: float = 0.7
+    same_area: float = 0.65
+    own_words: float = 0.4
+    size: float = 0.08  # A table of many columns matches by chance more often, and takes more room.
 
 
 class TableIndex:
@@ -47,7 +53,6 @@ class TableIndex:
             self._members[self._areas[position]].append(position)
             self._add_table(position, table)
         self._split_compounds()
-        self._vocabulary = sorted(self._postings)
 
     def _add(self, position: int, keys: Iterable[str], weight: float) -> None:
         for key in keys:
@@ -58,7 +63,7 @@ class TableIndex:
         self._add(position, keys_of(area), weights.prefix)
         for name in (table.full_name[len(area) :], *table.synonyms):
             keys = _name_keys(name)
-            self._add(position, keys, weights.column + (1 - weights.column) / max(1, len(keys)) + 0.1)
+            self._add(position, keys, weights.table + weights.whole_name / max(1, len(keys)))
         self._add(position, keys_of(table.description), weights.description)
         for column in table.columns:
             for name in (column.name, *column.synonyms):
@@ -66,62 +71,68 @@ class TableIndex:
             self._add(position, keys_of(_explanations(column)), weights.description)
 
     def _split_compounds(self) -> None:
-        """`orderdate` is also found by `order` and by `date`, where the schema or the thesaurus knows both."""
+        """`orderdate` is also found by `order` and `date`, and `tblorder` by `order`, where those words are known."""
         known = {*self._postings, *thesaurus()}
-        for key in [key for key in self._postings if len(key) > 5]:
-            for cut in range(3, len(key) - 2):
-                if key[cut:] in known and (head := stem(key[:cut])) in known:
-                    for position, weight in list(self._postings[key].items()):
-                        self._add(position, (head, key[cut:]), 0.9 * weight)
+        for key in [key for key in self._postings if len(key) > 4 and key not in thesaurus()]:
+            for cut in range(1, len(key) - 2):
+                head, tail = stem(key[:cut]) if cut > 2 else "", key[cut:]
+                parts = [part for part in (head, tail) if part in known]
+                if len(parts) < 2:
+                    parts = [part for part in parts if len(part) > (3 if part == tail else 4)]
+                for position, weight in list(self._postings[key].items()):
+                    self._add(position, parts, 0.9 * weight)
 
     def meanings(self, question: str) -> dict[str, dict[str, float]]:
         """For each word of the question, the keys that it may stand for, and how surely."""
+        weights = self._weights
         found: dict[str, dict[str, float]] = {}
-        words = content_words(question)
-        for word in words:
-            for key in keys_of_word(word):
-                found[key] = dict.fromkeys(self._parts(key), self._weights.word_part)
-                found[key] |= dict.fromkeys(thesaurus().get(key, ()), self._weights.related_word) | {key: 1.0}
-            if HAN_RUN.fullmatch(word):
-                for triple in (word[start : start + 3] for start in range(len(word) - 2)):
-                    if triple in thesaurus():
-                        found[triple] = dict.fromkeys(thesaurus()[triple], self._weights.related_word)
+        for word in content_words(question):
+            triples = [word[start : start + 3] for start in range(len(word) - 2)] if HAN_RUN.fullmatch(word) else []
+            for key in keys_of_word(word) + triples:
+                found[key] = dict.fromkeys(self._parts(key), weights.word_part)
+                found[key] |= dict.fromkeys(thesaurus().get(key, ()), weights.related_word) | {key: 1.0}
+                if word in ASKING_WORDS:
+                    found[key] = {key: weights.asking_word}
         for pair in pairwise(name_words(question)):
             if (joined := stem("".join(pair))) in self._postings:
-                found.setdefault(joined, {joined: 1.0})
+                found.setdefault(stem(pair[1]), {})[joined] = 1.0
+        if _YEAR.search(question):
+            found.setdefault("year", {"year": weights.related_word, "date": weights.related_word})
         return found
 
     def _parts(self, key: str) -> list[str]:
-        """Keys that abbreviate this one, or that it abbreviates."""
+        """Keys that hold this one, and keys that abbreviate it."""
         if len(key) < 4:
             return []
-        start, end = bisect_left(self._vocabulary, key), bisect_left(self._vocabulary, key + "\uffff")
-        return self._vocabulary[start:end] + [key[:size] for size in range(3, len(key)) if key[:size] in self._postings]
+        holding = [other for other in self._postings if key in other and (len(key) > 4 or other.startswith(key))]
+        return holding + [key[:size] for size in range(3, len(key)) if key[:size] in self._postings]
 
     def knows(self, word: str) -> bool:
         return all(key in self._postings for key in keys_of_word(word))
 
     def evidence(self, question: str) -> list[Evidence]:
         found = []
-        for keys in self.meanings(question).values():
+        for word, keys in self.meanings(question).items():
             strengths: Evidence = {}
             for key, sureness in keys.items():
-                for position, strength in self.weighed(self._postings.get(key, {})).items():
-                    strengths[position] = max(strengths.get(position, 0), sureness * strength)
+                holders = self._postings.get(key, {})
+                # A rare stand-in for a common word tells no more than that word.
+                worth = sureness * self.rarity(max(len(holders), len(self._postings.get(word, ()))))
+                for position, weight in holders.items():
+                    strengths[position] = max(strengths.get(position, 0), worth * weight)
             found.append(strengths)
         return [strengths for strengths in found if strengths]
 
-    def weighed(self, found: Evidence) -> Evidence:
+    def rarity(self, holders: int) -> float:
         """The fewer tables a word is found in, the more it tells."""
-        rarity = math.log(1 + len(self.tables) / max(1, len(found)))
-        return {position: weight * rarity for position, weight in found.items()}
+        return math.log(1 + len(self.tables) / max(1, holders))
 
     def scores(self, evidence: Iterable[Evidence]) -> list[float]:
         totals = [0.0] * len(self.tables)
         for strengths in evidence:
             for position, strength in self._spread(strengths).items():
                 totals[position] += strength + self._weights.own_words * strengths.get(position, 0)
-        return totals
+        return [total / len(table.columns) ** self._weights.size for total, table in zip(totals, self.tables, strict=True)]
 
     def _spread(self, strengths: Evidence) -> Evidence:
         """A word counts once for a table: where it is nearest. So a table that bridges two words gains from both."""

@@ -17,9 +17,12 @@ those three to together top two under up us was we were what when where whether 
 without would you your corresponding different distinct unique ascending descending alphabetical alphabetically sorted
 ordered highest lowest maximum minimum greatest"""
 EMPTY_WORDS = frozenset(_EMPTY_WORDS.split())
+# These may name a column, but more often say what to do with one.
+ASKING_WORDS = frozenset({"list", "number", "count", "total", "average", "mean", "sum", "record", "information"})
 _EMPTY_HAN = re.compile(
     r"多少|哪些|哪个|什么|每个|所有|一共|分别|请问|列出|查询|显示|平均|最[多少高低大小]|[的了吗呢是有在和与]"
 )
+_SORTING = re.compile(r"\b(?:(?:a|de)scending|alphabetical|lexicographical|reversed?) order\b|\border(?= by\b)", re.IGNORECASE)
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "sold": "sale", "paid": "pay"}
 
 
@@ -32,7 +35,7 @@ def stem(word: str) -> str:
 
 def content_words(text: str) -> list[str]:
     """Lower-case words, and runs of Chinese, without those that any question might hold."""
-    words = name_words(_EMPTY_HAN.sub(" ", text))
+    words = name_words(_EMPTY_HAN.sub(" ", _SORTING.sub(" ", text)))
     return [word for word in words if word not in EMPTY_WORDS and not word.isdigit()]
 
 
@@ -52,7 +55,8 @@ def thesaurus() -> dict[str, set[str]]:
     related: dict[str, set[str]] = defaultdict(set)
     for line in Path(__file__).with_name("thesaurus.txt").read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
-            words = [word if HAN_RUN.fullmatch(word) else stem(word) for word in line.split()]
-            for word in words:
-                related[word] |= {other for other in words if other != word and (other.isascii() or len(other) == 2)}
+            kinds, _, members = line.rpartition(":")
+            meanings = {key for word in (kinds or members).split() for key in keys_of_word(word)}
+            for word in members.split():
+                related[word if HAN_RUN.fullmatch(word) else stem(word)] |= meanings
     return dict(related)
