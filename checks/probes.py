@@ -25,13 +25,13 @@ class Probes:
         self._source = catalog.source
         self._seconds_left = min(ALL_SECONDS, catalog.settings.timeout)
 
-    def rows(self, sql: str, *, limit: int = 1, seconds: float = SAMPLE_SECONDS, keep: bool = True) -> Rows | None:
+    def rows(self, sql: str, *, limit: int = 1, scan: bool = False, keep: bool = True) -> Rows | None:
         """None where it failed. With `keep`, the rows are remembered until the source changes."""
 
         def run() -> Rows:
             if self._seconds_left <= 0:
                 raise QueryTimeout("The checks have used up their time.")
-            started = time.monotonic()
+            seconds, started = SCAN_SECONDS if scan else SAMPLE_SECONDS, time.monotonic()
             try:
                 return self._source.query(sql, max_rows=limit, timeout=min(seconds, self._seconds_left)).rows
             finally:
@@ -42,8 +42,8 @@ class Probes:
         except IQueryError:
             return None
 
-    def finds_a_row(self, sql: str, *, seconds: float = SAMPLE_SECONDS, keep: bool = True) -> bool | None:
-        rows = self.rows(self.limited(sql, 1), seconds=seconds, keep=keep)
+    def finds_a_row(self, sql: str, *, scan: bool = False, keep: bool = True) -> bool | None:
+        rows = self.rows(self.limited(sql, 1), scan=scan, keep=keep)
         return None if rows is None else bool(rows)
 
     def profile(self, stored: Stored) -> ColumnProfile | None:

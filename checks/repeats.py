@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from iquery.checks.names import Relation, aggregates_of, conjuncts, grouped_by, own_nodes
-from iquery.checks.probes import SAMPLE_ROWS, SCAN_SECONDS
+from iquery.checks.probes import SAMPLE_ROWS
 from iquery.checks.query import RanQuery
 
 Field = tuple[Relation, str]  # A column's name, in lower case, in a relation.
@@ -155,7 +155,7 @@ class JoinGraph:
         first_rows = probes.limited(f"SELECT {selected} {rest}", SAMPLE_ROWS)
         counts = f"SELECT COUNT(*) AS n FROM ({first_rows}) first_rows GROUP BY {names}"
         sql = f"{probes.with_clause(self._select)}SELECT MAX(n), SUM(n) FROM ({counts}) counts"
-        rows = probes.rows(sql, seconds=(1 if exact else 4) * SCAN_SECONDS)
+        rows = probes.rows(sql, scan=exact)
         if not rows:
             return None
         most, total = rows[0]

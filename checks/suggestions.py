@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from iquery.checks.names import Stored
-from iquery.checks.probes import SAMPLE_ROWS, SCAN_SECONDS
+from iquery.checks.probes import SAMPLE_ROWS
 from iquery.checks.query import RanQuery
 from iquery.data.profile import LONGEST_VALUE, short_text_sql
 from iquery.data.schema import Table
@@ -66,7 +66,7 @@ def in_another_case(query: RanQuery, text: str, stored: Stored) -> list[str]:
     """For a table larger than the sample."""
     source, value = query.catalog.source, short_text_sql(query.catalog.source, stored.column)
     sql = f"SELECT {value} FROM {source.table_sql(stored.table)} WHERE LOWER({value}) = {_lowered(query, text)}"
-    rows = query.probes.rows(query.probes.limited(sql, 1), seconds=SCAN_SECONDS, keep=False)
+    rows = query.probes.rows(query.probes.limited(sql, 1), scan=True, keep=False)
     return [str(found) for (found,) in rows or []]
 
 
@@ -85,7 +85,7 @@ def held_elsewhere(query: RanQuery, text: str, stored: Stored) -> tuple[Stored, 
         texts = [short_text_sql(query.catalog.source, column) for column in columns]
         tests = ", ".join(f"MAX(CASE WHEN LOWER({each}) = {_lowered(query, text)} THEN {each} END)" for each in texts)
         sample = query.probes.sample(table, [column.name for column in columns], _ROWS_ELSEWHERE)
-        for row in query.probes.rows(f"SELECT {tests} FROM {sample}", seconds=SCAN_SECONDS, keep=False) or []:
+        for row in query.probes.rows(f"SELECT {tests} FROM {sample}", scan=True, keep=False) or []:
             for column, value in zip(columns, row, strict=True):
                 if value is not None:
                     return Stored(table, column), str(value)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from iquery.checks.probes import SCAN_SECONDS
 from iquery.checks.query import RanQuery
 
 _WHY = "NOT IN is true for no row when its list holds a NULL"
@@ -44,7 +43,7 @@ def _returns_null(query: RanQuery, inner: exp.Expr) -> bool:
         return False
     listed = probes.with_clause(inner.parent or inner, f"not_in_list (v) AS ({probes.sql(inner)})")
     found = probes.finds_a_row(
-        f"{listed}SELECT 1 FROM not_in_list WHERE v IS NULL", seconds=2 * SCAN_SECONDS, keep=False
+        f"{listed}SELECT 1 FROM not_in_list WHERE v IS NULL", scan=True, keep=False
     )
     if found is None and stored and not inner.args.get("where"):
         name = query.catalog.source.quote(stored.column.name)

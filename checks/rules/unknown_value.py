@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from iquery.checks import suggestions
 from iquery.checks.names import Stored
-from iquery.checks.probes import SAMPLE_ROWS, SCAN_SECONDS
+from iquery.checks.probes import SAMPLE_ROWS
 from iquery.checks.query import RanQuery
 from iquery.text import printable, shorten
 
@@ -136,7 +136,7 @@ def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: 
     operator = type(comparison.condition) if comparison.is_pattern else exp.EQ
     test = probes.sql(operator(this=subject.copy(), expression=literal.copy()))
     whole = f"SELECT 1 FROM {query.catalog.source.table_sql(stored.table)} WHERE {test}"
-    found = probes.finds_a_row(whole, seconds=SCAN_SECONDS, keep=False)
+    found = probes.finds_a_row(whole, scan=True, keep=False)
     if found is not None:
         return found
     found = probes.finds_a_row(f"SELECT 1 FROM {probes.sample(stored.table, [stored.column.name])} WHERE {test}")

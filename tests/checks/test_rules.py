@@ -10,6 +10,7 @@ import yaml
 
 from iquery.checks import check_query, findings_text, probes, results
 from iquery.data.dataset import open_dataset
+from iquery.data.guard import parse_query
 from iquery.errors import QueryTimeout
 from iquery.settings import load_settings
 from support import servers
@@ -74,9 +75,8 @@ def sqlite_catalog(tmp_path):
 @pytest.fixture(autouse=True)
 def patient_probes(monkeypatch):
     """A busy machine must not turn a finding into a time-out."""
-    for module in ("rules.unknown_value", "rules.null_in_not_in", "repeats", "suggestions"):
-        monkeypatch.setattr(f"iquery.checks.{module}.SCAN_SECONDS", 5)
-    monkeypatch.setattr(probes, "ALL_SECONDS", 60)
+    for limit in ("SCAN_SECONDS", "SAMPLE_SECONDS", "ALL_SECONDS"):
+        monkeypatch.setattr(probes, limit, 30)
 
 
 def check(catalog, sql):
@@ -206,8 +206,6 @@ def test_a_rule_that_fails_does_not_stop_the_others(shop, monkeypatch):
 
 
 def test_the_shared_tree_is_left_as_it_was(shop):
-    from iquery.data.guard import parse_query
-
     for _, _, case in (each.values for each in RULE_CASES if each.values[0] == "sqlite"):
         before = parse_query(case["sql"], "sqlite").copy()
         check(shop("sqlite"), case["sql"])

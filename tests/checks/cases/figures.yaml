@@ -1,0 +1,66 @@
+# Steps, then answers that rest on them. [[Marked]] figures must be reported, and no others.
+counts:
+  steps:
+    - sql: SELECT COUNT(*) AS customers, SUM(churned) AS churned, AVG(paid) AS mean FROM t WHERE age >= 65 LIMIT 50
+      columns: [customers, churned, mean]
+      rows: [[7043, 1869, 2283.3004]]
+  answers:
+    - Of **7,043** customers, 1869 churned (26.5%), and 5,174 (73.5%) stayed.
+    - The churn rate is 26.54%, or about 27 per cent; roughly 1 in 4.
+    - The rate is [[26.7%]], and [[1,870]] of [[7,034]] left.
+    - The mean is $2,283.30, $2,283, $2,280, $2.3k or about $2,300, but not [[$2,283.40]].
+    - About 7,000 customers, more than 1,800 of whom left; not [[7,000]] exactly, nor over [[1,900]].
+    - 共有7043名客户，其中1869人流失，流失率为26.5%，约0.7万人。
+    - 共有[[7143]]名客户，流失率为[[31.2％]]，平均消费２２８３.３元。
+    - Among those aged 65 or over, 1,869 left. The limit was 50.
+    - "1. There are 7,043.\n2. Step 3 found 1,869.\n\n## 4. More\n第5步：完成"
+    - "```sql\nSELECT 4242\n```\nThe filter `age > 77` gave `7043`, not `[[7044]]`."
+    - Customer 7590-VHVEG, plan B52, Q3, version 1.2.3, the 90th percentile; see [this](https://example.org/2718).
+    - It is significant (p < 0.05) at 95% confidence, with 265 per 1,000.
+    - The total is [[12.5 million]], or [[3亿]]; it weighs [[480]]kg.
+    - That is 3.8 times as many, not [[5x]].
+large sums:
+  steps:
+    - {sql: SELECT SUM(a) AS a, SUM(b) AS b FROM t, columns: [a, b], rows: [[123456789, "45210.123456789012345678"]]}
+  answers:
+    - Sales were 123.5 million, $123M, 0.12bn, 1.23亿, 1亿2346万 or 1.2e8; costs were 4.52万, 4万5千 or 45k.
+    - Sales were [[1.23万]], [[123.5 billion]] or [[12.3 million]].
+    - Sales lie in the range 123-[[129 million]].
+rates:
+  steps:
+    - sql: SELECT contract, AVG(churned) AS rate, COUNT(*) AS n, CORR(a, b) AS r FROM t GROUP BY 1
+      columns: [contract, rate, n, r]
+      rows: [[Monthly, 0.427097, 3875, -0.352], [One year, 0.112695, 1473, 0.193], [Two year, 0.028319, 1695, null]]
+  answers:
+    - Monthly is 42.7% and One year 11.3%, a gap of 31.4 percentage points, or 3.8 times; the 3 types hold 7,043.
+    - 月付为42.7%，两年为2.8%，相差39.9个百分点，约15倍。
+    - Monthly is 42.7% and One year 11.3%, a gap of [[29.4 percentage points]].
+    - Monthly customers are 55.0% of all, and 57.3% of them stay.
+    - Rates run from 2.8 to 42.7%, that is 2.8%-42.7%.
+    - The correlation is −0.35 for Monthly, and [[-0.19]] for One year.
+    - "| # | Contract | Rate (%) | Share |\n|---|---|--:|--:|\n| 1 | Monthly | 42.7 | 55% |\n| 2 | One year | [[13.1]] | 21% |\n| 3 | Two year | 2.8 | [[28%]] |\n| | Total | | 100% |"
+    - The top 2 contracts matter most. [[100%]] of seniors left.
+dates:
+  steps:
+    - sql: SELECT day, ms FROM t WHERE day >= '2023-01-01' AND day < '2025-01-01'
+      columns: [day, ms]
+      rows: [["2024-03-05 10:15:00", 393599]]
+  answers:
+    - On 2024-03-05, March 5, 2024, 5 March 2024, 05/03/2024 or 2024年3月5日 at 10:15, in March 2024, in 2024.
+    - From 1 January 2023 to 31 December 2024, it took 6.6 minutes.
+    - It was on [[2024-03-06]], in [[2019]], for [[9.1]] minutes.
+code:
+  steps:
+    - {sql: "SELECT 1234 AS n, CAST('77.7' AS REAL), COUNT(*) FROM t", columns: [n, m, c], rows: [[1234, 77.7, 420]]}
+    - {sql: SELECT 1, status: error, output: "near 5678: syntax error"}
+    - python: "print('rows:', 4321)\nrate = 0.815\nprint(rate, df[df.age > 70].paid.mean(), df.paid.quantile(0.75))"
+      output: "rows: 4321\n0.815 64.7617 89.85"
+    - {python: "print(420 * 12)", output: "5040"}
+    - {python: "print(9000 + 111)", output: "9111"}
+    - {figure: "plt.bar(['a', 'b'], [555, 666])\ndf.plot()", output: "Bars: a 555, b 666. Line: from 18.25 to 118.75"}
+    - {extract: SELECT * FROM t, frame: df, columns: [age], rows: [[30]], row_count: 25000, output: Stored.}
+  answers:
+    - There are 420 rows, not [[1,234]], [[77.7]], [[5,678]], [[4,321]] or [[81.5%]].
+    - Those over 70 pay 64.76, and 75% pay under 89.85.
+    - That makes 5,040 a year, never [[9,111]].
+    - The chart runs from 18.25 to 118.75, with a bar of [[555]], on 25,000 rows.
