@@ -10,6 +10,10 @@ _CONFIDENCE = re.compile(r"\s?(?:confidence|CI\b|credible|significance|level|的
 _P_VALUE = re.compile(r"(?:\bp|p[- ]values?|α|alpha|p ?值)\W*(?:is |of |well |far |远)*(?:[<>≤≥]|below|above|under|less than|[小大]于) ?$", re.I)  # fmt: skip  # noqa: E501
 _BASE = re.compile(r"(?:\bper|\bevery|每|[×*]) ?$", re.I)
 _WHOLE = re.compile(r"total|overall|\ball\b|\bsums?\b|\badds? up|合计|总计|总和|全部|总体", re.I)
+_ENDS_A_RANGE = re.compile(r"\d ?(?:[-–~到至]|to) ?$")
+_STARTS_A_RANGE = re.compile(
+    r" ?(?:[-–~到至]|to) ?\d|(?: \w+)? (?:or|and) (?:more|over|older|above|up|less|fewer|under)|.{0,3}以[上下内]"
+)
 _ONE_IN = re.compile(r" (?:in|out of) (?:every )?\d")
 
 # The unit that an answer names, and how many of the stored unit may make one.
@@ -52,5 +56,27 @@ def is_one_in(mention: Mention) -> bool:
     return bool(re.search(r"\b(?:1|one) (?:in|out of) (?:every )?$", mention.before, re.I))
 
 
+def is_a_bound(mention: Mention) -> bool:
+    """As in "over 65", "13-24" and "65 or older"."""
+    in_a_range = _ENDS_A_RANGE.search(mention.before) or _STARTS_A_RANGE.match(mention.after)
+    return mention.hedge in ("over", "under") or bool(in_a_range)
+
+
 def divisors(mention: Mention) -> tuple[float, ...]:
     return next((found for unit, found in _CONVERSIONS if unit.match(mention.after)), ())
+
+
+def speaks_of_a_mean(mention: Mention) -> bool:
+    return bool(re.search(r"average|mean|\bper\b|each|均", mention.before + mention.after, re.I))
+
+
+def speaks_of_the_top(line: str) -> bool:
+    return bool(
+        re.search(
+            r"\b(?:top|first|together|combined|these|largest|others?|rest|remaining)\b|其[余他]|前|合计|共", line, re.I
+        )
+    )
+
+
+def speaks_of_the_rest(mention: Mention) -> bool:
+    return bool(re.search(r"\b(?:others?|rest|remaining)\b|其[余他]|剩", mention.before + mention.after, re.I))

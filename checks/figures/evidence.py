@@ -3,9 +3,10 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import filterfalse, islice
 from typing import Any
 
 from iquery.checks.figures.dates import Day, day_before, take_dates
@@ -18,6 +19,10 @@ _DIGIT = re.compile(r"\d")
 _NUMBER_AS_TEXT = re.compile(r"\s*-?\d{1,60}(?:\.\d+)?\s*")
 _LINE_NUMBERING = re.compile(r"^(?:#+ *)?\d{1,2}[.、](?!\d)", re.M)
 _FRAME_INDEX = re.compile(r"^\d+(?= {2,}\S)|^\[\d+ rows x ", re.M)
+_ROW_WORD = re.compile(r" (?:row|record|result)|[行条]")
+_MOST_ROWS_NAMED = 30
+_READS_A_TABLE = re.compile(r"^(?!\s*with\b).*\bfrom\s+[^\s(]", re.I | re.S)
+_LINK = re.compile(r"(?: (?:has|have|had|with|is|was|at) |[:：] ?| ?[(（]|[为是有] ?)$")
 _KEY = re.compile(r"(?:^|[\W_])(?i:id|no|year|month|code|zip|rank)$|[a-z](?:Id|ID)$")
 
 
@@ -72,7 +77,16 @@ class Operand:
 
     value: float
     steps: tuple[int, ...] = ()
+    columns: frozenset[tuple[int, int]] = frozenset()  # Each as a step and a position in it.
+    rows: frozenset[tuple[int, int]] = frozenset()  # Empty unless it is a cell of a result of several rows.
     percent: bool = False  # Known to be a rate, from how the answer wrote it.
+    is_total: bool = False
+    is_derived: bool = False
+
+    def is_related_to(self, other: "Operand") -> bool:
+        """Two cells of one result go together only along a row or a column."""
+        in_one_result = self.rows and other.rows and self.steps == other.steps
+        return not in_one_result or bool(self.rows & other.rows or self.columns & other.columns)
 
 
 class StepEvidence:
@@ -81,6 +95,7 @@ class StepEvidence:
     def __init__(self, position: int, step: Step) -> None:
         self.position = position
         self.step = step
+        self._named: dict[str, list[str]] = {}
 
     @cached_property
     def grid(self) -> list[list[float | None]]:
@@ -94,7 +109,8 @@ class StepEvidence:
     def printed(self) -> Numbers:
         """Numbers inside text: labels, headings, findings and what code printed."""
         step = self.step
-        texts = {str(cell) for row in step.rows for cell in row if isinstance(cell, str | list | dict)}
+        cells = (cell for row in step.rows for cell in row if isinstance(cell, str | list | dict))
+        texts = {str(cell) for cell in cells if number_in(cell) is None}
         parts = [text for text in texts if _DIGIT.search(text)] + [finding.message for finding in step.warnings]
         if step.tool != "sql_inter" or not step.columns:
             parts.append(_FRAME_INDEX.sub(lambda index: index[0] if index[0].startswith("[") else "", step.output))
@@ -123,6 +139,12 @@ class StepEvidence:
     @cached_property
     def literals(self) -> Literals:
         return literals_in(self.step.code, self.step.language)
+
+    @property
+    def may_be_a_calculator(self) -> bool:
+        """A cheap look, so that most queries are not parsed here."""
+        step = self.step
+        return step.language == "python" or (step.language == "sql" and not _READS_A_TABLE.search(step.code))
 
     @cached_property
     def settings(self) -> Numbers:
@@ -158,23 +180,92 @@ class StepEvidence:
             return {}
         return {column: math.fsum(self.column(column)) for column in self.measures}
 
+    def shown_as(self, mention: Mention) -> Iterator[float]:
+        """The values of the result that the mention may stand for."""
+        yield from filterfalse(self.typed, self.cells.written_as(mention))
+        # The 25 of a label such as "Room 25" is no percentage.
+        if mention.unit != "percent" or self.step.tool != "sql_inter" or "%" in str(self.step.rows):
+            yield from filterfalse(self.typed, self.printed.written_as(mention))
+
+    def counts_its_rows(self, mention: Mention, line: str) -> bool:
+        if mention.unit or not self.row_counts.written_as(mention) or self.is_entry_for_a_row(line):
+            return False
+        is_one_total = len(self.grid) == 1 and None not in self.grid[0]
+        return not is_one_total or bool(_ROW_WORD.match(mention.after))
+
+    @cached_property
+    def rows_shown(self) -> set[int]:
+        """How many rows were kept and how many the model saw, as the first line of a result tells it."""
+        if not self.step.columns or len(self.step.rows) < 2:
+            return set()
+        told = values_in(self.step.output.partition("\n")[0])
+        return {*map(int, told), len(self.step.rows)} - set(self.row_counts.values)
+
+    @cached_property
+    def places(self) -> dict[float, list[tuple[int, int]]]:
+        """The row and column of each number."""
+        places: dict[float, list[tuple[int, int]]] = {}
+        for row, numbers in enumerate(self.grid):
+            for column, number in enumerate(numbers):
+                if number is not None:
+                    places.setdefault(number, []).append((row, column))
+        return places
+
+    def operand(self, value: float) -> Operand | None:
+        """None for an id, a year, or a number inside a label."""
+        if not self.step.columns or self.step.tool != "sql_inter":
+            return Operand(value, (self.position,))
+        places = [(row, column) for row, column in self.places.get(value, []) if column in self.measures]
+        columns = frozenset((self.position, column) for _, column in places)
+        rows = frozenset((self.position, row) for row, _ in places if len(self.grid) > 1)
+        return Operand(value, (self.position,), columns, rows) if places else None
+
     def operands(self, rows: Iterable[int]) -> list[Operand]:
-        numbers = (self.grid[row][column] for row in rows for column in self.measures)
-        return [Operand(n, (self.position,)) for n in numbers if n is not None and not self.typed(n)]
+        numbers = [self.grid[row][column] for row in islice(rows, _MOST_ROWS_NAMED) for column in self.measures]
+        return list(filter(None, (self.operand(n) for n in numbers if n is not None and not self.typed(n))))
+
+    def operand_of_column(self, column: int, total: float) -> Operand:
+        return Operand(total, (self.position,), frozenset({(self.position, column)}), is_total=True)
 
     def rows_named_in(self, line: str) -> list[int]:
         """The rows that a line of the answer speaks of by their label."""
-        line = line.casefold()
-        return sorted({row for label, rows in self._labelled.items() if _names(line, label) for row in rows})
+        return sorted({row for label in self._labels_in(line) for row in self._labelled[label]})
+
+    def is_entry_for_a_row(self, line: str) -> bool:
+        """Whether the line is a list item or a table row that has a label of this result as a field of its own."""
+        if len(self.step.rows) < 2 or not line.lstrip().startswith(("- ", "* ", "|")):
+            return False
+        fields = (
+            rf"(?:^\s*[-*] |[|:：])\s*{re.escape(label)}\s*(?:[|:：(（–—]|- |$)" for label in self._labels_in(line)
+        )
+        return any(re.search(field, line.casefold()) for field in fields)
+
+    def rows_it_is_said_of(self, mention: Mention) -> list[int]:
+        """Those whose label comes right before the figure, as in "Norway has 12". Labels such as "No" don't count."""
+        link = _LINK.search(mention.before)
+        subject = mention.before[: link.start()].casefold() if link else ""
+        labels = [label for label in self._labels_in(subject) if len(label.encode()) > 3 and subject.endswith(label)]
+        return [row for label in labels for row in self._labelled[label]]
+
+    def _labels_in(self, line: str) -> list[str]:
+        if line not in self._named:
+            folded = line.casefold()
+            self._named[line] = [label for label in self._labelled if _names(folded, label)]
+        return self._named[line]
 
     @cached_property
     def _labelled(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
         for position, row in enumerate(self.step.rows):
             for column, cell in enumerate(row):
-                if cell not in (None, "") and column not in self.measures:
-                    rows.setdefault(str(cell).casefold(), []).append(position)
+                if isinstance(cell, str | int) and str(cell).strip() and self._is_label(column):
+                    rows.setdefault(str(cell).strip().casefold(), []).append(position)
         return rows
+
+    def _is_label(self, column: int) -> bool:
+        """Ids are not, since any small figure would name one; a year is."""
+        cell = self.step.rows[0][column]
+        return column not in self.measures and (not isinstance(cell, int) or 1900 <= cell <= 2100)
 
     def _rows(self) -> Iterable[tuple[list[float | None], Sequence[Any]]]:
         return zip(self.grid, self.step.rows, strict=True)

@@ -46,6 +46,8 @@ _HEDGES: tuple[tuple[Hedge, re.Pattern[str]], ...] = tuple(
     )
 )
 _HEDGE_AFTER = re.compile(r"(?P<over>\+|[多余]|\w?以上)|\w?(?:左右|上下)| or so")
+_BARE_POINTS = re.compile(r"[ -](?:points?|pts)\b|个点")
+_RATE_BASE = re.compile(r" (?:\w+ )?(?:per|in every) (1[0,]*00)\b")
 _HEADER_SCALE = re.compile(r"(?i:thousand|million|billion)|百万|[万亿]|千(?=元)|(?<=[($€£¥ ])(?:bn|[kKMB])(?=\))")
 _HEADER_PERCENT = re.compile(r"%|percent|pct|share|rate|[率比]", re.I)
 _LOOSEST = 0.1  # However round a hedged figure is, it lies within this share of the truth.
@@ -73,6 +75,11 @@ class Mention:
     def digits(self) -> int:
         """How many digits are significant."""
         return len(str(round(self.size / self.step)).rstrip("0"))
+
+    @property
+    def is_short(self) -> bool:
+        """Written with one or two digits."""
+        return self.size < 100 * self.step
 
     @property
     def span(self) -> tuple[float, float]:
@@ -156,11 +163,17 @@ def _read(match: re.Match[str], text: str, line: int) -> Mention:
         hedge = "over"
     elif not hedge and (late := _HEDGE_AFTER.match(after)):
         hedge = "over" if late["over"] else "about"
+    if not unit and (base := _RATE_BASE.match(after)):
+        scale = 100 / int(base[1].replace(",", ""))
+        return Mention(match[0], size * scale, step * scale, sign, "percent", scale, hedge, True, before, after, line)
+    if not unit and _BARE_POINTS.match(after):  # They may also be a score.
+        return Mention(match[0], size, step, sign, "points", scale, hedge, True, before, after, line)
     may_be_metres = match["scale"] in ("m", "b", "B", "T") and not match["currency"]
     return Mention(match[0], size, step, sign, unit, scale, hedge, may_be_metres, before, after, line)
 
 
 def _under_header(mention: Mention, header: str) -> Mention:
+    mention = replace(mention, before=f"{header.strip()}: {mention.before.strip()}")
     scale = _HEADER_SCALE.search(header)
     factor = _SCALES.get(scale[0]) or _SCALES[scale[0].lower()] if scale else 1
     return _borrow(mention, "percent" if _HEADER_PERCENT.search(header) else "", factor)

@@ -8,10 +8,12 @@ _EMPHASIS = re.compile(r"\*\*|__(?=\d)|(?<=\d)__|(?<=\d)\*(?![\d*])|(?<![\d*])\*
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n.*?(?:^[ \t]*\1|\Z)|```.+?```", re.S | re.M)
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
 _BARE_NUMBER = re.compile(r"[-+$€£¥]?\d[\d,.]*%?")
+_LIST_MARK = re.compile(
+    r"^([ \t>]*)(?:[-*+•] +)?(?:\d{1,3}[.)](?=[ \t]|[^\W\d])|\d{1,3}[、）]|[(（]\d{1,2}[)）]|[+•] )", re.M
+)
 _NOT_A_CLAIM = re.compile(
     r"""
-    ^[ \t>]*(?:[-*+][ ]+)?(?:\d{1,3}[.)](?=\s|[^\W\d])|\d{1,3}[、）]|[(（]\d{1,2}[)）])   # list numbering
-    | ^\#{1,6}[ ]*\d{1,2}(?:\.\d{1,2})*[.、)](?!\d) | ^\#{2,6}[ ]*\d\.\d(?=[ ])          # a heading's number
+    ^\#{1,6}[ ]*\d{1,2}(?:\.\d{1,2})*[.、)](?!\d) | ^\#{2,6}[ ]*\d\.\d(?=[ ])          # a heading's number
     | (?<=[:;：；])[ ]?[(（]?\d[)）] | \[\^?\d{1,2}\]
     | \b(?:steps?|figure|fig\.|table|chart|query|option|section|phase)[ ]\#?\d{1,2}(?![\d%]|[.,]\d)
     | 第[ ]?\d{1,3}[ ]?[步名位章节次季周行列]? | (?:步骤|图|方案)[ ]?\d{1,2}(?![\d%]|[.,]\d)
@@ -20,7 +22,6 @@ _NOT_A_CLAIM = re.compile(
     """,
     re.X | re.M | re.I,
 )
-_LIST_ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)、])\s*\S")
 _TABLE_RULE = re.compile(r"\s*\|?\s*:?-+:?\s*(?:\|\s*:?-+:?\s*)*\|?\s*")
 _RANK_HEADER = re.compile(r"\s*(?:#|no\.?|rank(?:ing)?|position|row|序号|排名|名次)?\s*", re.I)
 
@@ -32,7 +33,7 @@ def plain_digits(text: str) -> str:
 def claims_in(markdown: str) -> str:
     text = _CODE_BLOCK.sub(" ", plain_digits(markdown))
     text = _INLINE_CODE.sub(lambda code: code[1] if _BARE_NUMBER.fullmatch(code[1]) else " ", text)
-    return _NOT_A_CLAIM.sub(" ", _EMPHASIS.sub("", text))
+    return _NOT_A_CLAIM.sub(" ", _LIST_MARK.sub(r"\1- ", _EMPHASIS.sub("", text)))
 
 
 def passages(text: str) -> Iterator[tuple[int, str, str]]:
@@ -55,13 +56,13 @@ def passages(text: str) -> Iterator[tuple[int, str, str]]:
                     yield number, cell, header
 
 
-def list_lengths(markdown: str) -> set[int]:
+def list_lengths(claims: str) -> set[int]:
     """How many items each list or table has, since an answer may count what it lists."""
     lengths, items = set(), 0
-    for line in markdown.split("\n"):
+    for line in claims.split("\n"):
         if "|" in line and _TABLE_RULE.fullmatch(line):
             items = 0
-        elif _LIST_ITEM.match(line) or line.lstrip().startswith("|"):
+        elif line.lstrip().startswith(("- ", "* ", "|")):
             items += 1
         elif line.strip() and not line.startswith("  "):
             lengths.add(items)

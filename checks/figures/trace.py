@@ -1,25 +1,22 @@
 """Finds where each number in an answer came from."""
 
 import datetime as dt
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import accumulate
 from typing import Literal
 
 from iquery.checks.figures import conventions
-from iquery.checks.figures.arithmetic import MOST_OPERANDS, Derivation, best_fit, combinations
 from iquery.checks.figures.dates import DateMention, take_dates
-from iquery.checks.figures.evidence import Numbers, Operand, StepEvidence, read_context, read_text
+from iquery.checks.figures.evidence import Numbers, Operand, StepEvidence, read_context
 from iquery.checks.figures.mentions import Mention, mentions_in
 from iquery.checks.figures.prose import claims_in, list_lengths, passages
+from iquery.checks.figures.reference import is_quoted_from
+from iquery.checks.figures.working import Working
 from iquery.records import Figure, Step
 
 SET_IN_CODE = "set in its code"
-_ContextOrigin = Literal["question", "dictionary", "earlier"]
+_Text = tuple[Literal["question", "dictionary", "earlier"], str]
 _EVERYDAY_CONSTANTS = frozenset({*range(13), 24, 60, 100, 365, 1000, 3600, 10_000, 1_000_000})
-_FEW = 3  # So few operands on the figure's own line are evidently what it was worked out from.
 
 
 def trace_figures(
@@ -29,33 +26,32 @@ def trace_figures(
 
     `dictionary` is all the reference text that the model saw, and `earlier` the results and answers of earlier turns.
     """
-    return _Tracer(answer, steps, question, dictionary, earlier).trace()
+    texts: list[_Text] = [("question", question)]
+    texts += [("earlier", text) for text in earlier]
+    return _Tracer(answer, steps, [*texts, ("dictionary", dictionary)]).trace()
 
 
 class _Tracer:
-    def __init__(self, answer: str, steps: Sequence[Step], question: str, dictionary: str, earlier: Sequence[str]):
-        self._answer = answer
-        self._claims = claims_in(answer)
+    def __init__(self, answer: str, steps: Sequence[Step], texts: Sequence[_Text]) -> None:
+        self._claims, self._texts = claims_in(answer), texts
         self._lines = self._claims.split("\n")
-        self._texts: list[tuple[_ContextOrigin, str]] = [("question", question)]
-        self._texts += [("earlier", text) for text in earlier]
-        self._texts.append(("dictionary", dictionary))
-        self._cited: dict[int, list[Operand]] = {}  # The traced numbers of each line.
+        self._on_line: dict[int, list[Mention]] = {}
         self._steps: list[StepEvidence] = []  # The latest first: a figure belongs to the step that corrected another.
         for position, step in enumerate(steps):
             evidence = StepEvidence(position, step)
             if step.status == "ok" and not self._works_on_invented_numbers(evidence):
                 self._steps.insert(0, evidence)
+        self._working = Working(self._steps, self._lines)
 
     def trace(self) -> list[Figure]:
-        mentions: list[Mention] = []
         dates: list[DateMention] = []
         for line, passage, header in passages(self._claims):
             found, rest = take_dates(passage)
             dates += found
-            mentions += [m for m in mentions_in(rest, header, line) if not self._claims_nothing(m)]
+            self._on_line.setdefault(line, []).extend(mentions_in(rest, header, line))
+        mentions = [each for found in self._on_line.values() for each in found if not self._claims_nothing(each)]
         figures = [self._in_results(mention) for mention in mentions]
-        # Arithmetic runs twice, since a share may rest on a total that the answer works out further on.
+        # Arithmetic runs twice, since a share may rest on a figure of an earlier turn or on a total further on.
         for find in (self._in_question_or_code, self._by_arithmetic, self._in_context, self._by_arithmetic):
             figures = [figure or find(mention) for figure, mention in zip(figures, mentions, strict=True)]
         traced = [figure or Figure(m.text, "unsupported") for figure, m in zip(figures, mentions, strict=True)]
@@ -64,7 +60,7 @@ class _Tracer:
 
     def _works_on_invented_numbers(self, evidence: StepEvidence) -> bool:
         """Code that reads no data is a calculator, and its output is as good as its input."""
-        if evidence.step.language == "json" or " from " in evidence.step.code.lower() or evidence.literals.reads_data:
+        if not evidence.may_be_a_calculator or evidence.literals.reads_data:
             return False
         known = [numbers for earlier in self._steps for numbers in (earlier.cells, earlier.printed, earlier.row_counts)]
         known += [read_context(text) for _, text in self._texts]
@@ -80,136 +76,84 @@ class _Tracer:
         return conventions.is_convention(mention, self._lines[mention.line])
 
     def _in_results(self, mention: Mention) -> Figure | None:
+        line = self._lines[mention.line]
         for evidence in self._steps:
             for reading in mention.readings():
-                for part in ("cells", "row_counts", "printed"):
-                    numbers: Numbers = getattr(evidence, part)
-                    values = [value for value in numbers.written_as(reading) if not evidence.typed(value)]
-                    if values and not (part == "row_counts" and reading.unit in ("percent", "points")):
-                        self._cite(reading, values[0], [evidence.position])
-                        how = "its number of rows" if part == "row_counts" else ""
-                        return Figure(mention.text, "step", [evidence.position], how)
-            no_value = mention.size == 0 and evidence.step.rows in ([[None]], [[]])
-            if no_value or evidence.printed.has_year(mention):
+                for value in evidence.shown_as(reading):
+                    if not self._is_another_rows(evidence, value, mention):
+                        if operand := evidence.operand(value):
+                            self._working.cite(reading, operand)
+                        return Figure(mention.text, "step", [evidence.position])
+                if evidence.counts_its_rows(reading, line):
+                    self._working.cite(reading, Operand(evidence.row_counts.values[0], (evidence.position,)))
+                    return Figure(mention.text, "step", [evidence.position], "its number of rows")
+            if (mention.size == 0 and evidence.step.rows == [[None]]) or evidence.printed.has_year(mention):
                 return Figure(mention.text, "step", [evidence.position])
         return None
 
+    def _is_another_rows(self, evidence: StepEvidence, value: float, mention: Mention) -> bool:
+        """Whether the answer gives one row's label, and in place of its value that of another."""
+        line = self._lines[mention.line]
+        places = evidence.places.get(value) if len(evidence.grid) > 1 else None
+        if not places:
+            return False
+        beside = self._on_line[mention.line]
+        if evidence.is_entry_for_a_row(line):
+            named = evidence.rows_named_in(line)
+        else:
+            named = evidence.rows_it_is_said_of(mention)
+            beside = [other for other in beside if not evidence.rows_it_is_said_of(other)]
+        if not named or any(row in named for row, _ in places):
+            return False
+        own = Numbers(number for row in named for _, column in places if (number := evidence.grid[row][column]))
+        return not any(own.written_as(reading) for other in beside for reading in other.readings())
+
     def _in_question_or_code(self, mention: Mention) -> Figure | None:
-        if figure := self._in_text(mention, *self._texts[0]):
+        if figure := self._in_text(mention, self._texts[0]):
             return figure
         for evidence in self._steps:
             restated = any(
-                self._restates(reading, evidence.settings)
-                or (self._restates(reading, evidence.labels) and reading.size not in evidence.literals.typed)
+                _restates(reading, evidence.settings)
+                or (_restates(reading, evidence.labels) and reading.size not in evidence.literals.typed)
                 for reading in mention.readings()
             )
-            if restated or evidence.in_code.has_year(mention):
+            if restated or _rewords_a_bound(mention, evidence.settings) or evidence.in_code.has_year(mention):
                 return Figure(mention.text, "step", [evidence.position], SET_IN_CODE)
-            if evidence.step.truncated and mention.size == len(evidence.step.rows) and not mention.unit:
-                return Figure(mention.text, "step", [evidence.position], "the rows before the cut")
+            if mention.size in evidence.rows_shown and not mention.unit:
+                return Figure(mention.text, "step", [evidence.position], "the rows shown")
         return None
 
+    def _by_arithmetic(self, mention: Mention) -> Figure | None:
+        found = next(filter(None, map(self._working.explain, mention.readings())), None)
+        return Figure(mention.text, "arithmetic", found.steps, found.how) if found else None
+
     def _in_context(self, mention: Mention) -> Figure | None:
-        for origin, text in self._texts[1:]:
-            if figure := self._in_text(mention, origin, text):
+        for text in self._texts[1:]:
+            if figure := self._in_text(mention, text):
                 return figure
-        if mention.text.isdigit() and mention.size in list_lengths(self._answer):
+        is_entry = self._lines[mention.line].lstrip().startswith(("-", "*", "|"))
+        if mention.text.isdigit() and not is_entry and mention.size in list_lengths(self._claims):
             return Figure(mention.text, "arithmetic", how="the number of items listed")
         if mention.text == str(dt.date.today().year):
             return Figure(mention.text, "question", how="this year")
         return None
 
-    def _in_text(self, mention: Mention, origin: _ContextOrigin, text: str) -> Figure | None:
-        numbers = read_text(text) if origin == "question" else read_context(text)
+    def _in_text(self, mention: Mention, source: _Text) -> Figure | None:
+        origin, text = source
+        numbers = read_context(text)
         for reading in mention.readings():
-            # Reference text is full of numbers, so a figure of few digits must be there as it is written.
             may_round = origin == "earlier" or reading.digits >= 3 or reading.hedge == "about"
-            if (numbers.written_as(reading) and may_round) or self._restates(reading, numbers):
-                self._cite(reading, reading.value, [])
+            if not ((numbers.written_as(reading) and may_round) or _restates(reading, numbers)):
+                continue
+            # Reference text is full of short numbers, so beside a result one must show that it is quoted.
+            beside_a_result = origin == "dictionary" and any(evidence.step.columns for evidence in self._steps)
+            in_a_row = any(evidence.is_entry_for_a_row(self._lines[mention.line]) for evidence in self._steps)
+            if not (beside_a_result and (reading.is_short or in_a_row)) or is_quoted_from(
+                text, reading, in_a_row=in_a_row
+            ):
+                self._working.cite(reading, Operand(reading.value))
                 return Figure(mention.text, origin)
         return Figure(mention.text, origin) if numbers.has_year(mention) else None
-
-    @staticmethod
-    def _restates(mention: Mention, numbers: Numbers) -> bool:
-        return bool(numbers.written_as(replace(mention, step=mention.step * 1e-6, hedge="", sign=0)))
-
-    def _by_arithmetic(self, mention: Mention) -> Figure | None:
-        for reading in mention.readings():
-            if conventions.is_one_in(reading):
-                reading = replace(reading, unit="times")
-            for candidates, evident in self._candidates(reading):
-                if found := best_fit(reading, candidates, however_many=evident):
-                    self._cite(reading, math.copysign(found.value, reading.value), found.steps)
-                    return Figure(mention.text, "arithmetic", found.steps, found.how)
-        return None
-
-    def _candidates(self, mention: Mention) -> Iterator[tuple[list[Derivation], bool]]:
-        """Ever wider circles of what the figure could be worked out from, and whether the circle is evident."""
-        on_line = self._cited.get(mention.line, [])
-        cited = [operand for operands in self._cited.values() for operand in operands]
-        rows = [o for e in self._steps for o in e.operands(e.rows_named_in(self._lines[mention.line]))]
-        totals = [Operand(total, (e.position,)) for e in self._steps for total in e.totals.values() if total]
-        near = [*rows, *on_line]
-        if not mention.unit:
-            yield list(self._summaries()), False
-            divisors = conventions.divisors(mention)
-            sources = near or self._small_results
-            yield [Derivation(o.value / by, f"{{}} / {by:.10g}", (o,)) for o in sources for by in divisors], False
-        yield combinations(mention, on_line), len({operand.value for operand in on_line}) <= _FEW
-        if mention.unit == "percent":
-            parts = [*near, *_sum_of(on_line), *_sum_of(rows)] or [*self._small_results, *self._leading_sums()]
-            yield [Derivation(100 * a.value / b.value, "{} / {}", (a, b)) for a in parts for b in totals], False
-        else:
-            yield [Derivation(o.value, "the sum of the figures beside it", (o,)) for o in _sum_of(near)], False
-        yield combinations(mention, near), False
-        above = [o for line, operands in self._cited.items() if 0 < mention.line - line <= 1 for o in operands]
-        yield combinations(mention, [*above, *near]), False
-        yield combinations(mention, [*totals, *cited, *near]), False
-        yield combinations(mention, [*totals, *self._small_results, *cited]), False
-        if mention.digits >= 3:
-            sums = [*self._leading_sums(), *_sum_of(cited)]
-            if mention.unit == "percent":
-                yield [Derivation(100 * a.value / b.value, "{} / {}", (a, b)) for a in sums for b in totals], False
-            elif not mention.unit:
-                yield [Derivation(o.value, "the sum of the first rows", (o,)) for o in sums], False
-
-    def _summaries(self) -> Iterator[Derivation]:
-        for evidence in self._steps:
-            for column, total in evidence.totals.items():
-                name = evidence.step.columns[column].replace("{", "{{").replace("}", "}}")
-                source = (Operand(total, (evidence.position,)),)
-                yield Derivation(total, f"the sum of {name}", source)
-                if (mean := total / max(1, len(evidence.column(column)))) >= 100:
-                    yield Derivation(mean, f"the mean of {name}", source)
-
-    def _leading_sums(self) -> list[Operand]:
-        """As in "the top three make up 46%"."""
-        return [
-            Operand(running, (evidence.position,))
-            for evidence in self._steps
-            for column in evidence.totals
-            for running in list(accumulate(evidence.column(column)[:10]))[1:]
-        ]
-
-    @cached_property
-    def _small_results(self) -> list[Operand]:
-        """The numbers of results so small that an answer may work on them without quoting them."""
-        operands: list[Operand] = []
-        for evidence in self._steps:
-            if evidence.step.columns:
-                found = evidence.operands(range(min(len(evidence.grid), MOST_OPERANDS + 1)))
-            else:
-                found = [Operand(v, (evidence.position,)) for v in evidence.printed.values if not evidence.typed(v)]
-            if len(operands) + len(found) <= MOST_OPERANDS // 2:
-                operands += found
-        return operands
-
-    def _cite(self, mention: Mention, value: float, steps: Sequence[int]) -> None:
-        """Both the exact value and the rounded one may be what a later figure was worked out from."""
-        percent = mention.unit == "percent"
-        exact = value * 100 if percent and abs(value) < mention.size / 50 else value
-        sizes = (exact,) if mention.hedge else (math.copysign(mention.size, exact), exact)
-        self._cited.setdefault(mention.line, []).extend(Operand(v, tuple(steps), percent) for v in dict.fromkeys(sizes))
 
     def _date(self, date: DateMention) -> Figure | None:
         for evidence in self._steps:
@@ -227,17 +171,23 @@ class _Tracer:
         year, month, day = date.readings[0]
         if year is None and day is None:
             return None
-        if year and (day is None or (month, day) in ((1, 1), (12, 31))):  # A month, or an end, of a known year.
-            figure = self._in_question_or_code(Mention(str(year), year, 1))
-            if figure:
-                return replace(figure, text=date.text)
+        is_month_or_end = day is None or (month, day) in ((1, 1), (12, 31))
+        if year and is_month_or_end and (of_a_known_year := self._in_question_or_code(Mention(str(year), year, 1))):
+            return replace(of_a_known_year, text=date.text)
         return Figure(date.text, "unsupported")
 
 
-def _sum_of(operands: Sequence[Operand]) -> list[Operand]:
-    amounts = {round(operand.value, 2): operand for operand in operands if not operand.percent}.values()
-    steps = tuple(sorted({step for operand in amounts for step in operand.steps}))
-    return [Operand(math.fsum(operand.value for operand in amounts), steps)] if len(amounts) > 1 else []
+def _restates(mention: Mention, numbers: Numbers) -> bool:
+    """With no rounding."""
+    return bool(numbers.written_as(replace(mention, step=mention.step * 1e-6, hedge="")))
+
+
+def _rewords_a_bound(mention: Mention, settings: Numbers) -> bool:
+    """`> 12` may be told as "13 or more", and `> 24` months as "over 2 years"."""
+    sizes = [mention.size * divisor for divisor in conventions.divisors(mention)]
+    if mention.step == 1 and not mention.unit and conventions.is_a_bound(mention):
+        sizes += [mention.size - 1, mention.size + 1]
+    return any(settings.between(size, size) for size in sizes)
 
 
 def _in_separate_columns(date: DateMention, evidence: StepEvidence) -> bool:

@@ -101,7 +101,8 @@ def _readings(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> list[
     if isinstance(node, exp.Column) and depth < 12:
         branches = [_readings(query, each, depth + 1) for each in query.names.definitions(node)]
         return [reading for branch in branches for reading in branch] if all(branches) else []
-    if not isinstance(node, _WRAPPERS):
+    as_text = isinstance(node, exp.Cast) and node.to.is_type("binary", *exp.DataType.TEXT_TYPES)
+    if not isinstance(node, _WRAPPERS) and not as_text:
         return []
     readings = []
     for stored, inner in _readings(query, node.this, depth + 1):

@@ -74,10 +74,14 @@ def test_no_total_is_read_from_a_cut_result():
 
 def test_arithmetic_stays_strict_on_a_large_result():
     chance = random.Random(1)
-    rows = [[f"item {number}x", chance.randrange(1000, 90_000), chance.randrange(1000, 90_000)] for number in range(500)]
+    rows = [
+        [f"item {number}x", chance.randrange(1000, 90_000), chance.randrange(1000, 90_000)] for number in range(500)
+    ]
     steps = [step("SELECT * FROM t", columns=["item", "sold", "stock"], rows=rows)]
     quoted = "\n".join(f"- {name}: {sold} of {stock}" for name, sold, stock in rows[:10])
-    invented = [f"{chance.uniform(1, 99):.1f}%" for _ in range(100)] + [str(chance.randrange(10**4, 10**5)) for _ in range(100)]
+    invented = [f"{chance.uniform(1, 99):.1f}%" for _ in range(100)] + [
+        str(chance.randrange(10**4, 10**5)) for _ in range(100)
+    ]
     caught = sum(text in unsupported(f"{quoted}\n\nSo it is {text}.", steps) for text in invented)
     assert caught >= 190
 
@@ -115,10 +119,22 @@ CUT = step("SELECT * FROM bills", columns=["paid"], rows=[[19.5]], truncated=Tru
         ([NO_ROWS, RIGHT], "574.", []),
         ([FRAME, MEAN], "The mean is 41.5.", ["unknown_value"]),
         ([FRAME, MEAN, RIGHT], "The mean of the 574 is 41.5.", ["unknown_value"]),
-        ([FRAME, step(python="men = df.dropna()"), step(python="len(men)", output="88"), RIGHT], "88.", ["unknown_value"]),
+        (
+            [FRAME, step(python="men = df.dropna()"), step(python="len(men)", output="88"), RIGHT],
+            "88.",
+            ["unknown_value"],
+        ),
         ([FRAME, step(extract="SELECT * FROM people", frame="df"), MEAN], "The mean is 41.5.", []),
-        ([count("SELECT AVG(paid) FROM bills", 20.7, AS_TEXT), count("SELECT AVG(f(paid)) FROM bills", 22.1)], "22.1", []),
-        ([count("SELECT AVG(paid) FROM bills", 20.7, AS_TEXT), count("SELECT SUM(paid) FROM bills", 99)], "20.7 and 99", ["text_as_number"]),
+        (
+            [count("SELECT AVG(paid) FROM bills", 20.7, AS_TEXT), count("SELECT AVG(f(paid)) FROM bills", 22.1)],
+            "22.1",
+            [],
+        ),
+        (
+            [count("SELECT AVG(paid) FROM bills", 20.7, AS_TEXT), count("SELECT SUM(paid) FROM bills", 99)],
+            "20.7 and 99",
+            ["text_as_number"],
+        ),
         ([CUT], "Here are the bills.", ["truncated"]),
         ([CUT, EVERYONE], "7,043.", []),
         ([CUT, EVERYONE], "7,043, and one paid 19.5.", ["truncated"]),

@@ -21,7 +21,7 @@ counts:
     - That is 3.8 times as many, not [[5x]].
 large sums:
   steps:
-    - {sql: SELECT SUM(a) AS a, SUM(b) AS b FROM t, columns: [a, b], rows: [[123456789, "45210.123456789012345678"]]}
+    - {sql: "SELECT SUM(a) AS a, SUM(b) AS b FROM t", columns: [a, b], rows: [[123456789, "45210.123456789012345678"]]}
   answers:
     - Sales were 123.5 million, $123M, 0.12bn, 1.23亿, 1亿2346万 or 1.2e8; costs were 4.52万, 4万5千 or 45k.
     - Sales were [[1.23万]], [[123.5 billion]] or [[12.3 million]].
@@ -64,3 +64,44 @@ code:
     - Those over 70 pay 64.76, and 75% pay under 89.85.
     - That makes 5,040 a year, never [[9,111]].
     - The chart runs from 18.25 to 118.75, with a bar of [[555]], on 25,000 rows.
+rows:
+  steps:
+    - sql: SELECT country, COUNT(*) AS invoices, SUM(total) AS revenue FROM invoice GROUP BY 1 ORDER BY 3 DESC
+      columns: [country, invoices, revenue]
+      row_count: 6
+      rows: [[USA, 91, 523.06], [Canada, 56, 303.96], [France, 35, 195.1], [Brazil, 35, 190.1], [Germany, 28, 156.48], [Chile, 7, 46.62]]
+  answers:
+    - |
+      **The USA leads with $523.06** from 91 invoices, 37% of the $1,415.32 in total.
+
+      1. **USA** – $523.06 (37.0%)
+      2. **Canada** – $303.96 (21.5%)
+      3. **France** – $195.10 (13.8%)
+
+      The top three make up 72.2% of revenue, and the other 3 countries $393.20.
+      The USA earns 72% more than Canada, and France is only $5 ahead of Brazil.
+    - "| Country | Invoices | Revenue | Per invoice |\n|---|---|---|---|\n| USA | 91 | 523.06 | 5.75 |\n| Chile | 7 | 46.62 | 6.66 |\n| **Total** | 252 | 1,415.32 | 5.62 |"
+    - USA and Canada together bring in $827.02, or 58% of the total. The mean across 6 countries is $235.89.
+    - Revenue ranges from $47 to $523, an 11-fold gap; most countries have 28–56 invoices.
+    - 美国收入最高，为523.06美元（91张发票），比加拿大的303.96美元高出219.10美元，是智利的11.2倍。6个国家合计1415.32美元，前三名占72%。
+    - "- USA: 523.06\n- Canada: [[195.10]]\n- France: [[303.96]]"
+    - Canada has [[35]] invoices and France has [[56]].
+    - "- USA: 91, against 56 for the next country"
+    - The USA brings in [[41%]] of revenue, [[$240]] more than Canada.
+months:
+  steps:
+    - sql: SELECT strftime('%Y-%m', day) AS month, SUM(total) AS sales FROM t WHERE day >= date('now', '-90 days') GROUP BY 1
+      columns: [month, sales]
+      rows: [["2024-01", 12000.5], ["2024-02", 13500.25], ["2024-03", 11800]]
+  answers:
+    - Over the last 90 days, sales rose 12.5% from January 2024 to $13,500 in February, then fell by $1,700 (-12.6%).
+    - "| Month | Sales | Change |\n|---|---|---|\n| 2024-01 | 12,001 | |\n| 2024-02 | 13,500 | +12.5% |\n| 2024-03 | 11,800 | -12.6% |"
+    - 2024年1月至3月共销售3.73万元，月均1.24万元；2月环比增长12.5%。
+    - Q1 2024 came to $37.3K over 3 months, and grew [[18%]] in February.
+printed:
+  steps:
+    - python: "print(df.groupby(pd.cut(df.tenure, [0, 12, 24, 72])).churn.agg(['mean', 'size']))\nprint(stats.chi2_contingency(t)[:2])"
+      output: "              mean  size\ntenure\n(0, 12]   0.476782  2175\n(12, 24]  0.287109  1024\n(24, 72]  0.140360  3833\n(np.float64(1184.5966), np.float64(5.863e-258))"
+  answers:
+    - "- 0–12 months: 47.7% of 2,175\n- 13–24 months: 28.7%\n- 25+ months: 14.0%\n\nThe first year's rate is 3.4 times the last group's (χ² = 1184.6, p < 0.001)."
+    - New customers churn at nearly 48%, 33.6 points above those with over 2 years; p = 5.9e-258.

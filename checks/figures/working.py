@@ -1,0 +1,146 @@
+"""What a figure that is in no result may have been worked out from."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
+
+from iquery.checks.figures import conventions
+from iquery.checks.figures.arithmetic import MOST_OPERANDS, Derivation, best_fit, combinations, may_be_a_sum, shares
+from iquery.checks.figures.evidence import Operand, StepEvidence
+from iquery.checks.figures.mentions import Mention
+
+_FEW = 2  # So few numbers beside a figure are evidently what it was worked out from.
+_LEADING_ROWS = 10
+
+_Circle = tuple[list[Derivation], bool]  # Candidates, and whether they are evident.
+
+
+class Working:
+    """Holds the figures traced so far, line by line, since those are what arithmetic starts from."""
+
+    def __init__(self, steps: Sequence[StepEvidence], lines: Sequence[str]) -> None:
+        self._steps, self._lines = steps, lines
+        self._cited: dict[int, list[tuple[Operand, float]]] = {}  # Each with its value as the answer rounded it.
+
+    def cite(self, mention: Mention, operand: Operand) -> None:
+        percent = mention.unit == "percent"
+        exact = operand.value * 100 if percent and abs(operand.value) < mention.size / 50 else operand.value
+        rounded = exact if mention.hedge else math.copysign(mention.size, exact)
+        self._cited.setdefault(mention.line, []).append((replace(operand, value=exact, percent=percent), rounded))
+
+    def explain(self, mention: Mention) -> Derivation | None:
+        if conventions.is_one_in(mention):
+            mention = replace(mention, unit="times")
+        for candidates, evident in self._circles(mention):
+            if found := best_fit(mention, candidates, however_many=evident):
+                if found.is_sum or mention.unit == "percent":  # Further steps from a difference lead in circles.
+                    columns = frozenset().union(*(operand.columns for operand in found.operands))
+                    value = math.copysign(found.value, mention.value)
+                    total = found.is_sum and not mention.unit
+                    self.cite(mention, Operand(value, tuple(found.steps), columns, is_total=total, is_derived=True))
+                return found
+        return None
+
+    def _circles(self, mention: Mention) -> Iterator[_Circle]:
+        """Ever wider: the figure's own line, the rows that it names, the whole answer, and small results."""
+        line = self._lines[mention.line]
+        beside = self._cited.get(mention.line, [])
+        on_line = [operand for operand, _ in beside]
+        rows = [operand for evidence in self._steps for operand in evidence.operands(evidence.rows_named_in(line))]
+        near = [*rows, *on_line]
+        is_entry = any(evidence.is_entry_for_a_row(line) for evidence in self._steps)
+        few = len({operand.value for operand in on_line if not operand.is_derived}) <= _FEW
+        if not mention.unit:
+            yield from self._of_a_column(mention, near, is_entry)
+        yield combinations(mention, on_line, any_wording=few and bool(mention.unit or not rows)), few
+        yield combinations(mention, [replace(operand, value=rounded) for operand, rounded in beside]), few
+        if mention.unit == "percent":
+            parts = [*near, *_sums(near)] or self._small_results
+            yield shares(parts, self._totals), 0 < len(near) <= 2 * _FEW
+        for column in sorted({column for operand in near for column in operand.columns}):
+            along = {operand.value: operand for operand in near if column in operand.columns}
+            yield combinations(mention, list(along.values())), len(along) <= _FEW
+        yield combinations(mention, near), len({operand.value for operand in near}) <= _FEW
+        above = [operand for operand, _ in self._cited.get(mention.line - 1, [])]
+        yield combinations(mention, [*above, *near]), False
+        cited = [operand for operands in self._cited.values() for operand, _ in operands]
+        if is_entry:  # Its own row, set against something that the answer or a small result gives.
+            others = [*self._totals, *self._small_results, *cited]
+            for own in near:
+                pairs = (combinations(mention, [own, other]) for other in others[: 4 * MOST_OPERANDS])
+                yield [candidate for candidates in pairs for candidate in candidates], False
+            return
+        rounded = [replace(operand, value=value) for operands in self._cited.values() for operand, value in operands]
+        for operands in ([*cited, *near], rounded, [*self._small_results, *cited]):
+            yield combinations(mention, [*self._totals, *operands]), False
+        sums = [*self._leading_sums, *_sums(cited)]
+        if conventions.speaks_of_the_rest(mention):
+            rests = [(total, part) for total in self._totals for part in sums if total.columns & part.columns]
+            sums += [replace(total, value=total.value - part.value) for total, part in rests]
+        if mention.unit == "percent" and (not mention.is_short or conventions.speaks_of_the_top(line)):
+            yield shares(sums, self._totals), False
+        elif not mention.unit and (may_be_a_sum(mention) or conventions.speaks_of_the_rest(mention)):
+            yield [Derivation(each.value, "the sum of some rows", (each,), is_sum=True) for each in sums], False
+
+    def _of_a_column(self, mention: Mention, near: Sequence[Operand], is_entry: bool) -> Iterator[_Circle]:
+        if may_be_a_sum(mention) and not is_entry:
+            totals = [*self._totals, *_sums(near)]
+            yield [Derivation(total.value, "the sum of its column", (total,), is_sum=True) for total in totals], False
+        if not mention.is_short or conventions.speaks_of_a_mean(mention):
+            means = [
+                (e.operand_of_column(c, total), len(e.column(c))) for e in self._steps for c, total in e.totals.items()
+            ]
+            yield (
+                [Derivation(total.value / count, f"{{}} / {count}", (total,)) for total, count in means if count],
+                False,
+            )
+        divisors, sources = conventions.divisors(mention), near or self._small_results
+        yield [Derivation(each.value / by, f"{{}} / {by:.10g}", (each,)) for each in sources for by in divisors], False
+
+    @cached_property
+    def _totals(self) -> list[Operand]:
+        return [e.operand_of_column(column, total) for e in self._steps for column, total in e.totals.items() if total]
+
+    @cached_property
+    def _leading_sums(self) -> list[Operand]:
+        """As in "the top three make up 46%"."""
+        return [
+            evidence.operand_of_column(column, running)
+            for evidence in self._steps
+            for column in evidence.totals
+            for running in list(accumulate(evidence.column(column)[:_LEADING_ROWS]))[1:]
+        ]
+
+    @cached_property
+    def _small_results(self) -> list[Operand]:
+        """The numbers of results so small that an answer may work on them without quoting them."""
+        operands: list[Operand] = []
+        for evidence in self._steps:
+            if evidence.step.columns:
+                found = evidence.operands(range(min(len(evidence.grid), MOST_OPERANDS)))
+            else:
+                found = [Operand(v, (evidence.position,)) for v in evidence.printed.values if not evidence.typed(v)]
+            if len(operands) + len(found) <= MOST_OPERANDS // 2:
+                operands += found
+        return operands
+
+
+def _sums(operands: Sequence[Operand]) -> list[Operand]:
+    """One for each column that several of the operands come from, and one for those from results of one row."""
+    groups: dict[object, dict[object, Operand]] = {}
+    for operand in operands:
+        if not (operand.percent or operand.is_derived):
+            for column in operand.columns if operand.rows else [None]:
+                groups.setdefault(column, {})[operand.value] = operand
+    return [
+        Operand(
+            math.fsum(operand.value for operand in group.values()),
+            tuple(sorted({step for operand in group.values() for step in operand.steps})),
+            frozenset.intersection(*(operand.columns for operand in group.values())),
+            is_total=True,
+        )
+        for group in groups.values()
+        if len(group) > 1
+    ]
