@@ -28,7 +28,7 @@ REPORT: Phrases = {
     "first_columns": ("The first {} of {} columns.", "共 {1} 列，此处为前 {0} 列。"),
     "no_rows": ("No rows.", "没有符合条件的行。"),
     "chart": ("Chart from step {}", "步骤 {} 的图表"),
-    "chart_gone": ("The chart of step {} is no longer on disk.", "步骤 {} 的图表文件已不存在。"),
+    "chart_gone": ("The chart of step {} can no longer be read.", "步骤 {} 的图表文件已无法读取。"),
     "sources": ("Source of the figures. ", "数字来源　"),
     "other_figures": ("all other figures", "其余全部数字"),
     "all_figures": ("all figures", "全部数字"),

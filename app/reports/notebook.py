@@ -40,7 +40,8 @@ def _setup(thread: Thread, settings: Settings) -> str:
     arguments += [f"{name}={value!r}" for name, value in reading.items()]
     return (
         "import matplotlib.pyplot as plt\nimport numpy as np\nimport pandas as pd\n\n"
-        "from iquery.app.reports.replay import Replay\n\n"
+        "from iquery.app.reports.replay import Replay, use_chart_style\n\n"
+        "use_chart_style()\n"
         f"iquery_data = Replay({', '.join(arguments)})"
     )
 
@@ -70,9 +71,9 @@ def _step_code(step: Step) -> str | None:
     query = f"iquery_data.frame({_literal(step.code)}{source})"
     if step.tool == "sql_inter":
         return query
-    name = step.args["df_name"]
+    name = step.args["df_name"].strip()
     variable = name if name.isidentifier() else f"globals()[{name!r}]"
-    return f"{variable} = {query}\n{variable}"
+    return f"{variable} = {query}\n{variable}.head()"
 
 
 def _literal(text: str) -> str:

@@ -13,7 +13,7 @@ from iquery.text import shorten
 
 MOST_COLUMNS = 12
 _LONGEST_CELL = 300
-_PNG = b"\x89PNG\r\n\x1a\n"
+_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 # A whole number may be a year, a key or a postcode, so it gets separators only where its column is named as an amount.
 _AMOUNT = re.compile(r"(^|[\W_])(n|count|total|sum|amount|revenue|sales|rows|customers)($|[\W_])|[数额量]$", re.I)
@@ -95,7 +95,7 @@ def read_png(path: Path) -> bytes | None:
         content = path.read_bytes()
     except OSError:
         return None
-    return content if content.startswith(_PNG) else None
+    return content if content.startswith(_PNG_START) and content.endswith(_PNG_END) else None
 
 
 def chart_blocks(step: Step, number: int, say: Labels) -> list[Block]:

@@ -29,7 +29,7 @@ _TIME_FORMATS = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd"}
 
 
 def write_csv(columns: Sequence[str], rows: Rows, path: Path) -> None:
-    """Excel misreads UTF-8 that has no byte-order mark, and scripts trip on one, so only a file that needs it has it."""
+    """Excel misreads UTF-8 that has no byte-order mark, and scripts trip on one, so it is there only where needed."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=path.parent) as body:
         csv.writer(body).writerows([_csv_cell(value) for value in row] for row in chain([columns], rows))
         body.seek(0)

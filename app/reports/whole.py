@@ -13,6 +13,8 @@ from iquery.records import Step, Thread
 if TYPE_CHECKING:
     from iquery.data.dataset import Dataset
 
+_LONG_VALUE = 200
+
 
 def table_steps(thread: Thread) -> dict[int, Step]:
     """The steps that gave a table, by their number in the thread."""
@@ -32,10 +34,11 @@ def choose_step(thread: Thread, number: int | None) -> Step:
 @contextmanager
 def whole_result(step: Step, dataset: Callable[[], "Dataset"], timeout: float) -> Iterator[tuple[Sequence[str], Rows]]:
     """The recorded rows where they are all there; otherwise the query runs again."""
-    if is_whole(step):
+    is_query = step.tool in ("sql_inter", "extract_data")
+    if is_whole(step) and not (is_query and _may_be_clipped(step)):
         yield step.columns, step.rows
         return
-    if step.tool not in ("sql_inter", "extract_data"):
+    if not is_query:
         raise UsageError(
             f"Only the first {len(step.rows):,} rows of this result were kept, and it is not a query that can run "
             "again. Export the thread to .ipynb, and save the frame there with to_csv."
@@ -44,3 +47,9 @@ def whole_result(step: Step, dataset: Callable[[], "Dataset"], timeout: float) -
     catalog.ensure_visible(step.code)
     with catalog.source.stream(step.code, timeout=timeout) as stream:
         yield stream.columns, chain.from_iterable(stream)
+
+
+def _may_be_clipped(step: Step) -> bool:
+    """A record keeps only the start of a very long value: text ends in an ellipsis, and bytes just stop."""
+    texts = (value for row in step.rows for value in row if isinstance(value, str) and len(value) >= _LONG_VALUE)
+    return any(text.endswith("…") or text.startswith("0x") for text in texts)
