@@ -16,7 +16,7 @@ from iquery.tools.extract_batches import to_batch
 
 _BATCH_ROWS, _BATCH_BYTES = 10_000, 4 << 20
 _LONG_RESULT = 10_000  # Rows. A shorter one isn't worth a second connection.
-_QUICK_SECONDS = 2  # A query that is slower to yield those rows isn't worth running again.
+_QUICK_SECONDS = 3  # A query that is slower to begin isn't worth running again.
 
 
 def write_extract(source: Source, sql: str, path: Path, settings: Settings, progress: Progress) -> list[str]:
@@ -29,17 +29,20 @@ def write_extract(source: Source, sql: str, path: Path, settings: Settings, prog
             for old, new in zip(stream.columns, names, strict=True)
             if old != new
         ]
-        may_hurry = extract_fast.suits(source, stream.description)
+        description = stream.description
+        may_hurry = time.monotonic() - started < _QUICK_SECONDS
         for rows in _write(stream, names, path, limit):
             progress(f"Extracting: {rows:,} rows so far", None)
-            if may_hurry and rows > _LONG_RESULT and time.monotonic() - started < _QUICK_SECONDS:
-                break
+            if may_hurry and rows > _LONG_RESULT:
+                if extract_fast.suits(source, description):
+                    break
+                may_hurry = False
         else:
             return notes
 
     progress("Extracting", None)
     try:
-        if extract_fast.read_again(source, sql, path, limit, settings.timeout):
+        if extract_fast.read_again(source, sql, description, path, limit, settings.timeout):
             return notes
     except extract_fast.TooLarge:
         raise _too_large(limit) from None

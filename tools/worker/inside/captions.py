@@ -48,7 +48,7 @@ def _bars(axes: Any) -> Iterator[str]:
             for start, width in spans
         ]
         kind = f"histogram of {len(bars)} bins" if touching else f"{len(bars)} bars"
-        yield f"{kind}{_name(bars)}: {_pairs(places, list(bars.datavalues))}"
+        yield f"{kind}{_name(bars) or _name_in_legend(axes, bars[0])}: {_pairs(places, list(bars.datavalues))}"
 
 
 def _slices(axes: Any) -> Iterator[str]:
@@ -137,6 +137,15 @@ def _place(axis: Any, position: float) -> str:
 def _name(artist: Any) -> str:
     label = str(artist.get_label() or "")
     return "" if label.startswith("_") or label in ("", "None") else f' "{one_line(label)}"'
+
+
+def _name_in_legend(axes: Any, bar: Any) -> str:
+    """seaborn leaves its bars unnamed, and tells them apart by colour."""
+    legend = axes.get_legend()
+    for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False) if legend else ():
+        if hasattr(handle, "get_facecolor") and str(handle.get_facecolor()) == str(bar.get_facecolor()):
+            return f' "{one_line(text.get_text())}"'
+    return ""
 
 
 def _range(values: Any) -> str:

@@ -1,19 +1,17 @@
 """Save each figure that a step drew, whether the code showed it, closed it, cleared it or left it open."""
 
-import contextlib
 import functools
 import io
-import itertools
 import os
 import sys
 import uuid
-import warnings
 from pathlib import Path
 from typing import Any
 
 import xxhash
 
 from iquery.tools.worker.inside.captions import caption
+from iquery.tools.worker.inside.tidying import tidy
 
 MOST_FIGURES = 20
 _LONGEST_SIDE = 4000  # Pixels.
@@ -48,7 +46,7 @@ class Figures:
 
         @functools.wraps(self._savefig)
         def saving(figure: Any, fname: Any, *args: Any, **options: Any) -> None:
-            _tidy(figure)
+            tidy(figure)
             self._savefig(figure, fname, *args, **options)
             if isinstance(fname, str | os.PathLike) and Path(fname).suffix.lower() == ".png":
                 self._written[figure] = (Path(fname).resolve(), caption(figure))
@@ -108,37 +106,6 @@ class Figures:
 
     def _render(self, figure: Any) -> bytes:
         picture = io.BytesIO()
-        _tidy(figure)
+        tidy(figure)
         self._savefig(figure, picture, format="png", dpi=min(_DPI, _LONGEST_SIDE / max(figure.get_size_inches())))
         return picture.getvalue()
-
-
-def _tidy(figure: Any) -> None:
-    """Mend, once, what makes a quick chart hard to read. A figure that can't be tidied is saved as it is."""
-    if getattr(figure, "_iquery_tidied", False):
-        return
-    figure._iquery_tidied = True
-    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-        for axes in figure.axes:
-            _turn_labels(axes)
-            if any(getattr(bars, "orientation", None) == "horizontal" for bars in axes.containers):
-                axes.grid(False, axis="y")
-                axes.grid(True, axis="x")
-            elif axes.images or any(type(each).__name__ == "QuadMesh" for each in axes.collections):
-                axes.grid(False)
-        untouched = figure.subplotpars.hspace == figure.subplotpars.wspace == 0.2
-        if len(figure.axes) > 1 and figure.get_layout_engine() is None and untouched and not figure.legends:
-            figure.tight_layout()
-
-
-def _turn_labels(axes: Any) -> None:
-    """Level where they fit (pandas stands them on end), and slanted where they would collide."""
-    labels = [label for label in axes.get_xticklabels() if label.get_text()]
-    if axes.name != "rectilinear" or not 1 < len(labels) <= 40 or labels[0].get_rotation() not in (0, 90):
-        return
-    for label in labels:
-        label.set_rotation(0)
-    boxes = sorted((label.get_window_extent() for label in labels), key=lambda box: box.x0)
-    if any(left.x1 + 4 > right.x0 for left, right in itertools.pairwise(boxes)):
-        for label in labels:
-            label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")

@@ -1,5 +1,7 @@
 """Turn an extract's batches into a DataFrame whose values are exact and whose types pandas can compute with."""
 
+import contextlib
+import mmap
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +18,17 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype(), pa.bool
 def read_frame(path: Path) -> tuple[pd.DataFrame, list[str]]:
     """The file holds Arrow streams end to end, since a column's type may differ from one batch to the next."""
     tables = []
-    with pa.memory_map(str(path)) as file:
+    with path.open("rb") as opened:
+        mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+    with pa.BufferReader(pa.py_buffer(mapped)) as file:
         while file.tell() < file.size():
             tables.append(pa.ipc.open_stream(file).read_all())
     columns, notes = {}, []
     for position, name in enumerate(tables[0].column_names):
         chunks = [chunk for table in tables for chunk in table.column(position).chunks]
         column, mixed = _unified(chunks or [pa.array([], tables[0].schema.types[position])])
+        if hasattr(mapped, "madvise"):  # Or the file would be in memory beside the frame.
+            mapped.madvise(mmap.MADV_DONTNEED)
         if mixed or any(table.field(position).metadata for table in tables):
             notes.append(f"{name} holds values of several types, so it is text. Convert it with errors='coerce'.")
         columns[name] = _series(column)
@@ -83,6 +89,11 @@ def _narrowed(column: Any) -> Any:
             except pa.ArrowInvalid:
                 continue
         return column
+    with contextlib.suppress(pa.ArrowInvalid):  # Dividing one exact float by another gives the nearest float.
+        if pa.types.is_decimal128(column.type) and 0 < column.type.scale <= _FLOAT_DIGITS:
+            whole = column.view(pa.decimal128(38, 0)).cast(pa.int64())
+            if all(abs(end or 0) < 10**_FLOAT_DIGITS for end in pc.min_max(whole).as_py().values()):
+                return pc.divide(whole.cast(pa.float64()), float(10**column.type.scale))
     # By way of text, since Arrow's own cast may miss the nearest float.
     pieces = []
     for start in range(0, len(column), 100_000):

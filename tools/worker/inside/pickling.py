@@ -43,6 +43,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             raise TypeError("it is an open file")
         if kind.__name__ == "ndarray" and kind.__module__ == "numpy" and value.nbytes >= LARGE:
             return self._reduce_array(value)
+        if kind.__name__ == "ArrowStringArray" and _is_compact(chunks := value.__arrow_array__()):
+            return _strings, (chunks, value.dtype)  # pandas would copy all the text first, at every step.
         return super().reducer_override(value)
 
     def _reduce_array(self, array: Any) -> Any:
@@ -65,6 +67,15 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             entry = (array.copy(), pickle.dumps(array, 5))
         self._met[key] = entry
         return pickle.loads, (pickle.PickleBuffer(entry[1]),)
+
+
+def _is_compact(chunks: Any) -> bool:
+    """False for a slice, whose pickle would hold all that it was cut from."""
+    return bool(chunks.num_chunks == 1 and LARGE <= chunks.get_total_buffer_size() < 1.1 * chunks.nbytes)
+
+
+def _strings(chunks: Any, dtype: Any) -> Any:
+    return dtype.__from_arrow__(chunks)
 
 
 def _view(array: Any, dtype: Any) -> Any:

@@ -1,0 +1,104 @@
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support.workspace import eventually, is_gone
+
+TESTS = str(Path(__file__).parents[2])
+WITH_A_CHILD = """
+import os, subprocess, sys
+child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(100)']).pid
+with open('draft', 'w') as file: print(os.getpid(), child, file=file)
+os.rename('draft', 'pids')
+"""
+
+
+def pids(bench):
+    eventually((bench.files / "pids").exists)
+    return [int(pid) for pid in (bench.files / "pids").read_text().split()]
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGKILL, signal.SIGINT])
+def test_a_worker_and_its_children_end_with_iquery(bench, ending):
+    bench.ok("n = 1")
+    code = WITH_A_CHILD + ("n = 2\nsum(range(10**14))" if ending else "")
+    script = f"""import signal, sys; sys.path.append({TESTS!r})
+signal.signal(signal.SIGINT, signal.default_int_handler)
+from support.workspace import Bench
+Bench().run({code!r})"""
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as owner:
+        family = pids(bench)
+        if ending:
+            owner.send_signal(ending)
+    eventually(lambda: all(map(is_gone, family)))
+    assert bench.ok("n") == "1"
+
+
+def test_ctrl_c_stops_the_code_and_loses_nothing(bench):
+    bench.ok("n = 1")
+
+    def interrupt():
+        family = pids(bench)
+        signal.pthread_kill(main, signal.SIGINT)
+        return family
+
+    main, before = threading.get_ident(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ThreadPoolExecutor() as other, pytest.raises(KeyboardInterrupt):
+        family = other.submit(interrupt)
+        bench.run(WITH_A_CHILD + "n = 2\nwhile True: pass")
+    signal.signal(signal.SIGINT, before)
+    assert all(map(is_gone, family.result())) and bench.ok("n") == "1"
+
+
+def test_a_worker_outlives_the_os_thread_that_started_it(bench):
+    with ThreadPoolExecutor(1) as other:
+        pid = other.submit(bench.pid).result()
+    time.sleep(0.3)
+    assert bench.pid() == pid
+
+
+def test_nothing_runs_between_steps(bench):
+    bench.ok("""import threading, time
+def tick():
+    while True: print(file=open('ticks', 'a'), flush=True); time.sleep(0.005)
+threading.Thread(target=tick).start(); time.sleep(0.05)""")
+    time.sleep(0.1)
+    size = (bench.files / "ticks").stat().st_size
+    time.sleep(0.2)
+    assert (bench.files / "ticks").stat().st_size == size > 0
+
+
+def test_an_idle_worker_is_ended(new_bench):
+    bench = new_bench(worker_idle=0.2)
+    bench.ok("n = 1")
+    pid = bench.pid()
+    eventually(lambda: is_gone(pid))
+    assert bench.ok("n") == "1"
+
+
+def test_the_longest_idle_worker_makes_room(new_bench):
+    first, second, third = (new_bench(name, max_workers=2) for name in "abc")
+    _, evicted, stays, _ = first.pid(), second.pid(), first.pid(), third.pid()
+    assert is_gone(evicted) and not is_gone(stays)
+
+
+def test_busy_workers_are_waited_for(new_bench):
+    benches = [new_bench(name, max_workers=1) for name in "aabc"]
+    code = "import time\nstart = time.time(); time.sleep(0.1)\nprint(start, time.time())"
+    with ThreadPoolExecutor(4) as threads:
+        spans = sorted(threads.map(lambda bench: [*map(float, bench.ok(code).split())], benches))
+    times = [moment for span in spans for moment in span]
+    assert times == sorted(times)
+
+
+def test_a_deleted_thread_starts_empty(bench):
+    bench.ok("n = 1")
+    shutil.rmtree(bench.folder)
+    assert bench.ok("open('a', 'w').close()\n'n' in dir()") == "False\nFiles written: a"
