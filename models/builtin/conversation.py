@@ -1,0 +1,123 @@
+"""The messages as turns, and what each turn has come to mean after the user's replies and feedback."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from iquery.models.builtin.domain import Domain
+from iquery.models.builtin.followup import opens_as_follow_up
+from iquery.models.builtin.interpret import Reading, interpret
+from iquery.models.builtin.query import Unreadable
+from iquery.models.builtin.reading import Describer
+from iquery.models.builtin.render import render
+from iquery.models.builtin.voice import Voice
+from iquery.records import Step
+from iquery.text import language_of
+
+CALL_PREFIX = "builtin_"
+
+
+@dataclass
+class Turn:
+    question: str
+    remarks: list[tuple[str, str]] = field(default_factory=list)  # Each "reply" or "feedback", and its text.
+    steps: list[tuple[bool, Step]] = field(
+        default_factory=list
+    )  # Since the last remark; and whether the call was ours.
+    queries: list[str] = field(default_factory=list)
+    plan: list[str] | None = None
+
+    @property
+    def voice(self) -> Voice:
+        return Voice(language_of(self.question))
+
+
+def turns_in(messages: Sequence[BaseMessage]) -> list[Turn]:
+    turns: list[Turn] = []
+    tools: dict[str | None, str] = {}
+    for message in messages:
+        tag = message.additional_kwargs.get("iquery", "question")
+        if isinstance(message, HumanMessage) and tag == "question":
+            turns.append(Turn(message.text))
+        elif turns and tag != "example":
+            _record(turns[-1], message, tag, tools)
+    return turns
+
+
+def _record(turn: Turn, message: BaseMessage, tag: str, tools: dict[str | None, str]) -> None:
+    if isinstance(message, AIMessage):
+        tools |= {call["id"]: call["name"] for call in message.tool_calls}
+        turn.queries += [call["args"]["sql_query"] for call in message.tool_calls if "sql_query" in call["args"]]
+    elif tag == "feedback" or (isinstance(message, ToolMessage) and tools.get(message.tool_call_id) == "ask_user"):
+        text = message.additional_kwargs.get("text", message.text)
+        turn.remarks.append(("feedback" if tag == "feedback" else "reply", text))
+        turn.steps = []
+    elif isinstance(message, ToolMessage) and isinstance(message.artifact, dict):
+        if "plan" in message.artifact:
+            turn.plan = list(message.artifact["plan"])
+        else:
+            turn.steps.append((message.tool_call_id.startswith(CALL_PREFIX), Step.from_dict(message.artifact)))
+
+
+def options_for(readings: Sequence[Reading], say: Voice) -> list[str]:
+    """Names get their tables only where the readings would otherwise look alike."""
+    plain, qualified = (
+        [Describer(r.domain, say, qualify=flag).request(r.request) for r in readings] for flag in (False, True)
+    )
+    return [option.replace("`", "") for option in (plain if len(set(plain)) == len(plain) else qualified)]
+
+
+def understand(turns: Sequence[Turn], domains: Sequence[Domain]) -> list[Reading]:
+    """The last turn's readings. Raises `Unreadable`."""
+    *earlier, turn = turns
+    readings = interpret(turn.question, domains, _once(lambda: _last_reading(earlier, domains)))
+    for kind, text in turn.remarks:
+        if kind == "reply":
+            readings = _chosen(text, readings, turn.voice) or interpret(text, domains)
+        else:
+            readings = interpret(text, domains, _once(lambda: readings[0]), revises=True)  # noqa: B023
+    return readings
+
+
+def _chosen(reply: str, readings: list[Reading], say: Voice) -> list[Reading]:
+    """The reply is an option, or words that only some of the options hold."""
+    options = [option.casefold() for option in options_for(readings, say)]
+    said = reply.strip().casefold()
+    exact = [reading for reading, option in zip(readings, options, strict=True) if option == said]
+    return exact[:1] or [
+        r for r, option in zip(readings, options, strict=True) if all(word in option for word in said.split())
+    ]
+
+
+def _last_reading(turns: Sequence[Turn], domains: Sequence[Domain]) -> Reading | None:
+    """What a follow-up builds on. It must be what really ran: not a query that the user edited or revised."""
+    while turns and not turns[-1].queries and opens_as_follow_up(turns[-1].question):
+        turns = turns[:-1]
+    if not turns:
+        return None
+    try:
+        reading, *others = understand(turns, domains)
+    except Unreadable:
+        raise Unreadable("follow") from None
+    query = reading.request.query
+    if others or (query and not reading.request.topic and render(query, reading.domain) not in turns[-1].queries):
+        raise Unreadable("follow")
+    return reading
+
+
+def _once(work: Callable[[], Reading | None]) -> Callable[[], Reading | None]:
+    """Like `functools.cache`, but a failure is kept too."""
+    outcome: list[Reading | Unreadable | None] = []
+
+    def cached() -> Reading | None:
+        if not outcome:
+            try:
+                outcome.append(work())
+            except Unreadable as failure:
+                outcome.append(failure)
+        if isinstance(outcome[0], Unreadable):
+            raise outcome[0]
+        return outcome[0]
+
+    return cached

@@ -1,0 +1,59 @@
+"""A refusal that helps: its cause, questions that this data can answer, and how to connect a model."""
+
+from iquery.models.builtin.domain import FEW_VALUES, Domain
+from iquery.models.builtin.interpret import interpret
+from iquery.models.builtin.language import has_han
+from iquery.models.builtin.lexicon import Names
+from iquery.models.builtin.query import Unreadable
+from iquery.models.builtin.voice import Voice, code, escaped, paragraphs
+
+_TABLES_TRIED = 8
+_ALIKE = 80
+
+
+def refusal(failure: Unreadable, domain: Domain, say: Voice) -> str:
+    cause = [say(f"declined.{failure.reason}", words=code(failure.words))]
+    if failure.reason == "structure" and failure.words:
+        cause.append(say("declined.near", words=code(failure.words)))
+    if failure.reason == "word" and (alike := _alike(failure.words, domain)):
+        cause.append(say("declined.perhaps", word=code(alike)))
+    examples = domain.catalog.remember((refusal, say), lambda: _examples(domain, say))
+    listed = "\n".join(f"- {escaped(example, 300)}" for example in examples)
+    return paragraphs(
+        say.join(cause, "space"), *([say("declined.examples"), listed] if examples else []), say("declined.model")
+    )
+
+
+def _alike(word: str, domain: Domain) -> str | None:
+    """A near spelling is only ever suggested: a county is no country."""
+    from rapidfuzz import fuzz, process
+
+    spellings = sorted(Names.of(domain, has_han(word)).spellings - {word.casefold()})
+    found = process.extractOne(word.casefold(), spellings, scorer=fuzz.ratio, score_cutoff=_ALIKE)
+    return found[0] if found else None
+
+
+def _examples(domain: Domain, say: Voice) -> list[str]:
+    """Made from the schema, and offered only if the analyst can read them."""
+    examples: dict[str, str] = {}
+    for table in list(domain.tables)[:_TABLES_TRIED]:
+        fields = domain.fields(table)
+        few = (
+            f
+            for f in fields
+            if f.role == "text" and 1 < domain.profile(f).distinct <= FEW_VALUES and not domain.profile(f).unique
+        )
+        category = next((field.column for field in few), None)
+        quantity = next((field.column for field in fields if domain.is_quantity(field)), None)
+        for kind, possible in {"count": True, "group": category, "average": quantity, "missing": True}.items():
+            question = say(f"examples.{kind}", table=table, category=category, quantity=quantity)
+            if possible and kind not in examples and _is_readable(question, domain):
+                examples[kind] = question
+    return list(examples.values())
+
+
+def _is_readable(question: str, domain: Domain) -> bool:
+    try:
+        return len(interpret(question, [domain])) == 1
+    except Unreadable:
+        return False

@@ -1,0 +1,223 @@
+"""What the analyst needs to know of a catalog: what columns hold, what rows are called, and how tables join."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+from iquery.data.catalog import Catalog
+from iquery.data.naming import name_words
+from iquery.data.schema import Column, ColumnProfile, Table
+from iquery.models.builtin.language import phrase, spelling, stem, tokenize, vocabulary
+from iquery.models.builtin.query import Compare, Field, Hop, Unreadable
+
+FEW_VALUES = 30
+_LONGEST_ROUTE = 4
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def is_called(name: str, kind: str) -> bool:
+    """Whether a name holds a word of that list in the languages' [names] section."""
+    listed = vocabulary().names[kind]
+    chinese = (word for word in listed if not word.isascii())
+    return any(stem(word) in listed for word in name_words(name)) or any(word in name for word in chinese)
+
+
+class Domain:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.tables: dict[str, Table] = {table.full_name: table for table in catalog.tables}
+        self._fields: dict[tuple[str, str], Field] = {}
+        self._hops: dict[str, list[Hop]] = {}
+
+    @staticmethod
+    def of(catalog: Catalog) -> "Domain":
+        return catalog.remember(Domain, lambda: Domain(catalog))
+
+    # Columns
+
+    def field(self, table: str, column: str) -> Field:
+        if (table, column) not in self._fields:
+            self._fields[table, column] = self._classify(Field(table, column))
+        return self._fields[table, column]
+
+    def fields(self, table: str) -> list[Field]:
+        return [self.field(table, column.name) for column in self.tables[table].columns]
+
+    def column(self, field: Field) -> Column:
+        return next(column for column in self.tables[field.table].columns if column.name == field.column)
+
+    def profile(self, field: Field) -> ColumnProfile:
+        return self.catalog.profile(self.tables[field.table]).columns.get(field.column) or ColumnProfile()
+
+    def row_count(self, table: str) -> int | None:
+        return self.catalog.profile(self.tables[table]).row_count
+
+    def _classify(self, field: Field) -> Field:
+        kind, profile = self.column(field).kind, self.profile(field)
+        table, name = field.table, field.column
+        if profile.numbers_as_text or (kind in ("integer", "number") and (profile.blanks or profile.not_numbers)):
+            untidy = profile.not_numbers or self.catalog.profile(self.tables[table]).sampled
+            return Field(table, name, "number", "untidy text" if untidy else "text")
+        if kind in ("integer", "number"):
+            return Field(table, name, "number")
+        if profile.dates_as_text:
+            return Field(table, name, "date", "text")
+        # SQLite lets a DATE column hold anything.
+        if kind in ("date", "datetime") and (profile.minimum is None or _ISO_DATE.match(str(profile.minimum))):
+            return Field(table, name, "date")
+        return Field(table, name, "text" if kind == "text" or not self.column(field).type else "other")
+
+    def is_year(self, field: Field) -> bool:
+        if field.role != "number" or not is_called(field.column, "year"):
+            return False
+        return bool(re.match(r"[12]\d{3}(\.0)?$", str(self.profile(field).maximum)))
+
+    def is_key(self, field: Field) -> bool:
+        joined = any(field.column in hop.columns for hop in self.hops(field.table))
+        return joined or field in self.key(field.table) or is_called(field.column, "key")
+
+    def is_quantity(self, field: Field) -> bool:
+        """A number that it makes sense to add up."""
+        return field.role == "number" and not (self.is_key(field) or self.is_year(field) or self.truth(field))
+
+    def may_be_blank(self, field: Field) -> bool:
+        profile = self.profile(field)
+        sampled = self.catalog.profile(self.tables[field.table]).sampled
+        return bool(profile.nulls or profile.blanks or profile.not_numbers or (sampled and self.column(field).nullable))
+
+    def answers(self, field: Field, answer: str) -> tuple[object, ...]:
+        """The values by which a column of few values says "yes", or "no"."""
+        profile = self.profile(field)
+        if self.column(field).kind == "boolean" and all(isinstance(value, bool) for value in profile.values):
+            return (answer == "yes",)
+        if not profile.values_complete or len(profile.values) > 5:
+            return ()
+        found = tuple(value for value in profile.values if stem(spelling(str(value))) in vocabulary().names[answer])
+        return found if len(profile.values) <= 2 or any(len(str(value)) > 1 for value in found) else ()
+
+    def truth(self, field: Field) -> Compare | None:
+        """The condition that a yes-or-no column states by being named."""
+        yes, no = self.answers(field, "yes"), self.answers(field, "no")
+        if yes and (no or self.column(field).kind == "boolean"):
+            return Compare(field, "in", yes)
+        if no and len(str(no[0])) > 1 and (others := [v for v in self.profile(field).values if v not in no]):
+            return Compare(field, "in", tuple(others))
+        return None
+
+    def unit(self, field: Field) -> tuple[str, int] | None:
+        """The dimension and size of the unit that a column's name or description gives."""
+        tokens = tokenize(" ".join((*name_words(field.column), self.column(field).description)))
+        spans = (phrase(tokens[start : start + size]) for size in (2, 1) for start in range(len(tokens)))
+        units = (value for span in spans for kind, value in vocabulary().words.get(span, ()) if kind == "unit")
+        return next(units, None)
+
+    # Rows
+
+    def key(self, table: str) -> tuple[Field, ...]:
+        names = self.tables[table].primary_key
+        if not names:
+            referred = (hop.columns for hop in self.hops(table) if hop.downward)
+            named = (
+                (f.column,) for f in self.fields(table)[:1] if is_called(f.column, "key") and self.profile(f).unique
+            )
+            names = next(referred, ()) or next(named, ())
+        return tuple(self.field(table, name) for name in names if self.tables[table].column(name))
+
+    def label(self, table: str) -> tuple[Field, ...]:
+        """The columns by which people know a row: its name, title, or first and last name."""
+        own = {stem(word) for word in name_words(self.tables[table].name)}
+        names, texts = vocabulary().names, [field for field in self.fields(table) if field.role == "text"]
+
+        def rest(field: Field) -> str:
+            whole = spelling(field.column).removeprefix(spelling(self.tables[table].name))
+            return stem(min(whole, "".join(w for w in name_words(field.column) if stem(w) not in own), key=len))
+
+        person = [f for f in texts if names["name_parts"] & {rest(f), *vocabulary().synonyms.get(rest(f), ())}]
+        plain = [field for field in texts if rest(field) in names["label"]]
+        plain.sort(key=lambda field: rest(field) != "name")
+        if plain and (not person or rest(plain[0]) == "name"):
+            return (plain[0],)
+        alike = [field for field in texts if not rest(field)]
+        named = [field for field in texts if is_called(field.column, "label") and self.profile(field).unique]
+        return tuple(person or alike[:1] or (named if len(named) == 1 else ()))
+
+    # Joins
+
+    def hops(self, table: str) -> list[Hop]:
+        if table not in self._hops:
+            self._hops[table] = list(dict.fromkeys(self._find_hops(table)))
+        return self._hops[table]
+
+    def _find_hops(self, table: str) -> list[Hop]:
+        hops = []
+        for join in self.catalog.joins(self.tables[table]):
+            ends = [(join.table, join.columns), (join.target, join.target_columns)]
+            if join.table == join.target or not all(self._has(*end) for end in ends):
+                continue
+            downward = join.target == table
+            (_, columns), (target, target_columns) = reversed(ends) if downward else ends
+            hops.append(Hop(table, columns, target, target_columns, self._unique(target, target_columns), downward))
+        return hops
+
+    def _has(self, table: str, columns: tuple[str, ...]) -> bool:
+        return table in self.tables and set(columns) <= {column.name for column in self.tables[table].columns}
+
+    def _unique(self, table: str, columns: tuple[str, ...]) -> bool:
+        found = self.tables[table]
+        if any(key and set(key) <= set(columns) for key in (found.primary_key, *found.unique_keys)):
+            return True
+        return any(self.profile(Field(table, column)).unique for column in columns)
+
+    def is_twin(self, hop: Hop) -> bool:
+        """Both tables hold the same things, a row each."""
+        same_size = self.row_count(hop.table) == self.row_count(hop.target)
+        return hop.to_one and same_size and self._unique(hop.table, hop.columns)
+
+    def twins(self, table: str) -> dict[str, Hop]:
+        """The other tables that hold the same things, each with a direct hop to it."""
+        found = {hop.target: hop for hop in self.hops(table) if self.is_twin(hop)}
+        for first in list(found.values()):
+            for hop in self.hops(first.target):
+                if hop.columns == first.target_columns and hop.target != table and self.is_twin(hop):
+                    found.setdefault(hop.target, Hop(table, first.columns, hop.target, hop.target_columns, True))
+        return found
+
+    def same_things(self, table: str, other: str) -> bool:
+        return table == other or other in self.twins(table)
+
+    @cached_property
+    def only_table(self) -> str | None:
+        """The table that a question means when it names none."""
+        first = next(iter(self.tables), None)
+        return first if first and all(self.same_things(first, other) for other in self.tables) else None
+
+    def routes(self, start: str, end: str, *, to_one: bool, named: Collection[str] = ()) -> list[tuple[Hop, ...]]:
+        """The shortest ways between two tables. None leads through a table that both sides merely refer to,
+        unless that table is `named`: two things that share a country are not thereby related."""
+        if start == end:
+            return [()]
+        if twin := self.twins(start).get(end):
+            return [(twin,)]
+        routes: list[tuple[Hop, ...]] = [()]
+        seen = {start}
+        for _ in range(_LONGEST_ROUTE):
+            routes = [
+                (*route, hop)
+                for route in routes
+                for hop in self.hops(route[-1].target if route else start)
+                if hop.target not in seen and (hop.to_one or not to_one)
+                if not (route and hop.downward and not route[-1].downward)
+                or hop.table in named
+                or self.is_twin(hop)
+                or self.is_twin(route[-1])
+            ]
+            if arrived := [route for route in routes if route[-1].target == end]:
+                return arrived
+            seen |= {route[-1].target for route in routes}
+        return []
+
+    def row_names(self, table: str) -> tuple[Field, ...]:
+        """What tells a table's rows apart in a result."""
+        if found := self.label(table) or self.key(table):
+            return found
+        raise Unreadable

@@ -1,0 +1,151 @@
+"""Text as tokens, and what each language's data files say of them."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, get_args
+
+from iquery.text import Language
+
+_FOLDER = Path(__file__).parent / "languages"
+_HAN = "\u3400-\u9fff"
+_HAS_HAN = re.compile(f"[{_HAN}]")
+_LETTER = rf"[^\W\d_{_HAN}]"
+_TOKEN = re.compile(
+    rf"""(?:"|“|``|「|《|(?<![A-Za-z0-9])['‘`])(?P<quoted>[^"“”「」《》]+?)(?:"|”|''|」|》|['’`](?![A-Za-z]))
+      | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d) | \d+(?:\.\d+)?
+      | {_LETTER}+(?:n['’]t|['’](?:d|re)\b)? | ['’]s\b | [<>!]= | <> | [^\s_()（）]""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Token:
+    """A word, a number, a sign, a quotation, or one Chinese character."""
+
+    text: str
+    start: int
+    end: int
+    quoted: bool = False
+
+    @property
+    def folded(self) -> str:
+        return self.text.casefold().replace("’", "'")
+
+
+def tokenize(text: str) -> list[Token]:
+    return [Token(m["quoted"] or m[0], m.start(), m.end(), bool(m["quoted"])) for m in _TOKEN.finditer(text)]
+
+
+def has_han(text: str) -> bool:
+    return bool(_HAS_HAN.search(text))
+
+
+def spelling(text: str) -> str:
+    """What stays of a name or a value when case, spaces and punctuation are set aside."""
+    return re.sub(r"(?:[^\w.+#<>]|_|\.(?!\d))+", "", text.casefold())
+
+
+@lru_cache(maxsize=65_536)
+def stem(word: str) -> str:
+    from snowballstemmer.english_stemmer import EnglishStemmer
+
+    # A stemmer holds the word that it works on, so threads cannot share one.
+    return str(EnglishStemmer().stemWord(word)) if word.isascii() else word
+
+
+def split_chinese(text: str) -> list[str]:
+    import rjieba
+
+    return list(rjieba.cut(text))
+
+
+@cache
+def language_file(language: Language, kind: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / f"{language}.{kind}.toml").read_text(encoding="utf-8"))
+
+
+def entries(listed: str) -> list[str]:
+    """The files list words with a comma and a space between them. A comma that is itself an entry is in quotes."""
+    return [entry[1] if re.fullmatch("'.'", entry) else entry for entry in re.split(r",\s+", listed.strip()) if entry]
+
+
+class Vocabulary:
+    """Every language's words at once, since a question in one may quote names from another."""
+
+    def __init__(self, files: Iterable[dict[str, Any]]) -> None:
+        self.words: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # By `phrase`: each kind and value.
+        self.soft: dict[str, str] = {}
+        self.relations: set[str] = set()
+        self.scale_columns: dict[tuple[str, str], list[str]] = {}
+        self.multipliers: dict[str, int] = {}
+        self.months: dict[str, int] = {}
+        self.names: dict[str, set[str]] = defaultdict(set)  # Each list of [names], by `stem` of `spelling`.
+        self.synonyms: dict[str, set[str]] = defaultdict(set)
+        self.value_synonyms: dict[str, set[str]] = defaultdict(set)
+        for file in files:
+            self._read_words(file)
+            self._read_quantities(file)
+            self._read_names(file["names"])
+
+    def _add(self, listed: str, kind: str, value: Any = None) -> None:
+        for entry in entries(listed):
+            self.words[phrase(tokenize(entry))].append((kind, value))
+
+    def _read_words(self, file: dict[str, Any]) -> None:
+        for kind, listed in file["soft"].items():
+            for words in (phrase(tokenize(entry)) for entry in entries(listed)):
+                if kind == "relation":
+                    self.relations.add(stem(words))
+                else:
+                    self.soft[words] = kind
+        for kind, section in file["words"].items():
+            for value, listed in section.items() if isinstance(section, dict) else [(None, section)]:
+                self._add(listed, kind, value)
+        for scale, section in file["scales"].items():
+            for use, listed in section.items():
+                if use in ("columns", "opposite"):
+                    self.scale_columns[scale, use] = entries(listed)
+                else:
+                    self._add(listed, "scale", (scale, use))
+
+    def _read_quantities(self, file: dict[str, Any]) -> None:
+        numbers = file["numbers"]
+        for kind, section in (("number", "cardinal"), ("ordinal", "ordinal")):
+            for value, word in enumerate(entries(numbers.get(section, ""))):
+                self._add(word, kind, value)
+        for word, value in numbers.get("others", {}).items():
+            self._add(word, "number", value)
+        self._add(numbers["ordinal_mark"], "ordinal_mark")
+        self.multipliers |= numbers["multipliers"]
+        for number, month in enumerate(entries(file.get("time", {}).get("months", "")), 1):
+            self.months |= {month: number, month[:3]: number}
+        for dimension, sizes in file["units"].items():
+            for size, listed in sizes.items():
+                self._add(listed, "unit", (dimension, int(size)))
+
+    def _read_names(self, section: dict[str, Any]) -> None:
+        for kind, listed in section.items():
+            if isinstance(listed, str):
+                self.names[kind] |= {stem(spelling(entry)) for entry in entries(listed)}
+        for line in section["synonyms"]:
+            group = {stem(spelling(entry)) for entry in entries(line)}
+            for word in group:
+                self.synonyms[word] |= group - {word}
+        for line in section["values"]:
+            group = {spelling(entry) for entry in entries(line)}
+            for word in (word for word in group if len(word) > 1 or has_han(word)):
+                self.value_synonyms[word] |= group - {word}
+
+
+def phrase(tokens: Iterable[Token]) -> str:
+    return " ".join(token.folded for token in tokens)
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary(language_file(language, "words") for language in get_args(Language))

@@ -1,0 +1,75 @@
+"""Numbers and dates, as people write them."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from iquery.models.builtin.language import Token, vocabulary
+
+Period = tuple[dt.date, dt.date]  # Its first day, and the day after its last.
+
+_NUMBER = re.compile(r"[0-9][0-9,]*(?:\.[0-9]+)?")
+_YEAR, _DAY = r"(?P<year>[12]\d{3})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = [
+    re.compile(pattern + r"(?!\d)")
+    for pattern in (
+        rf"{_YEAR}[-/](?P<month>\d\d?)(?:[-/]{_DAY})?",
+        rf"{_YEAR} ?年(?: ?(?P<month>\d\d?) ?月份?(?: ?{_DAY} ?[日号])?)?",
+        rf"(?P<month>[A-Za-z]+)\.? (?:{_DAY},? )?{_YEAR}",
+        rf"{_DAY} (?P<month>[A-Za-z]+),? {_YEAR}",
+        _YEAR,
+    )
+]
+
+
+def numbers(tokens: Sequence[Token], start: int) -> Iterator[tuple[int, int | float]]:
+    """The numbers written in digits that begin at `start`, each with where it ends."""
+    sign, at = 1, start
+    if tokens[at].text == "-" and at + 1 < len(tokens) and tokens[at].end == tokens[at + 1].start:
+        if at and tokens[at - 1].end == tokens[at].start and tokens[at - 1].text[-1].isdigit():
+            return
+        sign, at = -1, at + 1
+    if not _NUMBER.fullmatch(tokens[at].text):
+        return
+    number = sign * Decimal(tokens[at].text.replace(",", ""))
+    yield at + 1, exact(number)
+    if at + 1 < len(tokens) and (multiplier := vocabulary().multipliers.get(tokens[at + 1].folded)):
+        yield at + 2, exact(number * multiplier)
+
+
+def exact(number: Decimal) -> int | float:
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
+def periods(text: str, tokens: Sequence[Token], start: int) -> Iterator[tuple[int, Period]]:
+    """The longest year, month or day that begins at `start`, with where it ends."""
+    first = tokens[start]
+    for pattern in _DATES:
+        found = pattern.fullmatch(first.text) if first.quoted else pattern.match(text, first.start)
+        ends = [at + 1 for at, token in enumerate(tokens) if found and token.end == found.end()]
+        if found and (period := _period(**found.groupdict())) and (ends or first.quoted):
+            yield start + 1 if first.quoted else ends[0], period
+            return
+
+
+def relative_period(unit: str, distance: int) -> Period:
+    today = dt.date.today()
+    if unit == "year":
+        return dt.date(today.year + distance, 1, 1), dt.date(today.year + distance + 1, 1, 1)
+    return _month(today.year, today.month + distance), _month(today.year, today.month + distance + 1)
+
+
+def _month(year: int, month: int) -> dt.date:
+    return dt.date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
+
+
+def _period(year: str, month: str | None = None, day: str | None = None) -> Period | None:
+    if not month:
+        return dt.date(int(year), 1, 1), dt.date(int(year) + 1, 1, 1)
+    number = int(month) if month.isdigit() else vocabulary().months.get(month.lower(), 0)
+    try:
+        first = dt.date(int(year), number, int(day or 1))
+    except ValueError:
+        return None
+    return first, first + dt.timedelta(days=1) if day else _month(first.year, number + 1)

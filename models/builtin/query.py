@@ -1,0 +1,158 @@
+"""The typed query: what a question means, before it is any engine's SQL.
+
+A query reads the rows of one table. It joins only tables that have at most one row for each of those, and reaches
+any other table through `Related`, which filters and never multiplies. So no figure is counted twice.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+class Unreadable(Exception):
+    """The words don't make a query. `reason` names a phrase of the languages' [declined] section."""
+
+    def __init__(self, reason: str = "structure", words: str = "") -> None:
+        super().__init__(reason, words)
+        self.reason, self.words = reason, words
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column, or the year, month or day of one."""
+
+    table: str
+    column: str
+    role: Literal["number", "date", "text", "other"] = "other"
+    stored: Literal["typed", "text", "untidy text"] = "typed"  # Untidy: some cells may be no number.
+    part: str = ""
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One step along a key."""
+
+    table: str
+    columns: tuple[str, ...]
+    target: str
+    target_columns: tuple[str, ...]
+    to_one: bool
+    downward: bool = False  # From the table that is referred to, to the one that refers.
+
+
+@dataclass(frozen=True)
+class Measure:
+    """count, distinct, sum, avg, median, min, max or share, `of` a field or of a table's rows."""
+
+    function: str
+    of: "Field | Measure | str | None" = None
+    when: "Condition | None" = None  # What a share counts. Without it: each group's share of all rows.
+
+
+@dataclass(frozen=True)
+class Compare:
+    """`op` is a sign, or one of: in, between, during (from the first value, up to the second), blank, contains,
+    starts, ends. A value that is a `Measure` stands for that figure over its whole table."""
+
+    left: Field | Measure
+    op: str
+    values: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Defined:
+    """A business term, with the dictionary's own condition."""
+
+    name: str
+    sql: str
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    condition: "Condition"
+
+
+@dataclass(frozen=True)
+class Junction:
+    op: Literal["and", "or"]
+    conditions: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Related:
+    """The row has rows in `table`, at the end of `hops`, that meet `conditions` and together meet `having`."""
+
+    table: str
+    hops: tuple[Hop, ...]
+    conditions: tuple["Condition", ...] = ()
+    having: Compare | None = None
+
+
+Condition = Compare | Defined | Not | Junction | Related
+
+
+@dataclass(frozen=True)
+class Order:
+    key: Field | Measure
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    table: str
+    outputs: tuple[Field | Measure, ...]
+    hops: tuple[Hop, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    groups: tuple[Field, ...] = ()
+    having: tuple[Compare, ...] = ()
+    order: Order | None = None
+    limit: int | None = None
+    offset: int = 0
+    distinct: bool = False
+    count_groups: bool = False  # The answer is how many rows the rest of the query gives.
+
+    @property
+    def measures(self) -> list[Measure]:
+        return [output for output in self.outputs if isinstance(output, Measure)]
+
+    @property
+    def picks_one(self) -> bool:
+        """Such a query also says how many rows tie for the place."""
+        return self.limit == 1 and self.order is not None and not self.distinct
+
+
+@dataclass(frozen=True)
+class Request:
+    """A query, or a `topic` such as missing values, which concerns `tables` or the query's outputs."""
+
+    query: Query | None = None
+    topic: str = ""
+    tables: tuple[str, ...] = ()
+    fields: tuple[Field, ...] = ()
+    chart: str = ""
+    noun: str = field(default="", compare=False)  # The user's word for what is counted.
+
+
+def fields_in(part: object) -> Iterator[Field]:
+    """The fields that a part of a query reads from the query's own rows."""
+    match part:
+        case Field():
+            yield part
+        case Measure(of=first, when=second):
+            yield from fields_in((first, second))
+        case Compare(left=inner) | Not(condition=inner) | Order(key=inner):
+            yield from fields_in(inner)
+        case Defined(fields=several) | Junction(conditions=several):
+            yield from fields_in(several)
+        case tuple() | list():
+            for item in part:
+                yield from fields_in(item)
+
+
+def tables_in(*parts: object) -> list[str]:
+    return list(dict.fromkeys(found.table for found in fields_in(parts)))
+
+
+def negated(condition: Condition) -> Condition:
+    return condition.condition if isinstance(condition, Not) else Not(condition)

@@ -1,0 +1,139 @@
+"""A typed query in words: how the question was read. It is also what a clarification offers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from iquery.models.builtin.domain import Domain
+from iquery.models.builtin.query import (
+    Compare,
+    Condition,
+    Defined,
+    Field,
+    Junction,
+    Measure,
+    Not,
+    Query,
+    Related,
+    Request,
+)
+from iquery.models.builtin.voice import Voice, code
+
+
+class Describer:
+    def __init__(self, domain: Domain, say: Voice, *, qualify: bool = False) -> None:
+        self.domain, self.say, self.qualify = domain, say, qualify
+
+    def request(self, request: Request) -> str:
+        say, query = self.say, request.query
+        if query and request.topic == "drivers":
+            return say("topic.drivers", target=self.value(query.outputs[0]))
+        if query:
+            reading = self.query(query)
+            return say(f"answer.{request.topic}_of", reading=reading) if request.topic else reading
+        names = say.join([*map(code, request.tables), *map(self.value, request.fields)], "and")
+        return (
+            say("topic.of", topic=say(f"topic.{request.topic}"), names=names)
+            if names
+            else say(f"topic.{request.topic}")
+        )
+
+    def query(self, query: Query) -> str:
+        say = self.say
+        joins = [hop for hop in query.hops if not self.domain.is_twin(hop)]
+        self.qualify = self.qualify or bool(joins)
+        shown = [output for output in query.outputs if output not in query.groups or not query.measures]
+        is_everything = len(shown) > 3 and shown == self.domain.fields(query.table)
+        outputs = say("reading.all_columns") if is_everything else say.join(map(self.value, shown), "and")
+        parts = [
+            say("reading.distinct" if query.distinct else "reading.rows", outputs=outputs, table=code(query.table)),
+            joins
+            and say(
+                "reading.joined",
+                tables=say.join((self.joined(hop.table, hop.columns, hop.target) for hop in joins), "and"),
+            ),
+            query.conditions and say("reading.where", conditions=self.all_of(query.conditions)),
+            query.groups and say("reading.groups", groups=say.join(map(self.value, query.groups), "and")),
+            query.having and say("reading.having", conditions=self.all_of(query.having)),
+        ]
+        if query.order:
+            direction = "descending" if query.order.descending else "ascending"
+            parts.append(say(f"reading.{direction}", key=self.value(query.order.key).removeprefix("the ")))
+        elif query.limit:
+            parts.append(say("reading.stored_order"))
+        if query.limit:
+            parts.append(
+                say("reading.place", place=code(query.offset + 1))
+                if query.offset
+                else say("reading.limit", count=code(query.limit))
+            )
+        reading = say.join(part for part in parts if isinstance(part, str))
+        return say("reading.count_groups", reading=reading) if query.count_groups else reading
+
+    def joined(self, table: str, columns: tuple[str, ...], target: str) -> str:
+        """The key is named where there is more than one to choose from."""
+        several = sum(hop.target == target for hop in self.domain.hops(table)) > 1
+        return f"{code(target)} ({code(', '.join(columns))})" if several else code(target)
+
+    def value(self, item: Field | Measure) -> str:
+        if isinstance(item, Field):
+            name = code(f"{item.table}.{item.column}" if self.qualify else item.column)
+            return self.say("reading.part", part=self.say(f"reading.{item.part}"), field=name) if item.part else name
+        if item.function == "share":
+            return (
+                self.say("measure.share", when=self.condition(item.when))
+                if item.when
+                else self.say("measure.share_of_all")
+            )
+        if not isinstance(item.of, Field):
+            return self.say("measure.count")
+        return self.say(f"measure.{'distinct' if item.function == 'count' else item.function}", of=self.value(item.of))
+
+    def all_of(self, conditions: Iterable[Condition]) -> str:
+        return self.say.join(map(self.condition, conditions), "and")
+
+    def condition(self, condition: Condition) -> str:
+        say = self.say
+        match condition:
+            case Not(Related(having=None) as related):
+                return self.related(related, "unrelated")
+            case Not(Compare(left, "blank")):
+                return say("condition.not_blank", left=self.value(left))
+            case Not(Compare(left, "in", values)):
+                return self.condition(Compare(left, "!=", values))
+            case Not(inner):
+                return say("condition.not", condition=self.condition(inner))
+            case Junction(op, conditions):
+                return f"({say.join(map(self.condition, conditions), op)})"
+            case Related():
+                return self.related(condition, "related")
+            case Defined(_, sql):
+                return code(sql)
+        values = [self.literal(value) for value in condition.values] or [""]
+        left = self.value(condition.left)
+        return say(
+            f"condition.{condition.op}", left=left, values=say.join(values, "or"), first=values[0], last=values[-1]
+        )
+
+    def literal(self, value: Any) -> str:
+        return self.value(value) if isinstance(value, Measure) else code(value)
+
+    def related(self, related: Related, phrase: str) -> str:
+        inner = Describer(self.domain, self.say, qualify=True)
+        steps = (
+            self.joined(hop.target, hop.target_columns, hop.table).replace(code(hop.table), code(hop.target), 1)
+            if hop.downward
+            else self.joined(hop.table, hop.columns, hop.target)
+            for hop in related.hops
+        )
+        table = " → ".join(steps)
+        having = related.having and inner.condition(related.having)
+        text = (
+            self.say("condition.related_having", table=table, having=having)
+            if having
+            else self.say(f"condition.{phrase}", table=table)
+        )
+        return (
+            self.say("condition.related_where", related=text, conditions=inner.all_of(related.conditions))
+            if related.conditions
+            else text
+        )

@@ -1,0 +1,194 @@
+"""Open requests, worked through as a plan: what goes with a target, and the profile of a table."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from iquery.models.builtin import charts, inspections
+from iquery.models.builtin.inspections import count_as, labelled, union
+from iquery.models.builtin.language import entries
+from iquery.models.builtin.query import Compare, Field, Hop, Measure, Not, Query, Request, fields_in
+from iquery.models.builtin.render import Renderer, output_names, render
+from iquery.models.builtin.voice import capitalized, code, escaped, figure, paragraphs
+from iquery.models.builtin.work import Desk, Work
+
+Stage = Callable[[], Work[str]]
+
+_MOST_GROUPS = 12
+_MOST_FEATURES = 40
+_CHARTED, _REPORTED = 4, 8
+_LEAST_SHARE = 0.02  # A smaller group is too noisy to quote as the highest or the lowest.
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    size: int
+    value: float
+
+
+def spread(groups: Sequence[Group]) -> float:
+    """The variance between the groups. For one target it ranks features as the share of variance explained does."""
+    size = sum(group.size for group in groups)
+    mean = sum(group.size * group.value for group in groups) / size
+    return sum(group.size * (group.value - mean) ** 2 for group in groups) / size
+
+
+class Study:
+    """`stages` are the plan's steps by their wording, so that an edited plan runs what it keeps, in its own order."""
+
+    def __init__(self, request: Request, desk: Desk) -> None:
+        self.desk, self.domain, self.say = desk, desk.domain, desk.say
+        self.tables = request.tables
+        self.fields = [field for table in self.tables for field in self.domain.fields(table)]
+        self.target = request.query.measures[0] if request.query else Measure("count")
+        self._ranked: list[tuple[Field, list[Group]]] | None = None
+        scope = Request(tables=self.tables)
+        stages: dict[str, Stage] = {
+            "missing": lambda: inspections.missing(scope, desk),
+            "duplicates": lambda: inspections.duplicates(scope, desk),
+        }
+        if request.query:
+            stages |= {
+                "overall": self.overall,
+                "features": self.compute,
+                "chart": self.chart,
+                "findings": self.findings,
+            }
+        else:
+            stages |= {"categories": self.common_values} if self.categories else {}
+            stages |= {"numbers": self.numbers, "histograms": self.histograms} if self.quantities else {}
+        target = desk.describe.value(self.target)
+        self.stages = {self.say(f"study.{name}", target=target): stage for name, stage in stages.items()}
+
+    @property
+    def quantities(self) -> list[Field]:
+        return [field for field in self.fields if self.domain.is_quantity(field)][:_MOST_FEATURES]
+
+    @property
+    def categories(self) -> list[Field]:
+        profiles = ((field, self.domain.profile(field)) for field in self.fields if not self.domain.is_quantity(field))
+        return [field for field, profile in profiles if 1 < profile.distinct <= _MOST_GROUPS and not profile.unique][
+            :_MOST_FEATURES
+        ]
+
+    def _hops(self, *fields: Field) -> tuple[Hop, ...]:
+        twins = self.domain.twins(self.tables[0])
+        return tuple(dict.fromkeys(twins[field.table] for field in fields if field.table != self.tables[0]))
+
+    def _figure(self, value: object) -> str:
+        return figure(value, percent=self.target.function == "share")
+
+    def overall(self) -> Work[str]:
+        query = Query(self.tables[0], (self.target,), self._hops(*fields_in(self.target)))
+        step = yield self.desk.sql(render(query, self.domain))
+        text = self.say(
+            "answer.figure", measure=self.desk.describe.value(self.target), value=f"**{self._figure(step.rows[0][0])}**"
+        )
+        return capitalized(self.say("answer.sentence", text=text))
+
+    def _by_feature(self, features: Sequence[Field]) -> str:
+        """A category by its values; a quantity by whether it is above its average."""
+        renderer, selects = Renderer(self.domain, qualify=len(self.tables) > 1), []
+        for field in features:
+            group: exp.Expr = exp.cast(renderer.column(field), "TEXT")
+            if self.domain.is_quantity(field):
+                above = renderer.compare(Compare(field, ">", (Measure("avg", field),)))
+                group = (
+                    exp.case()
+                    .when(above, exp.convert(self.say("study.above")))
+                    .else_(exp.convert(self.say("study.below")))
+                )
+            value = renderer.named(self.target, output_names([self.target])[0])
+            outputs = [
+                *labelled(feature=self._name(field)),
+                exp.alias_(group, "category"),
+                count_as("row_count"),
+                value,
+            ]
+            hops = self._hops(field, *fields_in(self.target))
+            selects.append(renderer.rows(outputs, self.tables[0], hops, [Not(Compare(field, "blank"))]).group_by("2"))
+        return union(selects, self.desk)
+
+    def _name(self, field: Field) -> str:
+        is_shared = sum(other.column == field.column for other in self.fields) > 1
+        return f"{field.table}.{field.column}" if is_shared else field.column
+
+    def ranked(self) -> Work[list[tuple[Field, list[Group]]]]:
+        if self._ranked is None:
+            features = {
+                self._name(f): f for f in (*self.categories, *self.quantities) if f not in fields_in(self.target)
+            }
+            groups: dict[str, list[Group]] = defaultdict(list)
+            for feature, name, size, value in (
+                (yield self.desk.sql(self._by_feature(list(features.values())))).rows if features else ()
+            ):
+                groups[feature] += [Group(name, size, float(value))] if value is not None else []
+            compared = [(features[name], found) for name, found in groups.items() if len(found) > 1]
+            self._ranked = sorted(compared, key=lambda pair: -spread(pair[1]))
+        return self._ranked
+
+    def compute(self) -> Work[str]:
+        yield from self.ranked()
+        return ""
+
+    def chart(self) -> Work[str]:
+        if ranked := (yield from self.ranked()):
+            frame = yield self.desk.extract(self._by_feature([field for field, _ in ranked[:_CHARTED]]), charts.FRAME)
+            yield charts.by_feature(frame.columns, charts.axis_label(self.target, self.say))
+        return ""
+
+    def findings(self) -> Work[str]:
+        rows = []
+        for field, groups in (yield from self.ranked())[:_REPORTED]:
+            least = _LEAST_SHARE * sum(group.size for group in groups)
+            low, *others = sorted((group for group in groups if group.size >= least), key=lambda group: group.value)
+            for high in others[-1:]:
+                rows.append(
+                    [
+                        code(self._name(field)),
+                        *(cell for g in (high, low) for cell in (code(g.name), self._figure(g.value))),
+                    ]
+                )
+        if not rows:
+            return self.say("study.no_findings")
+        top = dict(zip(("feature", "high", "high_value", "low", "low_value"), rows[0], strict=True))
+        cells = [[cell.replace("|", r"\|") for cell in row] for row in rows]
+        return paragraphs(
+            self.say("study.top", target=self.desk.describe.value(self.target), **top),
+            self.say.table(entries(self.say("study.headers")), cells),
+            self.say("study.caution"),
+        )
+
+    def numbers(self) -> Work[str]:
+        renderer, selects = Renderer(self.domain, qualify=False), []
+        for field in self.quantities:
+            figures = (renderer.named(Measure(name, field), f"{name}_value") for name in ("min", "avg", "max"))
+            selects.append(renderer.rows([*labelled(column_name=self._name(field)), *figures], field.table))
+        step = yield self.desk.sql(union(selects, self.desk))
+        rows = [[escaped(name), *map(figure, values)] for name, *values in step.rows]
+        return self.say.table(entries(self.say("study.number_headers")), rows, most=_MOST_FEATURES)
+
+    def common_values(self) -> Work[str]:
+        renderer, selects = Renderer(self.domain, qualify=False), []
+        for field in self.categories:
+            value = exp.alias_(exp.cast(renderer.column(field), "TEXT"), "category")
+            outputs = [*labelled(column_name=self._name(field)), value, count_as("row_count")]
+            selects.append(renderer.rows(outputs, field.table).group_by("2"))
+        step = yield self.desk.sql(union(selects, self.desk))
+        commonest = {name: (value, count) for name, value, count in sorted(step.rows, key=lambda row: row[2])}
+        rows = [
+            [escaped(name), escaped(commonest[name][0]), figure(commonest[name][1])]
+            for name in map(self._name, self.categories)
+            if name in commonest
+        ]
+        return self.say.table(entries(self.say("study.category_headers")), rows, most=_MOST_FEATURES)
+
+    def histograms(self) -> Work[str]:
+        fields = self.quantities[:_CHARTED]
+        query = Query(self.tables[0], tuple(fields), self._hops(*fields))
+        frame = yield self.desk.extract(render(query, self.domain), charts.FRAME)
+        yield charts.histograms(frame.columns, self.say)
+        return ""
