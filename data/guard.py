@@ -54,6 +54,12 @@ def parse_query(sql: str, dialect: str) -> exp.Expr:
     return _statement(tokens, text, grammar)
 
 
+def without_terminator(sql: str, dialect: str) -> str:
+    """For engines that reject a closing semicolon. In a query that passed the guard, only comments follow it."""
+    tokens = Dialect.get_or_raise(dialect).tokenize(f",{sql}") if ";" in sql else []
+    return next((sql[: token.start - 1] for token in tokens if token.token_type is TokenType.SEMICOLON), sql)
+
+
 def _word(token: Token) -> str:
     """A keyword or bare name in capitals; nothing for what is quoted."""
     return "" if token.token_type in _QUOTED else token.text.upper().partition(" ")[0]
@@ -115,7 +121,18 @@ def _statement(tokens: list[Token], text: str, grammar: Dialect) -> exp.Expr:
             raise Refused("Locking rows (FOR UPDATE, FOR SHARE) is not allowed. Leave that clause out.")
     if not isinstance(tree, _READS):
         raise _refusal("This statement")
+    if type(grammar).__name__ == "SQLite":
+        _spell_out_in_table(tree)
     return tree
+
+
+def _spell_out_in_table(tree: exp.Expr) -> None:
+    """SQLite's `x IN name` reads a table, which whoever looks for the tables in the tree must find."""
+    for test in list(tree.find_all(exp.In)):
+        name = test.args.get("field")
+        if isinstance(name, exp.Column | exp.Literal):
+            test.set("field", None)
+            test.set("query", exp.select("*").from_(exp.table_(name.name, name.text("table") or None)).subquery())
 
 
 def _subject(tokens: list[Token], text: str, grammar: Dialect) -> exp.Expr:

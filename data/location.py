@@ -1,8 +1,10 @@
 """Where a source is, in a form that a thread can store without a secret and open again later."""
 
 import os
+import re
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary
@@ -21,6 +23,7 @@ else:
     Database = Any
 
 _PASSWORD_VARIABLES = {"mysql": "MYSQL_PWD", "postgresql": "PGPASSWORD"}
+_HOLDS_A_PASSWORD = re.compile(r"\w\w:.*@|\b(password|pwd)=", re.I)  # A mistyped URL must not be shown as a path.
 _memory_ids: "WeakKeyDictionary[sqlalchemy.Engine, str]" = WeakKeyDictionary()
 
 
@@ -49,7 +52,10 @@ def locate(db: Database) -> Path | Address:
     if not text.strip():
         raise SetupError("The source is empty. Give --db a database URL, or the path of a file or folder.")
     if not is_url(text.strip()):
-        return Path(text).expanduser().resolve()
+        path = Path(text).expanduser().resolve()
+        if _HOLDS_A_PASSWORD.search(text) and not os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
+            raise SetupError("The database URL is not valid. Write it as mysql://user:password@host:port/database")
+        return path
     address = Address.parse(text)
     if address.family not in ("sqlite", "duckdb"):
         return address
@@ -104,7 +110,7 @@ def complete(address: Address, settings: Settings) -> Address:
         if MASK in address.secrets:
             address = address.with_password(password)
         elif address.user and not address.secrets:
-            address = Address(**{**vars(address), "password": password})
+            address = replace(address, password=password)
     if MASK in address.secrets:
         raise SetupError(
             f"The password for {address.masked().url()} is never stored. "

@@ -10,7 +10,6 @@ from iquery.data.source import Source
 from iquery.data.table_filter import TableFilter
 from iquery.errors import SetupError
 from iquery.events import Progress, no_progress
-from iquery.secrets import redact
 from iquery.settings import Settings
 
 
@@ -57,7 +56,7 @@ def _file_engine(path: Path) -> Engine | None:
         if path.is_dir():
             return None
         if not path.is_file():
-            raise SetupError(redact(f"There is no file {path}. Check the path, or give a URL such as mysql://host/db"))
+            raise SetupError(f"There is no file {path}. Check the path, or give a URL such as mysql://host/db")
         with path.open("rb") as file:
             start = file.read(16)
     except OSError as error:

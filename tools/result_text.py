@@ -75,9 +75,15 @@ def _cell(cell: Any, limit: int) -> str:
     if isinstance(value, int | float):
         return json.dumps(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    start = text[:limit]
-    if isinstance(cell, str) and (_NEEDS_QUOTES.search(start) or _NUMBER.fullmatch(start) or not start.isprintable()):
-        start = json.dumps(start, ensure_ascii=False)
-    if not start.isprintable():
-        start = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in start)
-    return start + (f"…({len(text) - limit} more characters)" if len(text) > limit else "")
+    kept = min(limit, len(text))
+    while len(start := _escaped(text[:kept], is_text=isinstance(cell, str))) > limit + 2:
+        kept = kept * limit // len(start)
+    return start + (f"…({len(text) - kept} more characters)" if kept < len(text) else "")
+
+
+def _escaped(text: str, *, is_text: bool) -> str:
+    if is_text and (_NEEDS_QUOTES.search(text) or _NUMBER.fullmatch(text) or not text.isprintable()):
+        text = json.dumps(text, ensure_ascii=False)
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+    return re.sub("(?<=``)`", r"\\u0060", text)

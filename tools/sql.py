@@ -8,7 +8,7 @@ from iquery.errors import QueryError, QueryTimeout
 from iquery.records import Json, Step
 from iquery.settings import Settings
 from iquery.tools.result_text import result_text
-from iquery.tools.sql_hints import with_hint
+from iquery.tools.sql_hints import reject_misread_names, with_hint
 from iquery.tools.tool import Tool, ToolContext, text_parameters
 from iquery.values import plain
 
@@ -45,6 +45,7 @@ def _run(args: Json, context: ToolContext) -> Step:
 def run_query(catalog: Catalog, sql: str, settings: Settings, *other_sources: Catalog) -> Step:
     """Raises as `Source.query` does, with the nearest real names added where the query used an unknown one."""
     try:
+        reject_misread_names(sql, catalog)
         result = catalog.source.query(sql, max_rows=settings.max_rows, timeout=settings.timeout)
     except QueryTimeout:
         raise

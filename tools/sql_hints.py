@@ -1,4 +1,4 @@
-"""Adds the nearest real names to an error about an unknown table or column."""
+"""Unknown tables and columns: each is an error, and the error names the nearest real ones."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,49 @@ _UNKNOWN_NAME = re.compile(r"no such|unknown|not exist|n't exist|not found|not h
 # An engine's own guesses would name hidden tables and columns too.
 _ENGINES_GUESS = re.compile(r"\s*(Candidate bindings|Did you mean|Perhaps you meant to reference the column).*", re.S)
 _NEAREST, _LISTED = 3, 25
+_KEEPS_A_COLUMN = (exp.Paren, exp.Cast, exp.Distinct, exp.Lower, exp.Upper, exp.Trim, exp.Round)
+_TAKES_A_COLUMN = (
+    exp.Sum,
+    exp.Avg,
+    exp.Min,
+    exp.Max,
+    exp.Count,
+    exp.Group,
+    exp.Ordered,
+    exp.Add,
+    exp.Sub,
+    exp.Mul,
+    exp.Div,
+)
+
+
+def reject_misread_names(sql: str, catalog: Catalog) -> None:
+    """
+    SQLite takes an unknown "name" for text, so that `"age" >= 60` is silently true of every row. Where a column must
+    have been meant, have SQLite compile it in backticks, which are never text. `city = "Oslo"` is left as it is.
+    """
+    if catalog.source.dialect != "sqlite" or '"' not in sql:
+        return
+    tree = parse_query(sql, "sqlite")
+    tables = [table for node in tree.find_all(exp.Table) if (table := catalog.table(node.name))]
+    meant = {column.name for column in tree.find_all(exp.Column) if _stands_for_a_column(column)}
+    doubtful = {name for name in meant if f'"{name}"' in sql and not any(table.column(name) for table in tables)}
+    if tables and doubtful and isinstance(tree, exp.Query):
+        for name in doubtful:
+            sql = sql.replace(f'"{name}"', f"`{name.replace('`', '``')}`")
+        catalog.source.query(f"EXPLAIN {sql}", max_rows=1)
+
+
+def _stands_for_a_column(column: exp.Column) -> bool:
+    node: exp.Expr = column
+    while isinstance(node.parent, _KEEPS_A_COLUMN) and node.arg_key in ("this", "expressions"):
+        node = node.parent
+    parent = node.parent
+    if isinstance(parent, exp.Predicate):  # Unless it may be the value, as in "Oslo" = city.
+        return node.arg_key == "this" and len(list(parent.find_all(exp.Column))) == 1
+    if isinstance(parent, exp.Select):  # Unless it may be a label, as in SELECT "total", count(*) ... UNION ...
+        return not parent.find_ancestor(exp.SetOperation)
+    return isinstance(parent, _TAKES_A_COLUMN)
 
 
 def with_hint(error: QueryError, sql: str, catalog: Catalog, other_sources: Sequence[Catalog] = ()) -> QueryError:

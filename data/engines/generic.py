@@ -13,6 +13,7 @@ from iquery.data.address import Address
 from iquery.data.engines.protocol import Cursor, Engine, Fetch, Row
 from iquery.data.engines.reflection import assemble
 from iquery.data.engines.servers import cannot_connect, connection_lost, this_hour
+from iquery.data.guard import without_terminator
 from iquery.data.schema import Table
 from iquery.errors import IQueryError, QueryError, SetupError
 
@@ -26,8 +27,8 @@ _SQLGLOT_NAMES = {
 
 
 class GenericSession:
-    def __init__(self, engine: sqlalchemy.Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: sqlalchemy.Engine, dialect: str) -> None:
+        self._engine, self._dialect = engine, dialect
         self._connection: sqlalchemy.Connection | None = None
         self._result: sqlalchemy.CursorResult[Any] | None = None
 
@@ -37,6 +38,7 @@ class GenericSession:
     def execute(self, sql: str) -> Cursor:
         assert self._connection
         options = {"no_parameters": True, "stream_results": True}
+        sql = without_terminator(sql, self._dialect)
         result = self._result = self._connection.exec_driver_sql(sql, execution_options=options)
         if not result.returns_rows:
             return Cursor((), lambda count: [])
@@ -73,7 +75,7 @@ class Generic(Engine):
         ]
 
     def connect(self) -> GenericSession:
-        return GenericSession(self._engine)
+        return GenericSession(self._engine, self.dialect)
 
     def explain(self, error: Exception) -> IQueryError:
         if isinstance(error, DBAPIError) and error.connection_invalidated:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+
+from sqlglot import exp
 
 from iquery.data.engines.files import file_version, identity
 from iquery.data.engines.protocol import Cursor, Engine, Fetch, Row
@@ -35,7 +38,6 @@ class SQLiteSession:
         self._path, self._identity, self._cancelled = path, identity(path), False
         uri = f"{path.as_uri()}?mode=ro"
         connection = sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
-        connection.text_factory = lambda raw: raw.decode(errors="replace")
         connection.execute("PRAGMA query_only = ON")
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_VALUE)
         connection.set_authorizer(_authorize)
@@ -48,8 +50,21 @@ class SQLiteSession:
             raise sqlite3.OperationalError("the file was replaced")
 
     def execute(self, sql: str) -> Cursor:
+        self._connection.text_factory = str
         self._cursor.execute(sql)
-        return Cursor(self._cursor.description or (), self._cursor.fetchmany)
+        return Cursor(self._cursor.description or (), self._fetch)
+
+    def _fetch(self, count: int) -> list[Row]:
+        """SQLite stores any bytes as text. Lenient decoding is slow, so it starts at the first row that needs it."""
+        rows: list[Row] = []
+        try:
+            rows.extend(islice(self._cursor, count))
+        except sqlite3.OperationalError as error:
+            if not str(error).startswith("Could not decode"):
+                raise
+            self._connection.text_factory = lambda raw: raw.decode(errors="replace")
+            rows.extend(islice(self._cursor, count - len(rows)))
+        return rows
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -110,7 +125,7 @@ class SQLite(Engine):
         for name, kind, virtual in listed:
             if virtual or kind == "view":
                 with suppress(QueryError):  # One view on a table that is gone must not hide the others.
-                    columns += fetch(f"{_COLUMNS} m.name = '{name.replace(chr(39), chr(39) * 2)}'")
+                    columns += fetch(f"{_COLUMNS} m.name = {exp.Literal.string(name).sql('sqlite')}")
         tables = assemble(None, [(None, name, kind, None, "") for name, kind, _ in listed], columns, fetch(_KEYS))
         by_name = {table.name.lower(): table for table in tables}
         for table in tables:

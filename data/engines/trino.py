@@ -10,6 +10,7 @@ from iquery.data.address import Address
 from iquery.data.engines.protocol import Cursor, Engine, Fetch
 from iquery.data.engines.reflection import assemble
 from iquery.data.engines.servers import cannot_connect, private_connection, this_hour
+from iquery.data.guard import without_terminator
 from iquery.data.guard_lists import words
 from iquery.data.schema import Table
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError, require_extra
@@ -49,7 +50,7 @@ class TrinoSession:
         self._client.transaction_id = started
 
     def execute(self, sql: str) -> Cursor:
-        self._cursor.execute(sql.rstrip().rstrip(";"))
+        self._cursor.execute(without_terminator(sql, "trino"))
         return Cursor(self._cursor.description or (), lambda count: list(map(tuple, self._cursor.fetchmany(count))))
 
     def cancel(self) -> None:

@@ -17,7 +17,19 @@ from iquery.errors import QueryError, QueryTimeout, Refused
 from iquery.values import plain
 from support.engines import ALL, eventually, opened, scratch
 
-ODD_NAMES = ["Unit Price", "CamelCase", "客户", "order", "select", "user", "current_date", "1st", "a%b:c", 'q"`t', "end"]
+ODD_NAMES = [
+    "Unit Price",
+    "CamelCase",
+    "客户",
+    "order",
+    "select",
+    "user",
+    "current_date",
+    "1st",
+    "a%b:c",
+    'q"`t',
+    "end",
+]
 TRILLION_ROWS = "n a, n b, n c, n d"
 
 
@@ -101,7 +113,7 @@ def test_each_lock_alone_stops_a_write(source, sql, monkeypatch):
     with pytest.raises(Refused, match="only reads"):
         source.query(sql)
     monkeypatch.setattr("iquery.data.source.parse_query", lambda sql, dialect: None)
-    with pytest.raises((Refused, QueryError)):
+    with pytest.raises(Refused, match="read-only|reading only|none written"):
         source.query(sql)
     assert source.query("SELECT count(*) FROM n").rows == [(1000,)]
     assert len(source.reflect()) == 5

@@ -76,7 +76,7 @@ REFUSED = {
     "trino": ["SELECT * FROM TABLE(shop.system.query(query => 'SELECT 1'))", "SET SESSION a = 1", "CALL a.b.c()"],
 }
 ALLOWED = {
-    "sqlite": ["PRAGMA main.table_info('t')", "PRAGMA user_version", "SELECT [delete], \"into\" FROM t", "VALUES (1)"],
+    "sqlite": ["PRAGMA main.table_info('t')", "PRAGMA user_version", 'SELECT [delete], "into" FROM t', "VALUES (1)"],
     "mysql": [
         "SELECT '/*! text */', `update`, INSERT('abc', 1, 1, 'x'), TRUNCATE(1.5, 0) FROM t # ; drop",
         r"SELECT 'it\'s; fine', ':='",
@@ -244,7 +244,9 @@ def test_whatever_the_guard_passes_changes_nothing_on_a_connection_that_may_writ
 
 
 @settings(max_examples=150)
-@given(st.lists(st.sampled_from([*" ".join(WRITES).split(), *"();.,'\"`", "EXPLAIN", "PRAGMA", "SHOW", "TABLE", "DESC"])))
+@given(
+    st.lists(st.sampled_from([*" ".join(WRITES).split(), *"();.,'\"`", "EXPLAIN", "PRAGMA", "SHOW", "TABLE", "DESC"]))
+)
 def test_any_jumble_gets_a_tree_or_a_plain_error(pieces):
     for dialect in DIALECTS:
         with suppress(Refused, QueryError):

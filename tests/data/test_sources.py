@@ -39,7 +39,9 @@ def reader(mariadb):
     """The URL, with a gap for the password, of an account that may only read."""
     accounts = [f"'{mariadb.name}'@'{host}'" for host in ("localhost", "127.0.0.1")]
     for account in accounts:
-        mariadb.run(f"CREATE USER {account} IDENTIFIED BY '{PASSWORD}'", f"GRANT SELECT ON {mariadb.name}.* TO {account}")
+        mariadb.run(
+            f"CREATE USER {account} IDENTIFIED BY '{PASSWORD}'", f"GRANT SELECT ON {mariadb.name}.* TO {account}"
+        )
     yield f"mysql://{mariadb.name}:{{}}@127.0.0.1/{mariadb.name}"
     mariadb.run(f"DROP USER {', '.join(accounts)}")
 
@@ -115,7 +117,9 @@ def test_whether_the_account_can_write(reader, mariadb, postgres):
 
 
 def end_connection(server, connection_id):
-    server.run(f"KILL {connection_id}" if server.dialect == "mysql" else f"SELECT pg_terminate_backend({connection_id}, 5000)")
+    server.run(
+        f"KILL {connection_id}" if server.dialect == "mysql" else f"SELECT pg_terminate_backend({connection_id}, 5000)"
+    )
 
 
 def test_a_connection_that_the_server_closed_while_idle_is_replaced(server):
@@ -197,7 +201,9 @@ def test_sqlite_in_memory_is_read_from_any_thread_and_stays_writable(options):
 def test_a_sqldatabase_keeps_its_choice_of_tables(limit, tmp_path):
     from langchain_community.utilities import SQLDatabase
 
-    path = sqlite_file(tmp_path / "a.db", "CREATE TABLE staff (id PRIMARY KEY); CREATE TABLE orders (by_ REFERENCES staff)")
+    path = sqlite_file(
+        tmp_path / "a.db", "CREATE TABLE staff (id PRIMARY KEY); CREATE TABLE orders (by_ REFERENCES staff)"
+    )
     with opened(SQLDatabase.from_uri(f"sqlite:///{path}", **limit)) as source, opened(path) as whole:
         assert [(table.name, table.foreign_keys) for table in source.reflect()] == [("orders", [])]
         assert source.query("WITH Staff AS (SELECT * FROM main.ORDERS) SELECT count(*) FROM staff").rows == [(0,)]
@@ -207,6 +213,7 @@ def test_a_sqldatabase_keeps_its_choice_of_tables(limit, tmp_path):
             "SELECT * FROM orders WHERE by_ IN (SELECT id FROM staff)",
             "SELECT * FROM orders WHERE by_ IN staff",
             "SELECT * FROM (WITH staff AS (SELECT 1) SELECT * FROM staff), staff",
+            "WITH a AS (SELECT * FROM main.staff), staff AS (SELECT 1) SELECT * FROM a",
             "SELECT * FROM sqlite_master",
             "SELECT * FROM pragma_table_info('staff')",
             "PRAGMA table_info(staff)",
@@ -217,19 +224,27 @@ def test_a_sqldatabase_keeps_its_choice_of_tables(limit, tmp_path):
 
 def test_any_other_url_works_behind_the_guard_and_says_what_it_lacks(tmp_path):
     sqlalchemy.dialects.registry.register("otherdb", "sqlalchemy.dialects.sqlite.pysqlite", "dialect")
-    script = "CREATE TABLE a (i INTEGER PRIMARY KEY); CREATE TABLE b (i INT REFERENCES a (i)); INSERT INTO a VALUES (1), (2)"
+    script = (
+        "CREATE TABLE a (i INTEGER PRIMARY KEY); CREATE TABLE b (i INT REFERENCES a (i)); INSERT INTO a VALUES (1), (2)"
+    )
     with opened(f"otherdb:///{sqlite_file(tmp_path / 'a.db', script)}") as source:
         assert "no read-only session" in source.notes[0]
         result = source.query("SELECT i, '100% :done' FROM a", max_rows=1)
         assert (result.rows, result.truncated) == ([(1, "100% :done")], True)
         a, b = source.reflect()
-        assert (a.primary_key, a.columns[0].kind, b.foreign_keys) == (("i",), "integer", [Join("b", ("i",), "a", ("i",))])
+        assert (a.primary_key, a.columns[0].kind, b.foreign_keys) == (
+            ("i",),
+            "integer",
+            [Join("b", ("i",), "a", ("i",))],
+        )
         with pytest.raises(Refused):
             source.query("DELETE FROM a")
         with pytest.raises(QueryError, match="no such column"):
             source.query("SELECT j FROM a")
         with pytest.raises(QueryTimeout):
-            source.query("WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i FROM c) SELECT max(i) FROM c", timeout=0.2)
+            source.query(
+                "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i FROM c) SELECT max(i) FROM c", timeout=0.2
+            )
 
 
 def test_an_untidy_sqlite_schema_is_reflected(tmp_path):
@@ -251,7 +266,12 @@ def test_a_database_file_reaches_no_other_file_even_without_the_guard(dialect, t
     (tmp_path / "other.csv").write_text("a\n1\n")
     statements = {
         "sqlite": ["ATTACH 'out.db' AS other", "VACUUM INTO 'out.db'", "PRAGMA query_only = OFF"],
-        "duckdb": ["COPY t TO 'out.csv'", "FROM 'other.csv'", "SET enable_external_access = true", "SELECT 1; SELECT 2"],
+        "duckdb": [
+            "COPY t TO 'out.csv'",
+            "FROM 'other.csv'",
+            "SET enable_external_access = true",
+            "SELECT 1; SELECT 2",
+        ],
     }
     monkeypatch.setattr(source_module, "parse_query", lambda sql, dialect: None)
     with scratch(dialect, tmp_path) as database:
@@ -277,6 +297,12 @@ def test_a_replaced_file_is_read_anew_and_a_removed_one_is_reported(dialect, tmp
                 source.query("SELECT i FROM t")
 
 
+def test_broken_text_in_sqlite_loses_no_row(tmp_path):
+    script = "CREATE TABLE t (s); INSERT INTO t VALUES ('a'), (CAST(x'62ff' AS TEXT)), ('c'), (CAST(x'ff' AS TEXT))"
+    with opened(sqlite_file(tmp_path / "a.db", script)) as source:
+        assert source.query("SELECT s FROM t").rows == [("a",), ("b\ufffd",), ("c",), ("\ufffd",)]
+
+
 def test_a_cut_result_leaves_no_lock_on_a_sqlite_file(tmp_path):
     path = sqlite_file(tmp_path / "a.db", "CREATE TABLE t (i); INSERT INTO t VALUES (1), (2), (3), (4), (5)")
     with opened(path) as source:
@@ -290,7 +316,9 @@ def test_a_cut_result_leaves_no_lock_on_a_sqlite_file(tmp_path):
 def test_wide_rows_end_a_result_before_the_row_cap(tmp_path, monkeypatch):
     monkeypatch.setattr(source_module, "MAX_RESULT_CHARS", 50_000)
     with opened(sqlite_file(tmp_path / "a.db")) as source:
-        result = source.query("WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i FROM c) SELECT zeroblob(10000) FROM c")
+        result = source.query(
+            "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i FROM c) SELECT zeroblob(10000) FROM c"
+        )
     assert (len(result.rows), result.truncated) == (6, True)
 
 

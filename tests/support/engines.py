@@ -94,6 +94,8 @@ def _scratch_trino():
     try:
         yield Database("trino", f"trino://test@127.0.0.1:{port}/memory/{name}", run)
     finally:
-        for table, kind in run(f"SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = '{name}'"):
+        for table, kind in run(
+            f"SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = '{name}'"
+        ):
             run(f'DROP {kind.removeprefix("BASE ")} "{table}"')
         run(f"DROP SCHEMA {name}")

@@ -80,6 +80,27 @@ def test_an_unknown_name_gets_the_nearest_real_ones(any_shop, sql, hint):
         call(any_shop, sql)
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        'SELECT count(*) FROM customers WHERE "age" >= 60',
+        'SELECT avg(CAST("age" AS REAL)) FROM customers',
+        'SELECT "age", id FROM customers',
+        'SELECT count(*) FROM customers GROUP BY "age"',
+    ],
+)
+def test_sqlite_does_not_take_an_unknown_quoted_column_for_text(sqlite_shop, sql):
+    with pytest.raises(QueryError, match=r"no such column: age\. "):
+        call(sqlite_shop, sql)
+
+
+def test_sqlite_still_takes_a_double_quoted_value_for_text(sqlite_shop):
+    sql = (
+        """SELECT "x" AS tag, "count(*)" FROM (SELECT count(*) FROM customers WHERE "city" = "Oslo" OR "Rome" = city)"""
+    )
+    assert call(sqlite_shop, sql).rows == [["x", 2]]
+
+
 def test_a_hidden_column_is_neither_read_nor_suggested(any_shop):
     with pytest.raises(Refused):
         call(any_shop, "SELECT * FROM customers", hide=["salary"])
@@ -101,7 +122,23 @@ def test_source_is_a_parameter_only_beside_files(sqlite_shop, tmp_path, settings
 
 
 def test_values_that_look_alike_are_told_apart():
-    cells = [None, "NULL", "", " ", "\u3000", "\u200b", 7, "7", "7 ", True, "true", "a|b", "a\nb", "a\\nb", Decimal("1.5")]
+    cells = [
+        None,
+        "NULL",
+        "",
+        " ",
+        "\u3000",
+        "\u200b",
+        7,
+        "7",
+        "7 ",
+        True,
+        "true",
+        "a|b",
+        "a\nb",
+        "a\\nb",
+        Decimal("1.5"),
+    ]
     lines = result_text(["v"], [[cell] for cell in cells]).splitlines()[3:-1]
     assert len(set(lines)) == len(cells)
 
