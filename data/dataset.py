@@ -13,7 +13,7 @@ from iquery.events import Progress, no_progress
 from iquery.settings import Settings, load_settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """One catalog a source: a database, some files, or a database with files beside it."""
 

@@ -61,7 +61,9 @@ class Model:
             retries += 1
             backoff = _FIRST_WAIT * 2 ** (retries - 1) * random.uniform(1, 1.25)
             wait = backoff if failure.retry_after is None else failure.retry_after
-            notice = f"{self.name}: {failure.passing}. Retry {retries} of {self.settings.model_retries} in {wait:.1f} s."
+            notice = (
+                f"{self.name}: {failure.passing}. Retry {retries} of {self.settings.model_retries} in {wait:.1f} s."
+            )
             log.info(notice)
             emit(Event("notice", notice))
             time.sleep(wait)

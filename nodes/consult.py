@@ -58,7 +58,11 @@ def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
             return {}
     name = option or default_model_name(run.settings)
     cap = state.get("token_cap") if name == state.get("model") else None
-    return {"model": name, "model_choice": ModelChoice(option=option, setting=setting, switched=False), "token_cap": cap}
+    return {
+        "model": name,
+        "model_choice": ModelChoice(option=option, setting=setting, switched=False),
+        "token_cap": cap,
+    }
 
 
 def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:

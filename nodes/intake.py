@@ -35,7 +35,7 @@ def intake(state: State, run: Run) -> Update:
     started = time.perf_counter()
     question, history, supplied = _read_input(state)
     place = run.services.locate(state.get("source"))
-    bench = run.services.bench(place)
+    bench = run.services.bench(place, fresh=True)
     report_progress("Reading the schema")
     for catalog in bench.dataset.catalogs:
         catalog.refresh()

@@ -10,7 +10,7 @@ from iquery.nodes.conversation import TAG, current_turn, model_message, tag_of
 from iquery.nodes.state import State
 from iquery.records import Json
 from iquery.text import one_line, shorten
-from iquery.tools.result_text import abridge
+from iquery.tools.abridge import abridge
 
 GLANCE_CHARS = 500
 _LONGEST_REASONING = 2000

@@ -55,4 +55,8 @@ def spent(state: State, seconds: float, **counts: int) -> Json:
 
 def failure(state: State, cause: str, *, retry_at: str) -> Update:
     """End the turn as failed, so that `resume` can take it up at that node."""
-    return {"status": "failed", "answer": cause, "retry": Retry(node=retry_at, messages=current_turn(state["messages"]))}
+    return {
+        "status": "failed",
+        "answer": cause,
+        "retry": Retry(node=retry_at, messages=current_turn(state["messages"])),
+    }

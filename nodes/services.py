@@ -7,9 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from iquery.data.address import is_url
 from iquery.data.dataset import Dataset, open_dataset
+from iquery.data.files import is_data_file
 from iquery.data.location import Database, references, same_place, with_credentials
 from iquery.data.saved import SavedQueries
+from iquery.errors import SetupError, UsageError
 from iquery.events import report_progress
 from iquery.models.model import BUILTIN, Model, name_of
 from iquery.nodes.state import Place
@@ -37,19 +40,20 @@ class Workbench:
     dataset: Dataset
     toolbox: Toolbox
     saved: SavedQueries
+    stamp: object
     models: dict[str, Model] = field(default_factory=dict)
 
 
 @dataclass
 class Services:
-    db: Sequence[Database] = ()
+    db: Sequence[Database] = field(default=(), repr=False)
     dictionary: Sequence[str | Path] = ()
     model: "str | BaseChatModel | None" = None
-    tools: Any = ()
-    documents: Sequence[str] = ()
-    project: Place | None = None  # Its source serves a new thread that names none.
+    tools: Sequence[Any] = ()
+    documents: Sequence[str | Path] = ()  # Text, or the path of a text file.
     learn: bool = True
     overrides: dict[str, Any] = field(default_factory=dict, repr=False)
+    project: Place | None = None  # Its source serves a new thread that names none.
     recorder: Recorder | None = None  # None under a server that keeps threads itself.
     _benches: dict[str, Workbench] = field(default_factory=dict, repr=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
@@ -70,22 +74,31 @@ class Services:
     def locate(self, known: Place | None) -> Place:
         """The source of a new question: the one named, else the thread's, the project's, or the environment's."""
         project = (self.project and self.project["project"]) or (known and known["project"]) or None
-        if not known and self.project and self.project["db"]:
+        if not known and self.project and (self.project["db"] or self.project["dictionary"]):
             known = self.project
         db = references(self.db) if self.db else known["db"] if known else references(self._default_db)
         remembered = known["dictionary"] if known and same_place(db, known["db"]) else []
         dictionary = self.dictionary or remembered or self.settings.dictionary
-        return Place(db=db, dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary], project=project)
+        return Place(
+            db=db, dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary], project=project
+        )
 
-    def bench(self, place: Place) -> Workbench:
-        """Raises `SetupError` where the source cannot be opened, or its password is missing."""
-        edited = [path.stat().st_mtime_ns for path in map(Path, place["dictionary"]) if path.exists()]
-        key = repr((place["db"], place["dictionary"], edited))
+    def check_same_source(self, place: Place) -> None:
+        """Code that was written and approved for one source must not run on another."""
+        if self.db and not same_place(references(self.db), place["db"]):
+            own = ", ".join(place["db"]) or "the demo database"
+            raise UsageError(f"This turn is about {own}. Give that as --db, or leave --db out.")
+
+    def bench(self, place: Place, *, fresh: bool = False) -> Workbench:
+        """`fresh`: open it again if a file has changed. Raises `SetupError` where the source cannot be opened."""
+        key = repr((place["db"], place["dictionary"]))
         with self._lock:
-            if key not in self._benches:
+            known = self._benches.get(key)
+            if known is None or (fresh and known.stamp != _stamp(place)):
+                stamp = _stamp(place)
                 dataset = open_dataset(self._reopen(place["db"]), place["dictionary"], self.settings, report_progress)
                 toolbox = Toolbox(dataset, self._own_tools)
-                self._benches[key] = Workbench(dataset, toolbox, SavedQueries(dataset, self.settings))
+                self._benches[key] = Workbench(dataset, toolbox, SavedQueries(dataset, self.settings), stamp)
             return self._benches[key]
 
     def model_named(self, name: str, place: Place) -> Model:
@@ -99,7 +112,7 @@ class Services:
         """Kept with the thread, so that a later process gives the model the same context."""
         path = self.folder(thread_id) / "documents.md"
         kept = path.read_text(encoding="utf-8") if path.exists() else ""
-        given = "\n\n".join(self.documents)
+        given = "\n\n".join(map(_document_text, self.documents)).strip()
         if given and given != kept:
             with replacing(path) as draft:
                 draft.write_text(given, encoding="utf-8")
@@ -116,7 +129,7 @@ class Services:
 
     @cached_property
     def _own_tools(self) -> list[Tool]:
-        specs = [*([self.tools] if isinstance(self.tools, dict) else self.tools), *self.settings.tools]
+        specs = [*self.tools, *self.settings.tools]
         if not specs:
             return []
         from iquery.tools.user import user_tools
@@ -140,3 +153,18 @@ class Services:
         from iquery.models.endpoint import endpoint_chat
 
         return endpoint_chat(name, self.settings)
+
+
+def _stamp(place: Place) -> list[tuple[str, int, int]]:
+    """Changes when a dictionary or a loaded file does. A database notices its own changes."""
+    loaded = [Path(ref) for ref in place["db"] if not is_url(ref) and is_data_file(Path(ref))]
+    paths = [*map(Path, place["dictionary"]), *loaded]
+    files = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    return [(str(file), (stat := file.stat()).st_mtime_ns, stat.st_size) for file in files if file.is_file()]
+
+
+def _document_text(document: str | Path) -> str:
+    try:
+        return document.read_text(encoding="utf-8-sig") if isinstance(document, Path) else document
+    except (OSError, UnicodeError) as error:
+        raise SetupError(f"The document {document} cannot be read as UTF-8 text: {error}.") from None

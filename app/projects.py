@@ -1,0 +1,76 @@
+"""A project: a folder of plain files that remembers a source, and collects its threads' records and reports."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from iquery.errors import SetupError, UsageError
+from iquery.paths import folder_name, replacing
+from iquery.records import Json, Thread, Turn
+from iquery.text import one_line, shorten
+
+if TYPE_CHECKING:
+    from iquery.nodes.state import Place
+
+_FINDINGS_CHARS = 6000
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    home: Path
+
+    def __post_init__(self) -> None:
+        if not self.name.strip() or not self.name.isprintable():
+            raise UsageError("A project needs a name of printable characters, such as --project churn.")
+
+    @property
+    def folder(self) -> Path:
+        return self.home / "projects" / folder_name(self.name)
+
+    def place(self) -> "Place":
+        """The source that it remembers. A new project remembers none."""
+        stored = self._read(self.folder / "project.json") if (self.folder / "project.json").exists() else {}
+        return {"db": stored.get("db", []), "dictionary": stored.get("dictionary", []), "project": self.name}
+
+    def keep(self, place: "Place", turn: Turn) -> None:
+        if place != self.place() or not self.folder.exists():
+            self._write(self.folder / "project.json", {**place})
+        self._write(self._thread_folder(turn.thread_id) / f"turn-{turn.number:04}.json", turn.to_dict())
+
+    def keep_report(self, thread: Thread, report: Path) -> None:
+        copy = self.folder / "reports" / folder_name(thread.id) / report.name
+        if not report.is_relative_to(self.folder):
+            with replacing(copy) as draft:
+                draft.write_bytes(report.read_bytes())
+
+    def forget(self, thread_id: str) -> None:
+        """Its records go with a deleted thread. Reports that were handed over stay."""
+        shutil.rmtree(self._thread_folder(thread_id), ignore_errors=True)
+
+    def findings(self) -> str:
+        """Its latest answers that carry no warning, as context for a new thread."""
+        records = sorted(self.folder.glob("threads/*/turn-*.json"), key=lambda path: path.stat().st_mtime_ns)
+        lines: list[str] = []
+        for turn in (Turn.from_dict(self._read(path)) for path in reversed(records)):
+            if turn.status == "answered" and not turn.warnings:
+                question, answer = shorten(one_line(turn.question), 200), shorten(one_line(turn.answer or ""), 600)
+                lines.insert(0, f"- {turn.asked_at[:10]}: {question} => {answer}")
+            if sum(map(len, lines)) > _FINDINGS_CHARS:
+                break
+        return "\n".join([f"Earlier findings of the project {self.name}:", *lines]) if lines else ""
+
+    def _thread_folder(self, thread_id: str) -> Path:
+        return self.folder / "threads" / folder_name(thread_id)
+
+    def _read(self, path: Path) -> Json:
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise SetupError(f"{path} is not valid JSON ({error}). Mend it, or delete it.") from None
+
+    def _write(self, path: Path, content: Json) -> None:
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(content, ensure_ascii=False, indent=1), encoding="utf-8", errors="replace")

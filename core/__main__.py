@@ -1,0 +1,3 @@
+from iquery.app.cli import main
+
+main()

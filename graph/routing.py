@@ -1,0 +1,87 @@
+"""The conditional edges. Each reads the state that the last node left, and changes nothing."""
+
+from typing import Literal
+
+from iquery.nodes.conversation import open_calls, sound_calls
+from iquery.nodes.deep_debug import STAGES
+from iquery.nodes.state import ModelNode, State
+from iquery.tools.conversation import DECLINE
+
+AfterReply = Literal["clarify", "approve_code", "call_tool", "answer", "recover", "remember"]
+
+
+def after_intake(state: State) -> Literal["decompose", "reason", "approve_code", "call_tool"]:
+    if state["messages"][-1].type == "ai":  # A saved query.
+        return "approve_code" if state["pending"] else "call_tool"
+    return "decompose" if state["modes"]["expert"] else "reason"
+
+
+def after_reply(state: State) -> AfterReply:
+    if state["status"] == "failed":
+        return "remember"
+    match state["pending"]:
+        case {"kind": "clarification"}:
+            return "clarify"
+        case {"kind": "code"}:
+            return "approve_code"
+        case {"kind": "model_failure"}:
+            return "recover"
+    declines = any(call["name"] == DECLINE.name for call in sound_calls(state["messages"]))
+    return "call_tool" if open_calls(state["messages"]) and not declines else "answer"
+
+
+def after_decompose(state: State) -> Literal["review_plan", AfterReply]:
+    return "review_plan" if state["pending"] and state["pending"]["kind"] == "plan" else after_reply(state)
+
+
+def after_deep_debug(state: State) -> Literal["deep_debug", AfterReply]:
+    return "deep_debug" if state["status"] == "running" and state["debug_stage"] < len(STAGES) else after_reply(state)
+
+
+def after_call(state: State) -> Literal["call_tool", "check_result", "remember"]:
+    if state["status"] == "failed":
+        return "remember"
+    return "call_tool" if open_calls(state["messages"]) else "check_result"
+
+
+def after_check(state: State) -> Literal["reason", "efficient_debug", "deep_debug", "answer"]:
+    if state["verdict"] == "failed":
+        return "deep_debug" if state["modes"]["expert"] else "efficient_debug"
+    return "answer" if state["verdict"] == "spent" else "reason"
+
+
+def after_answer(state: State) -> Literal["reason", "approve_answer", "remember"]:
+    if state["status"] == "running":
+        return "reason"
+    return "approve_answer" if state["status"] == "waiting" else "remember"
+
+
+def after_clarify(state: State) -> Literal[ModelNode, "intake", "remember"]:
+    return "intake" if state["decision"] == "ask" else after_recover(state)
+
+
+def after_recover(state: State) -> Literal[ModelNode, "remember"]:
+    return "remember" if state["decision"] == "quit" else state["caller"]
+
+
+def after_plan_review(state: State) -> Literal["reason", "decompose", "intake", "remember"]:
+    match state["decision"]:
+        case "approve" | "edit":
+            return "reason"
+        case "revise":
+            return "decompose"
+        case "ask":
+            return "intake"
+    return "remember"
+
+
+def after_code_review(state: State) -> Literal["call_tool", "reason", "remember"]:
+    if state["decision"] in ("approve", "edit"):
+        return "call_tool"
+    return "reason" if state["decision"] == "revise" else "remember"
+
+
+def after_answer_review(state: State) -> Literal["remember", "reason", "intake"]:
+    if state["decision"] == "ask":
+        return "intake"
+    return "reason" if state["decision"] == "revise" else "remember"

@@ -1,0 +1,173 @@
+"""Threads in PostgreSQL or MySQL, through LangGraph's own savers, locked by the server's advisory locks."""
+
+import contextlib
+import hashlib
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+
+from iquery.data.address import Address, is_url
+from iquery.errors import SetupError, require_extra
+from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
+
+_CONNECT_SECONDS = 10
+
+
+class ServerBackend(ABC):
+    """One connection serves the process and holds its locks. It is opened again if the server has closed it."""
+
+    saver: BaseCheckpointSaver[str]
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._connection: Any = None
+        self._locked: set[str] = set()
+        self._mutex = threading.RLock()
+
+    @abstractmethod
+    def _connect(self) -> Any: ...
+
+    @abstractmethod
+    def _take_lock(self, name: str, *, wait: bool) -> bool: ...
+
+    @abstractmethod
+    def _drop_lock(self, name: str) -> None: ...
+
+    @contextlib.contextmanager
+    def connection(self) -> Iterator[Any]:
+        with self._mutex:
+            if not self._is_alive():
+                self._connection = self._connect()
+                if not all([self._take_lock(name, wait=False) for name in self._locked]):  # noqa: C419
+                    raise SetupError("The thread store's connection was lost, and another run took the thread.")
+            yield self._connection
+
+    def execute(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        with self.connection() as connection, connection.cursor() as cursor:
+            cursor.execute(sql.replace("?", "%s"), values)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    @contextlib.contextmanager
+    def setting_up(self) -> Iterator[None]:
+        while not self._take_lock("setup", wait=True):
+            pass
+        try:
+            yield
+        finally:
+            self._drop_lock("setup")
+
+    def acquire(self, thread_id: str) -> bool:
+        with self._mutex:
+            if taken := self._take_lock(f"thread {thread_id}", wait=False):
+                self._locked.add(f"thread {thread_id}")
+            return taken
+
+    def release(self, thread_id: str) -> None:
+        with self._mutex, contextlib.suppress(Exception):  # A lock ends with its connection.
+            self._locked.discard(f"thread {thread_id}")
+            self._drop_lock(f"thread {thread_id}")
+
+    def prune(self, thread_id: str, keep: int) -> None:
+        if oldest := prune_checkpoints(self, "checkpoint_writes", thread_id, keep):
+            checkpoint = self.saver.get({"configurable": {"thread_id": thread_id, "checkpoint_id": oldest}})
+            assert checkpoint
+            versions = checkpoint["channel_versions"]
+            older = " OR ".join(["(channel = ? AND version < ?)"] * len(versions))
+            pairs = [part for channel, version in versions.items() for part in (channel, str(version).split(".")[0])]
+            self.execute(f"DELETE FROM checkpoint_blobs WHERE thread_id = ? AND ({older})", thread_id, *pairs)
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):
+            self._connection.close()
+
+    def _is_alive(self) -> bool:
+        try:
+            with self._connection.cursor() as cursor:
+                cursor.execute("SELECT 1")
+        except Exception:
+            return False
+        return True
+
+    def _lock_key(self, name: str) -> bytes:
+        return hashlib.sha256(f"iquery {self._address.database} {name}".encode()).digest()
+
+
+class PostgresBackend(ServerBackend):
+    def __init__(self, address: Address) -> None:
+        super().__init__(address)
+        self._saver = require_extra("langgraph.checkpoint.postgres", "threads").PostgresSaver(None)
+
+    @property
+    def saver(self) -> BaseCheckpointSaver[str]:  # type: ignore[override]
+        with self.connection() as connection:
+            self._saver.conn = connection
+        return self._saver  # type: ignore[no-any-return]
+
+    def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
+        changes = ", ".join(f"{column} = EXCLUDED.{column}" for column in row if column not in key)
+        conflict = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
+        self.execute(f"INSERT {insert_clause(table, row)} {conflict}", *row.values())
+
+    def create_tables(self) -> None:
+        self.saver.setup()  # type: ignore[attr-defined]
+        for table in TABLES:
+            self.execute(table.format(key="TEXT", text="TEXT", blob="BYTEA", options=""))
+
+    def _connect(self) -> Any:
+        import psycopg
+
+        url = Address(**{**vars(self._address), "scheme": "postgresql"}).url()
+        return psycopg.connect(url, autocommit=True, connect_timeout=_CONNECT_SECONDS)
+
+    def _take_lock(self, name: str, *, wait: bool) -> bool:
+        [(taken,)] = self.execute("SELECT pg_try_advisory_lock(?)", self._lock_number(name))
+        if wait and not taken:  # A waiting statement would deadlock with the saver's CREATE INDEX CONCURRENTLY.
+            threading.Event().wait(0.1)
+        return bool(taken)
+
+    def _drop_lock(self, name: str) -> None:
+        self.execute("SELECT pg_advisory_unlock(?)", self._lock_number(name))
+
+    def _lock_number(self, name: str) -> int:
+        return int.from_bytes(self._lock_key(name)[:8], signed=True)
+
+
+class MySQLBackend(ServerBackend):
+    _KEY = "VARCHAR(150) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+
+    def __init__(self, address: Address) -> None:
+        super().__init__(address)
+        self.saver = require_extra("langgraph.checkpoint.mysql.pymysql", "threads").PyMySQLSaver(self.connection)
+
+    def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
+        self.execute(f"REPLACE {insert_clause(table, row)}", *row.values())
+
+    def create_tables(self) -> None:
+        self.saver.setup()  # type: ignore[attr-defined]
+        for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):  # Or "t1" and "T1" would be one thread.
+            self.execute(f"ALTER TABLE {table} MODIFY thread_id {self._KEY} NOT NULL")
+        for table in TABLES:
+            self.execute(table.format(key=self._KEY, text="LONGTEXT", blob="LONGBLOB", options=" CHARSET utf8mb4"))
+
+    def _connect(self) -> Any:
+        import pymysql
+
+        url = self._address.sqlalchemy_url("mysql+pymysql")
+        arguments = {"connect_timeout": _CONNECT_SECONDS, **url.get_dialect()().create_connect_args(url)[1]}
+        return pymysql.connect(**arguments, autocommit=True)
+
+    def _take_lock(self, name: str, *, wait: bool) -> bool:
+        return bool(self.execute("SELECT GET_LOCK(?, ?)", self._lock_key(name).hex(), int(wait))[0][0])
+
+    def _drop_lock(self, name: str) -> None:
+        self.execute("SELECT RELEASE_LOCK(?)", self._lock_key(name).hex())
+
+
+def server_backend(url: str) -> PostgresBackend | MySQLBackend:
+    address = Address.parse(url) if is_url(url) else None
+    if address is None or address.family not in ("postgresql", "mysql") or not address.database:
+        raise SetupError("IQUERY_THREADS must be a PostgreSQL or MySQL URL that names a database. Unset it for SQLite.")
+    return PostgresBackend(address) if address.family == "postgresql" else MySQLBackend(address)

@@ -1,0 +1,66 @@
+"""Threads in one SQLite file under `IQUERY_HOME`, locked through files beside it."""
+
+import sqlite3
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
+from iquery.paths import folder_name
+
+if TYPE_CHECKING:
+    from langgraph.checkpoint.sqlite import SqliteSaver
+
+_BUSY_SECONDS = 60
+
+
+class SQLiteBackend:
+    def __init__(self, home: Path) -> None:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._locks_folder = home / "locks"
+        self._locks_folder.mkdir(exist_ok=True)
+        self._locks: dict[str, BaseFileLock] = {}
+        self._connection = sqlite3.connect(home / "threads.sqlite", timeout=_BUSY_SECONDS, check_same_thread=False)
+        # With a write-ahead log this survives any crash of the process. A power cut may cost the last steps.
+        self._connection.execute("PRAGMA synchronous = NORMAL")
+
+    @cached_property
+    def saver(self) -> "SqliteSaver":
+        from langgraph.checkpoint.sqlite import SqliteSaver
+
+        return SqliteSaver(self._connection)
+
+    def execute(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        with self.saver.lock, self._connection:
+            return self._connection.execute(sql, values).fetchall()
+
+    def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
+        self.execute(f"REPLACE {insert_clause(table, row)}", *row.values())
+
+    def setting_up(self) -> BaseFileLock:
+        return FileLock(self._locks_folder / ".setup")
+
+    def create_tables(self) -> None:
+        self.saver.setup()
+        for table in TABLES:
+            self.execute(table.format(key="TEXT", text="TEXT", blob="BLOB", options=""))
+
+    def acquire(self, thread_id: str) -> bool:
+        lock = FileLock(self._locks_folder / folder_name(thread_id), thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        self._locks[thread_id] = lock
+        return True
+
+    def release(self, thread_id: str) -> None:
+        self._locks.pop(thread_id).release()
+
+    def prune(self, thread_id: str, keep: int) -> None:
+        prune_checkpoints(self, "writes", thread_id, keep)
+
+    def close(self) -> None:
+        self._connection.close()
