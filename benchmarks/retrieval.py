@@ -44,7 +44,11 @@ def spider_questions(data):
     rows = list(read_questions(data / "spider" / "questions.jsonl"))
     tuning = sorted({db for db, _, _ in rows})[::2]
     return [
-        Question("Spider, tuning" if db in tuning else "Spider, held out", text, frozenset(f"{db}__{n}".lower() for n in names))
+        Question(
+            "Spider, tuning" if db in tuning else "Spider, held out",
+            text,
+            frozenset(f"{db}__{n}".lower() for n in names),
+        )
         for db, text, names in rows
     ]
 
@@ -77,7 +81,12 @@ def with_other_databases(data, target):
         for db in databases:
             copy_tables(path.parent / "databases" / f"{db}.sqlite", target, lambda name, db=db: f"{db}2_{name}")
         questions += [
-            Question(f"{group}, {'tuning' if db in tuning else 'held out'}", text, frozenset(f"{db}2_{name}" for name in names)) for db, text, names in rows
+            Question(
+                f"{group}, {'tuning' if db in tuning else 'held out'}",
+                text,
+                frozenset(f"{db}2_{name}" for name in names),
+            )
+            for db, text, names in rows
         ]
     return questions
 
@@ -112,7 +121,8 @@ def measure(database, questions, home, show_misses):
         lacking = [
             name
             for name in question.tables
-            if name not in shown or any(column.name not in context.text for column in dataset.primary.table(name).columns)
+            if name not in shown
+            or any(column.name not in context.text for column in dataset.primary.table(name).columns)
         ]
         totals[question.group] += 1
         hits[question.group] += not lacking

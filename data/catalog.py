@@ -106,12 +106,17 @@ class Catalog:
         found = self._resolve(table)
 
         def load() -> TableProfile:
-            subject = ("profile", found.full_name, [column.name for column in found.columns])
-            stored = self._stored(subject, lambda: asdict(measure_table(self.source, found, self.settings.timeout)))
+            stored = self._disk.fetch(subject, lambda: asdict(measure_table(self.source, found, self.settings.timeout)))
             columns = {name: ColumnProfile(**column) for name, column in stored["columns"].items()}
             return TableProfile(**{**stored, "columns": columns})
 
-        return self.remember(("profile", found.full_name), load)
+        subject = _profile_subject(found)
+        return self.remember(subject, load)
+
+    def known_profile(self, table: Table | str) -> TableProfile | None:
+        """The profile, if it can be had without reading the table."""
+        subject = _profile_subject(self._resolve(table))
+        return self.profile(table) if subject in self._current().known or self._disk.read(subject) else None
 
     def joins(self, table: Table | str | None = None) -> list[Join]:
         """Declared and inferred: those that touch `table`, or all."""
@@ -149,7 +154,7 @@ class Catalog:
             measured = self.profile(owner).columns[found.name]
             if measured.values_complete or self.profile(owner).row_count == 0:
                 return [str(value) for value in measured.values], True
-            values, complete = self._stored(subject, lambda: distinct_values(self.source, owner, found, timeout))
+            values, complete = self._disk.fetch(subject, lambda: distinct_values(self.source, owner, found, timeout))
             return (values, complete) if values else ([str(value) for value in measured.values], complete)
 
         subject, timeout = ("values", owner.full_name, found.name), self.settings.timeout
@@ -182,9 +187,9 @@ class Catalog:
             self._memory = _Memory(self.source.version())
         return self._memory
 
-    def _stored(self, subject: object, measure: Callable[[], Any]) -> Any:
-        folder = self.settings.home / "cache" / "profiles" / self.source.key
-        return ProfileCache(folder, self.version).fetch(subject, measure)
+    @property
+    def _disk(self) -> ProfileCache:
+        return ProfileCache(self.settings.home / "cache" / "profiles" / self.source.key, self.version)
 
     @property
     def _contents(self) -> _Contents:
@@ -198,10 +203,9 @@ class Catalog:
         by_name = {table.name.casefold(): table for table in reversed(tables)}
         by_name |= {table.full_name.casefold(): table for table in tables}
         by_name |= {table.full_name: table for table in tables}
-        unattached = [
-            entry for entry in remainder.entries if not hiding.mentioned_in(" ".join((*entry.headings[1:], entry.text)))
-        ]
-        return _Contents(tables, by_name, list(filter(hiding.shows_term, remainder.terms)), unattached, hiding)
+        unattached = [entry for entry in remainder.entries if hiding.shows_note(*entry.headings[1:], entry.text)]
+        terms = [term for term in remainder.terms if hiding.shows_note(term.name, term.definition, *term.synonyms)]
+        return _Contents(tables, by_name, terms, unattached, hiding)
 
     def _resolve(self, table: Table | str) -> Table:
         name = table if isinstance(table, str) else table.full_name
@@ -237,4 +241,9 @@ class Catalog:
         def probe() -> bool:
             return rows_agree(self.source, guess, self.settings.timeout)
 
-        return self.remember(guess.join, lambda: bool(self._stored(guess.join, probe)))
+        return self.remember(guess.join, lambda: bool(self._disk.fetch(guess.join, probe)))
+
+
+def _profile_subject(table: Table) -> Hashable:
+    """Hidden columns are never read, so a profile is of one set of columns."""
+    return "profile", table.full_name, tuple(column.name for column in table.columns)

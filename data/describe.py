@@ -1,17 +1,15 @@
 """The catalog as the model reads it: whole where it fits, else the part that a question needs."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
 from iquery.data.describe_for_people import schema_json, starter_dictionary
-from iquery.data.dictionary.attach import entries_text
-from iquery.data.dictionary.entries import Entry
-from iquery.data.retrieval import Candidate, mentions_term, rank_tables
-from iquery.data.retrieval.words import keys_of
-from iquery.data.schema import Table, Term
+from iquery.data.dictionary_notes import notes_text, relevant_notes, shared_entries, shared_terms
+from iquery.data.retrieval import Candidate, rank_tables
+from iquery.data.schema import Table
 from iquery.data.table_text import TableText, literal
 
 __all__ = [
@@ -49,7 +47,7 @@ def _whole(dataset: Dataset, max_chars: int) -> SchemaContext | None:
     tables = [(catalog, table) for catalog in dataset.catalogs for table in catalog.tables]
     if sum(len(table.name) + sum(len(column.name) + 6 for column in table.columns) for _, table in tables) > max_chars:
         return None
-    notes = _notes_text(_terms(dataset), _unattached(dataset))
+    notes = notes_text(shared_terms(dataset), shared_entries(dataset))
 
     def text_of(texts: Sequence[TableText]) -> str:
         body = _by_source(dataset, [(text.catalog, text.full()) for text in texts])
@@ -157,35 +155,3 @@ def _by_source(dataset: Dataset, texts: Sequence[tuple[Catalog, str]]) -> str:
             lines.append(f'Tables of source="{source.name}" ({source.product}):')
         lines += [text for owner, text in texts if owner is catalog]
     return "\n".join(lines)
-
-
-def _terms(dataset: Dataset) -> list[Term]:
-    return [term for term in dataset.primary.terms if all(term in other.terms for other in dataset.catalogs[1:])]
-
-
-def _unattached(dataset: Dataset) -> list[Entry]:
-    """What no source took or hid."""
-    others = [set(catalog.unattached) for catalog in dataset.catalogs[1:]]
-    return [entry for entry in dataset.primary.unattached if all(entry in entries for entries in others)]
-
-
-def _notes_text(terms: Iterable[Term], entries: Iterable[Entry]) -> str:
-    lines = [f"- {' / '.join((term.name, *term.synonyms))}: {term.definition}" for term in terms]
-    about = entries_text(entries)
-    return "\n".join((["Business terms:", *lines] if lines else []) + (["Dictionary notes:", about] if about else []))
-
-
-def relevant_notes(dataset: Dataset, question: str, max_chars: int, only_matching: bool = False) -> str:
-    """The terms that the question uses, then the passages that share most words with it."""
-    terms = [term for term in _terms(dataset) if mentions_term(question, term)]
-    while len(_notes_text(terms, [])) > max_chars:
-        terms.pop()
-    asked, entries = set(keys_of(question)), _unattached(dataset)
-    kept: set[Entry] = set()
-    shared = {entry: len(asked.intersection(keys_of(entry.text))) for entry in entries}
-    for entry in sorted(entries, key=lambda entry: -shared[entry])[:30]:
-        if only_matching and not shared[entry]:
-            break
-        if len(_notes_text(terms, [other for other in entries if other in kept or other is entry])) <= max_chars:
-            kept.add(entry)
-    return _notes_text(terms, [entry for entry in entries if entry in kept])

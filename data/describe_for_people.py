@@ -5,6 +5,8 @@ from dataclasses import asdict, replace
 
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
+from iquery.data.dictionary.attach import entries_text
+from iquery.data.dictionary_notes import shared_entries, shared_terms
 from iquery.data.schema import Column, ColumnProfile, Table
 from iquery.records import Json
 from iquery.text import one_line
@@ -26,8 +28,8 @@ def schema_json(dataset: Dataset) -> Json:
             for source in (catalog.source for catalog in dataset.catalogs)
         ],
         "tables": [_table_json(catalog, table) for catalog in dataset.catalogs for table in catalog.tables],
-        "terms": [{**asdict(term), "synonyms": list(term.synonyms)} for term in dataset.primary.terms],
-        "about": dataset.primary.about,
+        "terms": [{**asdict(term), "synonyms": list(term.synonyms)} for term in shared_terms(dataset)],
+        "about": entries_text(shared_entries(dataset)),
     }
 
 
@@ -61,19 +63,27 @@ def _shown(catalog: Catalog, table: Table, column: Column) -> ColumnProfile:
 
 def starter_dictionary(dataset: Dataset) -> str:
     """Markdown that `read_dictionaries` reads back, with all that is already described."""
-    parts = ["# Data dictionary", _HINT, dataset.primary.about]
+    parts = ["# Data dictionary", _HINT, entries_text(shared_entries(dataset))]
     for catalog in dataset.catalogs:
         for table in catalog.tables:
-            rows = [_row(column, _shown(catalog, table, column)) for column in table.columns]
+            keys = {name for join in catalog.joins_from(table) for name in join.columns}
+            rows = [_row(column, _shown(catalog, table, column), column.name in keys) for column in table.columns]
             also = f"Also called {', '.join(table.synonyms)}." if table.synonyms else ""
-            parts += [f"## {table.full_name}", table.description, also, "\n".join([_HEADER, *rows])]
-    terms = [f"- **{term.name}**{_bracketed(term.synonyms)}: {term.definition}" for term in dataset.primary.terms]
+            parts += [
+                f"## {table.full_name}",
+                table.description.replace("\n", "\n\n"),
+                also,
+                "\n".join([_HEADER, *rows]),
+            ]
+    terms = [f"- **{term.name}**{_bracketed(term.synonyms)}: {term.definition}" for term in shared_terms(dataset)]
     parts += ["## Business terms", "\n".join(terms) or _TERMS_HINT]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _row(column: Column, measured: ColumnProfile) -> str:
-    values = [str(value) for value in measured.values] if measured.values_complete and not measured.unique else []
+def _row(column: Column, measured: ColumnProfile, is_reference: bool) -> str:
+    is_code = column.kind == "text" or (column.kind == "integer" and measured.distinct <= 6)
+    is_set = is_code and measured.values_complete and not measured.unique and not is_reference
+    values = [str(value) for value in measured.values] if is_set else []
     readable = all(value.strip() and len(value) <= 40 and not set(value) & set(",;，；、\n") for value in values)
     explained = [value + _bracketed(labels) for value, labels in column.value_labels.items() if labels]
     cells = (

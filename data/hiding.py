@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from sqlglot import exp
 
-from iquery.data.schema import Join, Table, Term
+from iquery.data.schema import Join, Table
 from iquery.errors import Refused
 
-_SENTENCE = re.compile(r"(?<=[。；！？\n])|(?<=[.;!?] )")
+_SENTENCE = re.compile(r"(?<=[。；！？])|(?<=[.;!?] )")
 _NAME = re.compile(r"[a-z0-9_$]+")
 _READS_BY_NAME = re.compile(r"query(_table)?|(query|table|schema|database|cursor)_to_xml\w*|ts_stat|ts_rewrite")
 
@@ -28,9 +29,17 @@ class Hiding:
             for table in tables
             if patterns and len(self._columns[table.full_name]) == len(table.columns)
         }
-        self._names = {name for names in self._columns.values() for name in names}
-        self._names |= {table.name.casefold() for table in tables if table.full_name in self._tables}
-        self._names |= {name for pattern in self._patterns if (name := pattern.rpartition(".")[2]).isidentifier()}
+        self._names = {name for pattern in self._patterns if (name := pattern.rpartition(".")[2]).isidentifier()}
+        self._inside: set[str] = set()  # Column names that only hidden tables have.
+        for table in tables if patterns else ():
+            if table.full_name in self._tables:
+                self._names.add(table.name.casefold())
+                self._inside.update(column.name.casefold() for column in table.columns)
+            for column in table.columns:
+                if column.name.casefold() in self._columns[table.full_name]:
+                    self._names.update(name.casefold() for name in (column.name, *column.synonyms))
+        shown = (table for table in tables if patterns and table.full_name not in self._tables)
+        self._inside -= {column.name.casefold() for table in shown for column in table.columns}
 
     def _hides(self, *names: str) -> bool:
         return any(
@@ -56,14 +65,14 @@ class Hiding:
         return replace(
             table,
             columns=[
-                replace(column, description=self.redact(column.description, but=column.name))
+                replace(column, description=self._redacted(column.description, column.name))
                 for column in table.columns
                 if self._shows(name, [column.name])
             ],
             primary_key=table.primary_key if self._shows(name, table.primary_key) else (),
             unique_keys=[key for key in table.unique_keys if self._shows(name, key)],
             foreign_keys=[join for join in table.foreign_keys if self._shows_join(join)],
-            description=self.redact(table.description),
+            description=self._redacted(table.description),
         )
 
     def _shows(self, table: str, columns: Iterable[str]) -> bool:
@@ -73,22 +82,18 @@ class Hiding:
     def _shows_join(self, join: Join) -> bool:
         return self._shows(join.table, join.columns) and self._shows(join.target, join.target_columns)
 
-    def mentioned_in(self, text: str, but: str = "") -> bool:
-        folded = text.casefold()
-        words = set(_NAME.findall(folded))
-        names = self._names - {but.casefold()}
-        return any(name in words if _NAME.fullmatch(name) else name in folded for name in names)
+    def _redacted(self, text: str, own_name: str = "") -> str:
+        """Each paragraph up to its first sentence that names something hidden: the next may go on about it."""
+        names = self._names - {own_name.casefold()}
+        kept = (takewhile(lambda part: not _mentions(part, names), _SENTENCE.split(line)) for line in text.split("\n"))
+        return "\n".join(filter(None, ("".join(parts).strip() for parts in kept)))
 
-    def redact(self, text: str, but: str = "") -> str:
-        """Without the sentences that name something hidden."""
-        return "".join(part for part in _SENTENCE.split(text) if not self.mentioned_in(part, but)).strip()
-
-    def shows_term(self, term: Term) -> bool:
-        return not self.mentioned_in(" ".join((term.name, term.definition, *term.synonyms)))
+    def shows_note(self, *texts: str) -> bool:
+        return not self._patterns or not _mentions(" ".join(texts), self._names | self._inside)
 
     def check(self, query: exp.Expr) -> None:
         """Errs toward refusing: a name that could be a hidden column's is taken for it."""
-        if not isinstance(query, exp.Query | exp.Values):
+        if not isinstance(query, exp.Query | exp.Values) or query.find(exp.Summarize, exp.Describe, exp.Show):
             raise _refusal("Only SELECT queries can run, since other statements may list hidden names")
         if any(_READS_BY_NAME.fullmatch(call.name.casefold()) for call in query.find_all(exp.Anonymous)):
             raise _refusal("A function that runs other SQL cannot be checked")
@@ -110,12 +115,20 @@ class Hiding:
         return in_schema or named
 
 
+def _mentions(text: str, names: set[str]) -> bool:
+    folded = text.casefold()
+    words = set(_NAME.findall(folded))
+    return any(name in words if _NAME.fullmatch(name) else name in folded for name in names)
+
+
 def _check_columns(node: exp.Table, hidden: set[str], query: exp.Expr) -> None:
     """Look at the SELECT that reads the table, and at all within it."""
     select = node.find_ancestor(exp.Select)
     alias = node.alias_or_name.casefold()
     every_column = _refusal(f"This would read every column of {node.name}. Name the columns that you need")
-    if select is None or node.alias_column_names or select.find(exp.Columns, exp.PositionalColumn, exp.Pivot):
+    group = node.find_ancestor(exp.Subquery, exp.Select)  # A join in brackets, which may rename all that it holds.
+    renamed = node.alias_column_names or (isinstance(group, exp.Subquery) and group.alias)
+    if select is None or renamed or select.find(exp.Columns, exp.PositionalColumn, exp.Pivot):
         raise every_column
     if any(join.method == "NATURAL" for join in select.find_all(exp.Join)):
         raise every_column

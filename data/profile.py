@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from iquery.data.schema import Column, ColumnProfile, Table, TableProfile
-from iquery.data.source import Source
+from iquery.data.source import Result, Source
 from iquery.errors import QueryTimeout, ToolError
 from iquery.values import plain
 
@@ -37,18 +37,17 @@ def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
     timeout = min(timeout, QUERY_SECONDS)
     limit = min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(table.columns)))
     try:
-        rows = _first_rows(source, table, limit + 1, timeout)
+        result = _first_rows(source, table, limit, timeout)
     except ToolError:
         return TableProfile(table.estimated_rows, False, 0, {column.name: ColumnProfile() for column in table.columns})
-    whole = len(rows) <= limit
-    del rows[limit:]
+    rows, whole = result.rows, not result.truncated
     columns = {
         column.name: _measure_column(column, [row[position] for row in rows], whole)
         for position, column in enumerate(table.columns)
     }
     profile = TableProfile(len(rows), whole, len(rows), columns)
     if not whole:
-        profile.row_count = table.estimated_rows if (table.estimated_rows or 0) > limit else None
+        profile.row_count = table.estimated_rows if (table.estimated_rows or 0) > len(rows) else None
         with suppress(ToolError):
             _scan(source, table, profile, timeout)
     return profile
@@ -70,7 +69,7 @@ def _is_opaque(column: Column) -> bool:
     return column.kind == "other" and bool(column.type)
 
 
-def _first_rows(source: Source, table: Table, limit: int, timeout: float) -> list[tuple[Any, ...]]:
+def _first_rows(source: Source, table: Table, limit: int, timeout: float) -> Result:
     def selected(column: Column, cautious: bool) -> str:
         name = source.quote(column.name)
         if _is_opaque(column):
@@ -78,9 +77,9 @@ def _first_rows(source: Source, table: Table, limit: int, timeout: float) -> lis
         as_text = column.kind == "text" or (cautious and column.kind in ("date", "datetime", "time"))
         return short_text_sql(source, column) if as_text else name
 
-    def read(cautious: bool) -> list[tuple[Any, ...]]:
-        sql = first_rows_sql(source, table, ", ".join(selected(column, cautious) for column in table.columns), limit)
-        return list(source.query(sql, max_rows=limit, timeout=timeout).rows)
+    def read(cautious: bool) -> Result:
+        columns = ", ".join(selected(column, cautious) for column in table.columns)
+        return source.query(first_rows_sql(source, table, columns, limit + 1), max_rows=limit, timeout=timeout)
 
     try:
         return read(cautious=False)

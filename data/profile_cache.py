@@ -19,12 +19,19 @@ class ProfileCache:
         self._folder = folder
         self._stamp = f"{_FORMAT}:{version}"
 
-    def fetch(self, subject: object, measure: Callable[[], Any]) -> Any:
-        """What `measure` returns, which must be JSON."""
-        path = self._folder / f"{hashlib.sha256(repr(subject).encode()).hexdigest()[:24]}.json"
+    def read(self, subject: object) -> Any:
+        """None where nothing is stored for this version."""
         with suppress(OSError, ValueError, KeyError, TypeError):
-            return json.loads(path.read_bytes())[self._stamp]
-        value = measure()
-        with suppress(OSError), replacing(path) as draft:
-            draft.write_text(json.dumps({self._stamp: value}))
+            return json.loads(self._path(subject).read_bytes())[self._stamp]
+        return None
+
+    def fetch(self, subject: object, measure: Callable[[], Any]) -> Any:
+        """What is stored, or else what `measure` returns, which must be JSON."""
+        if (value := self.read(subject)) is None:
+            value = measure()
+            with suppress(OSError), replacing(self._path(subject)) as draft:
+                draft.write_text(json.dumps({self._stamp: value}))
         return value
+
+    def _path(self, subject: object) -> Path:
+        return self._folder / f"{hashlib.sha256(repr(subject).encode()).hexdigest()[:24]}.json"

@@ -1,5 +1,7 @@
 """The distinct values of text columns, and finding the stored spelling of one."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
 from iquery.data.profile import LONGEST_VALUE, QUERY_SECONDS, first_rows_sql, short_text_sql
@@ -9,6 +11,8 @@ from iquery.errors import ToolError
 
 MAX_VALUES = 5_000
 _ALIKE = 80
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 def distinct_values(source: Source, table: Table, column: Column, timeout: float) -> tuple[list[str], bool]:
@@ -40,17 +44,21 @@ def values_containing(source: Source, table: Table, column: Column, text: str, t
         return []
 
 
-def resembling(text: str, values: Sequence[str], limit: int) -> list[tuple[str, float]]:
-    """100: the same but for case. 95: but for spaces and punctuation. Below: misspelt, or one holds the other."""
-    from rapidfuzz import fuzz, process, utils
+def _folded(text: str) -> str:
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return _NOT_LETTERS.sub(" ", text).strip().casefold()
 
-    wanted = utils.default_process(text)
-    near = process.extract(
-        text, values, scorer=fuzz.partial_ratio, processor=utils.default_process, score_cutoff=70, limit=None
-    )
+
+def resembling(text: str, values: Sequence[str], limit: int) -> list[tuple[str, float]]:
+    """100: the same but for case. 95: but for accents, spaces and punctuation. Less: misspelt, or a part."""
+    from rapidfuzz import fuzz, process
+
+    wanted = _folded(text)
+    near = process.extract(text, values, scorer=fuzz.partial_ratio, processor=_folded, score_cutoff=70, limit=None)
 
     def score(value: str) -> float:
-        stored = utils.default_process(value)
+        stored = _folded(value)
         if value.casefold() == text.casefold():
             return 100
         if stored.replace(" ", "") == wanted.replace(" ", ""):

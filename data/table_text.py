@@ -15,6 +15,7 @@ _EXAMPLE_CHARS = 32
 _EXAMPLES = 2
 _FEW_NUMBERS = 6
 _SIZE = re.compile(r"(?<=char)\(\d+\)|(?<=int)\(\d+\)|(?<=enum)\(.*|(?<=set)\(.*| without time zone")
+_UNENDED_LINE = re.compile(r"(?<![.。:：;；!?\s])\n")
 _LINE_BREAKS = {ord(character): repr(character)[1:-1] for character in "\n\r\t\u2028\u2029"}
 
 
@@ -151,6 +152,7 @@ class TableText:
 
 def _meaning(description: str, synonyms: Sequence[str]) -> str:
     others = [name for name in synonyms if name.casefold() not in description.casefold()]
+    description = _UNENDED_LINE.sub("; ", description)
     return printable(one_line(f"{description} (aka {', '.join(others)})" if others else description))
 
 

@@ -5,7 +5,8 @@ import time
 from collections.abc import Sequence
 
 from iquery.data.catalog import SEARCH_SECONDS
-from iquery.data.describe import chosen_tables_text, relevant_notes
+from iquery.data.describe import chosen_tables_text
+from iquery.data.dictionary_notes import relevant_notes
 from iquery.data.retrieval import Candidate, rank_tables
 from iquery.data.table_text import literal
 from iquery.errors import ToolError

@@ -15,6 +15,7 @@ __all__ = ["Dictionary", "read_dictionaries"]
 MAX_MEGABYTES = 8
 _DELIMITED = {".csv", ".tsv"}
 _READABLE = {".md", ".markdown", ".txt", *_DELIMITED}
+_USUAL_ENCODINGS = {"cp1252": 2.0, "gb18030": 2.0, "big5hkscs": 1.5}
 _HOW = "Give a Markdown or CSV file, or a folder of them."
 
 
@@ -58,13 +59,14 @@ def _decode(content: bytes) -> str | None:
         pass
     import chardet
 
-    encoding = chardet.detect(content)["encoding"]
-    return content.decode(encoding, errors="replace") if encoding else None
+    # Detection needs more text than a short dictionary has, so a usual encoding wins where it is at all likely.
+    guesses = chardet.detect_all(content, ignore_threshold=True, compat_names=False)
+    best = max(guesses, key=lambda guess: guess["confidence"] * _USUAL_ENCODINGS.get(guess["encoding"] or "", 1))
+    return content.decode(best["encoding"], errors="replace") if best["encoding"] else None
 
 
 def _csv_entries(text: str, file: Path) -> list[Entry]:
     """A file describes the table that it is named after, unless its rows name their own."""
-    text = text.removeprefix("sep=").lstrip()
     try:
         readings = [list(csv.reader(io.StringIO(text), delimiter=delimiter)) for delimiter in ",;\t|"]
     except csv.Error as error:
@@ -72,6 +74,7 @@ def _csv_entries(text: str, file: Path) -> list[Entry]:
     for rows in readings:
         for start, header in enumerate(rows[:10]):
             if is_header(header):
-                return row_entries((file.stem,), header, rows[start + 1 :])
+                titles = [Entry((file.stem,), " ".join(row).strip()) for row in rows[:start] if any(row)]
+                return titles + row_entries((file.stem,), header, rows[start + 1 :])
     rows = max(readings, key=lambda rows: len(rows[0]) if rows else 0)
     return row_entries((file.stem,), rows[0], rows[1:]) if rows else []

@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from iquery.data.dictionary.entries import Dictionary, Entry
-from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, split_list, take_synonyms
+from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, take_synonyms
 from iquery.data.schema import Column, Table, Term
 
 _ENOUGH = 0.6  # The share of a section's columns that a table of another name must have, to be the one meant.
 _NUMBERING = re.compile(r"^(?:[\d.]+[.、)\s]|[一二三四五六七八九十]+、)\s*")
 _TABLE_WORD = re.compile(r"\b(?:the|table|view)\b|数据表|資料表|表名|表(?![\u3400-\u9fff])|视图", re.IGNORECASE)
-_CAPTION = re.compile(r"(?:各?字段(?:说明|列表|解释)|columns|fields)[:：]?", re.IGNORECASE)
+_CAPTION = re.compile(
+    r"(?:各?字段(?:说明|列表|解释)|(?:column|field)s?(?: (?:description|definition)s)?)[:：]?", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W\u3400-\u9fff]+|[\u3400-\u9fff]")
 
 
@@ -28,23 +30,30 @@ class Remainder:
 def attach(dictionary: Dictionary, tables: Sequence[Table]) -> Remainder:
     """Write the dictionary into `tables`."""
     for table in tables:
+        table.synonyms += [name.removesuffix("表") for name in short_names(table.description)]
         for column in table.columns:
-            comment, column.description = column.description, ""
-            _describe_column(column, _prose(comment))
+            if comment := column.description:
+                column.description = ""
+                _describe_column(column, _prose(comment))
     finder = _TableFinder(tables)
     sections = [list(group) for _, group in groupby(dictionary.entries, lambda entry: (entry.headings, entry.table))]
     named = [finder.named_by(section[0]) for section in sections]
     taken = {table.full_name for found in named for table in found}
-    free = [table for table in tables if table.full_name not in taken]
+    free: dict[str, list[Table]] = defaultdict(list)
+    for table in tables:
+        for column in table.columns if table.full_name not in taken else ():
+            free[column.name.casefold()].append(table)
     remainder = Remainder()
     for section, found in zip(sections, named, strict=True):
         owners = found or _by_columns(section, free)
+        _read_headings(section, owners, finder, by_name=bool(found))
         for entry in section:
-            if not _place(entry, owners, finder, by_name=bool(found)):
-                if entry.term:
-                    remainder.terms.append(entry.term)
-                else:
-                    remainder.entries.append(entry)
+            if _place(entry, owners, finder, by_name=bool(found)):
+                continue
+            if entry.term:
+                remainder.terms.append(entry.term)
+            else:
+                remainder.entries.append(entry)
     return remainder
 
 
@@ -53,7 +62,7 @@ def entries_text(entries: Iterable[Entry]) -> str:
     for headings, section in groupby(entries, lambda entry: entry.headings):
         rows = [(header, [entry.text for entry in run]) for header, run in groupby(section, lambda entry: entry.header)]
         if title := " > ".join(headings[1:][-2:]) or (headings[0] if rows[0][0] else ""):
-            lines.append(f"{title}:")
+            lines.append(f"{title}:" if rows[0][1][0] else title)
         lines += [line for header, texts in rows for line in (header, *texts) if line]
     return "\n".join(lines)
 
@@ -71,14 +80,14 @@ class _TableFinder:
 
     def named_by(self, entry: Entry) -> list[Table]:
         if entry.table:
-            return self._in_heading(entry.table)
+            return self.in_heading(entry.table)
         found: list[Table] = []
         for heading in entry.headings:
             if not any(table.column(heading) for table in found):
-                found = self._in_heading(heading) or found
+                found = self.in_heading(heading) or found
         return found
 
-    def _in_heading(self, heading: str) -> list[Table]:
+    def in_heading(self, heading: str) -> list[Table]:
         """`2. orders`, `Table: shop.orders`, `订单表（orders）` or `orders数据表`; but not `How orders are counted`."""
         heading = _NUMBERING.sub("", heading)
         for text in (heading, _TABLE_WORD.sub(" ", heading)):
@@ -94,21 +103,46 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(name.casefold()))
 
 
-def _by_columns(section: Sequence[Entry], tables: Sequence[Table]) -> list[Table]:
+def _by_columns(section: Sequence[Entry], holders: Mapping[str, Sequence[Table]]) -> list[Table]:
     """The tables that a section must mean, though it names none that exists."""
     rows = [entry for entry in section if entry.header] or section
-    names = {entry.name for entry in rows if entry.name and not entry.term}
-    held = [(table, {name for name in names if table.column(name)}) for table in tables]
-    everywhere = set().union(*(found for _, found in held))
-    if not everywhere or len(everywhere) < _ENOUGH * len(names):
+    names = {entry.name.casefold() for entry in rows if entry.name and not entry.term}
+    existing = sorted(names & holders.keys())
+    if not existing or len(existing) < _ENOUGH * len(names):
         return []
-    return [table for table, found in held if found == everywhere] or [table for table, found in held if found]
+    tables = {table.full_name: table for name in existing for table in holders[name]}.values()
+    return [table for table in tables if all(map(table.column, existing))] or list(tables)
+
+
+def _read_headings(section: Sequence[Entry], owners: Sequence[Table], finder: _TableFinder, *, by_name: bool) -> None:
+    """What a table's heading says besides its name, and the caption of a passage under it."""
+    headings = section[0].headings[1:]
+    has_prose = any(not entry.header and not entry.term and not _columns(owners, entry.name) for entry in section)
+    if not headings or (not by_name and not (has_prose and len(owners) == 1)):
+        return
+    for table in owners:
+        if not by_name:
+            _describe_table(table, f"Of the columns that the dictionary lists under {headings[-1]}:", [])
+        elif table in finder.in_heading(headings[-1]):
+            for words in _beside_name(headings[-1], table):
+                is_name = words in short_names(words) or (len(words) <= 6 and not words.isascii())
+                _describe_table(table, "" if is_name else words, [words] if is_name else [])
+        elif has_prose and not table.column(headings[-1]) and not _CAPTION.fullmatch(headings[-1]):
+            _describe_table(table, f"{headings[-1]}:", [])
+
+
+def _beside_name(heading: str, table: Table) -> list[str]:
+    """`orders（订单表）` gives `订单`."""
+    name = re.escape(table.name).replace("_", "[_ ]")
+    rest = re.sub(rf"(?a:\w+\.)?{name}", ",", _NUMBERING.sub("", heading), count=1, flags=re.IGNORECASE)
+    parts = (part.strip(" .") for part in re.split(r"[()（）:：,，/–—]|\s-\s", rest))
+    return [part.removesuffix("表") for part in parts if len(_TABLE_WORD.sub("", part).strip()) > 1]
 
 
 def _place(entry: Entry, owners: Sequence[Table], finder: _TableFinder, *, by_name: bool) -> bool:
+    """Whether a table or a column took the entry."""
     prefix, _, name = entry.name.rpartition(".")
-    columns = _columns(owners, entry.name) or _columns(finder.exactly(prefix), name)
-    if columns and not (entry.term and entry.header):
+    if columns := _columns(owners, entry.name) or _columns(finder.exactly(prefix), name):
         for column in columns:
             _describe_column(column, entry)
     elif entry.term or _CAPTION.fullmatch(entry.text):
@@ -121,7 +155,7 @@ def _place(entry: Entry, owners: Sequence[Table], finder: _TableFinder, *, by_na
             _describe_table(table, entry.description, entry.synonyms)
     elif by_name or (len(owners) == 1 and not entry.header):
         for table in owners:
-            _describe_table(table, *_about_table(entry, table, by_name))
+            _describe_table(table, *_about_table(entry))
     else:
         return False
     return True
@@ -136,26 +170,19 @@ def _prose(text: str) -> Entry:
     return Entry((), text, description=description, synonyms=synonyms, value_labels=inline_labels(text))
 
 
-def _about_table(entry: Entry, table: Table, by_name: bool) -> tuple[str, list[str]]:
+def _about_table(entry: Entry) -> tuple[str, list[str]]:
     if entry.header and entry.table and not entry.name:
         return entry.description, entry.synonyms
     if entry.header:
-        return f"(Documented, but not a column: {entry.text})", []
-    text, synonyms = take_synonyms(entry.text)
-    return text, synonyms + row_names(text) + (_heading_names(entry.headings, table) if by_name else [])
-
-
-def _heading_names(headings: Sequence[str], table: Table) -> list[str]:
-    """`orders（订单表）` gives `订单`."""
-    own_name = re.compile(rf"(?:\w+\.)?{re.escape(table.name)}", re.IGNORECASE)
-    heading = next((heading for heading in reversed(headings[1:]) if own_name.search(heading)), "")
-    rest = _TABLE_WORD.sub(",", own_name.sub(",", _NUMBERING.sub("", heading)))
-    return [name for name in split_list(re.sub(r"[()（）:：–—]|\s-\s", ",", rest)) if len(name) > 1]
+        return f"Not a column: {entry.text}", []
+    return take_synonyms(entry.text)
 
 
 def _describe_table(table: Table, text: str, synonyms: Sequence[str]) -> None:
-    table.description = _joined(table.description, text)
-    table.synonyms = _merged(table.name, table.synonyms, synonyms)
+    """A paragraph a line."""
+    if text not in table.description:
+        table.description = f"{table.description}\n{text}".strip()
+    table.synonyms = _merged(table.name, table.synonyms, [*synonyms, *row_names(text)])
 
 
 def _describe_column(column: Column, entry: Entry) -> None:

@@ -12,13 +12,14 @@ from iquery.text import one_line
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _FENCE = re.compile(r"(^[ \t]*```.*?^[ \t]*```[ \t]*$)", re.DOTALL | re.MULTILINE)
 _UNDERLINED = re.compile(r"^([^\s|#*-][^|\n]*)\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
-_HEADING = re.compile(r"(#{1,6})(.+)|\*\*([^*]+)\*\*[:：]?")
+_HEADING = re.compile(r"(#{1,6})(.+)|\*\*([^*]{0,40}[^*.。!！])\*\*[:：]?")
 _RULE = re.compile(r"[\s|:=*_+-]*")
 _ITEM = re.compile(r"(?:[-*+•]\s+|\d+[.)]\s+|\d+、)")
 _CELL_BORDER = re.compile(r"(?<!\\)[|｜]")
 _NAMED = re.compile(
     r"(`[^`]+`|\*\*[^*]+\*\*|[\w. ]{1,64}?)\s*(?:[(（]([^()（）]*)[)）])?\s*(?:[:：]|\s[-–—]\s|——)\s*(.+)"
 )
+_SAYS_NOTHING = re.compile(r"(data )?dictionary|(business )?terms|tables|数据字典", re.IGNORECASE)
 _BOLD_LEVEL = 7
 
 
@@ -32,7 +33,8 @@ def markdown_entries(text: str, file_name: str) -> list[Entry]:
             for found in filter(None, map(_HEADING.fullmatch, lines)):
                 level = len(found[1]) if found[1] else _BOLD_LEVEL
                 outline = {depth: title for depth, title in outline.items() if depth < level}
-                outline[level] = bare((found[2] or found[3]).strip("# "))
+                outline[level] = bare((found[2] or found[3]).strip("# :："))
+                entries.append(Entry(tuple(outline.values()), ""))
         elif kind == "code":
             entries.append(Entry(headings, "\n".join(lines)))
         elif kind == "table":
@@ -40,7 +42,13 @@ def markdown_entries(text: str, file_name: str) -> list[Entry]:
             entries += row_entries(headings, header, rows)
         else:
             entries += [_prose_entry(headings, passage) for passage in _passages(lines)]
-    return entries
+    # A heading is an entry itself only where nothing stands under it.
+    spoken_for = {entry.headings for entry in entries if entry.text}
+    return [
+        entry
+        for entry in entries
+        if entry.text or not (entry.headings in spoken_for or _SAYS_NOTHING.fullmatch(entry.headings[-1]))
+    ]
 
 
 def _blocks(text: str) -> Iterator[tuple[str, list[str]]]:

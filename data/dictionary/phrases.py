@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from iquery.data.schema import Term
+from iquery.text import one_line
 
 _QUOTES = "`'\"“”‘’「」 "
 _BRACKETED = r"[(（][^()（）]*[)）]"
 _LIST_ITEM = re.compile(rf"(?:{_BRACKETED}|[^,;，；、])+")
 _LABEL_IN_BRACKETS = re.compile(r"(.+?)\s*[(（]([^()（）]+)[)）]")
-_LABEL_AFTER_SIGN = re.compile(r"(.{1,40}?)\s*(?:=>|->|→|[=:：＝]|\s[-–—]\s|\s(?:means|stands for)\s|表示|代表)\s*(.+)")
+_LABEL_AFTER_SIGN = re.compile(
+    r"([^(（]{1,40}?)\s*(?:=>|->|→|[=：＝]|:(?!\d\d)|\s[-–—]\s|\s(?:means|stands for)\s|表示|代表)\s*(.+)"
+)
 _LABEL_AFTER_CODE = re.compile(r"(-?\d+|[A-Z])\s*[-–—为是]?\s*((?<=\W)[^\W\d].*|[\u3400-\u9fff].*)")
-_CODE = re.compile(r"(?<![\w.])(?:-?\d+|[A-Z]{1,3}|'[^']+')\s*(?:[=:：(（]|表示|代表|means|stands for|-(?=[^\W\d]))")
+_CODE = re.compile(
+    r"(?<![A-Za-z\d_.])(?:-?\d+|[A-Z]{1,3}|'[^']+')\s*"
+    r"(?:[=：(（]|:(?!\d)|表示|代表|means|stands for|-(?=[\u3400-\u9fff]))"
+)
 _TRANSLATED = re.compile(r"[A-Z][\w -]*\s*[(（][\u3400-\u9fff]+[)）]", re.ASCII)
 _ALSO_CALLED = re.compile(
-    r"[(（]?(?:\b(?:also called|also known as|a\.k\.a\.|aka|synonyms?(?=:)|alias(?:es)?(?=:))(?!\w)|又称|也称|又叫|也叫|别名|同义词)"
-    r"[为作]?[:：]?\s*([^.。;；()（）]+)[)）]?[.。;；]?",
+    r"[(（]?(?:\b(?:also called|also known as|a\.k\.a\.|aka|synonyms?(?=:)|alias(?:es)?(?=:))(?!\w)"
+    r"|又称|也称|又叫|也叫|(?:别名|同义词)(?=[:：]))[为作]?[:：]?\s*([^.。;；()（）]+)[)）]?[.。;；]?",
     re.IGNORECASE,
 )
 _ROW_IS = re.compile(
@@ -29,7 +36,8 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _GLOSSARY = re.compile(
-    r"^[\W\d]*(?:(?:business|key|common) )?(?:terms|terminology|definitions|metrics|kpis)\b|glossary|术语|術語|名词解释|口径|(?:业务|指标)定义",
+    r"^[\W\d]*(?:(?:business|key|common) )?(?:terms|terminology|definitions|metrics|kpis)\b"
+    r"|glossary|术语|術語|名词解释|口径|(?:业务|指标)定义",
     re.IGNORECASE,
 )
 _TERM_NAME = rf"(?P<name>[^:：()（）.。,，]{{1,60}}?)\s*(?P<synonyms>{_BRACKETED})?\s*"
@@ -55,7 +63,8 @@ def split_list(text: str) -> list[str]:
 
 def _items(text: str) -> list[str]:
     """Split at commas and the like, but not inside brackets."""
-    return [item.strip() for item in _LIST_ITEM.findall(text.rstrip(".。")) if item.strip()]
+    text = re.sub(r"(?<=[)）])\s*(?:or\s|and\s|或|/|\s(?=[\w-]+\s?[(（]))", ",", text.rstrip(".。"))
+    return [item.strip() for item in _LIST_ITEM.findall(text) if item.strip()]
 
 
 def listed_values(text: str) -> dict[str, list[str]]:
@@ -89,7 +98,7 @@ def inline_labels(text: str) -> dict[str, list[str]]:
     starts = [found.start() for found in _CODE.finditer(text)]
     if len(starts) < 2:
         return {}
-    parts = [_items(text[start:end])[0] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
+    parts = [_items(text[start:end])[0] for start, end in pairwise([*starts, len(text)])]
     parts = [re.split(r"\. |。", part)[0] for part in parts]
     return value_labels("; ".join(part if re.search(_BRACKETED, part) else part.rstrip(")）") for part in parts))
 
@@ -97,7 +106,7 @@ def inline_labels(text: str) -> dict[str, list[str]]:
 def take_synonyms(text: str) -> tuple[str, list[str]]:
     """The text without its "also called ...", and the names given there."""
     names = [name for found in _ALSO_CALLED.findall(text) for name in split_list(found)]
-    return (_ALSO_CALLED.sub("", text).strip(" ,，;；") if names else text), names
+    return (one_line(_ALSO_CALLED.sub("", text)).strip(" ,，;；") if names else text), names
 
 
 def row_names(text: str) -> list[str]:

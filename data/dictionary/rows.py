@@ -21,14 +21,17 @@ _ROLES = {
     "number": r"|no|n|序号|序號|编号",
     "table": r"(original)?table(name)?|(数据|所属)?表(名称?)?|資料表",
     "term": r"(business)?(term|metric|kpi|concept)s?(name)?|(业务)?(术语|名词|指标)(名称?)?",
-    "column": r"(original)?(column|field|variable|attribute|col)s?(name)?|name|(字段|列|欄位|变量|属性)(英文)?(名[称稱]?)?|名称|英文名称?",
+    "column": r"(original)?(column|field|variable|attribute|col)s?(name)?|name"
+    r"|(字段|列|欄位|变量|属性)(英文)?(名[称稱]?)?|名称|英文名称?",
     "type": r"(data|column|field)?type|dataformat|(数据|字段|資料)?(类型|類型|型別)",
-    "synonyms": r"synonyms?|alias(es)?|also(called|knownas)|aka|label|(display|business|chinese)name|别名|別名|同义词|(字段)?中文名称?",
+    "synonyms": r"synonyms?|alias(es)?|also(called|knownas)|aka|label|(display|business|chinese)name"
+    r"|别名|別名|同义词|(字段)?中文名称?",
     "labels": r"values?(explanation|description|meaning|label)s?|codes|(取值|值|枚举值?|代码)(说明|解释|含义|說明)",
     "range": r"(value)?range|(allowed|possible|valid)?values|enum|取值(范围|範圍)?|值域|枚举值?|可选值",
     "description": r"(column|field|table)?(description|meaning|definition|comment|explanation|note|remark)s?"
     r"|(字段|业务)?(描述|说明|說明|含义|解释|注释|备注|定义|口径)",
 }
+_LINE_END = re.compile(r"(?<![:：;；,，.。\s])\s*\n")
 _EMPTY = {"", "-", "--", "—", "/", "n/a", "无"}
 
 
@@ -47,7 +50,7 @@ def row_entries(headings: tuple[str, ...], header: Sequence[str], rows: Sequence
     roles = _roles(titles, is_glossary(headings))
     entries: list[Entry] = []
     for row in rows:
-        cells = [one_line(cell.replace("**", "").replace("\\_", "_")) for cell in row]
+        cells = [one_line(_LINE_END.sub("; ", cell.strip()).replace("**", "").replace("\\_", "_")) for cell in row]
         if not any(cells):
             continue
         entry = Entry(headings, " | ".join(cells).rstrip(" |"), header=" | ".join(titles).rstrip(" |"))
@@ -92,4 +95,7 @@ def _fill(entry: Entry, role: str, title: str, cell: str) -> None:
 
 
 def _values(entry: Entry, role: str, cell: str) -> dict[str, list[str]]:
-    return value_labels(cell, known=entry.value_labels) or (listed_values(cell) if role == "range" else {})
+    labels = value_labels(cell, known=entry.value_labels)
+    if labels and len(spaced := inline_labels(cell)) > len(labels):  # 0=no 1=yes
+        return spaced
+    return labels or (listed_values(cell) if role == "range" else {})

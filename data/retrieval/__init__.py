@@ -14,6 +14,7 @@ from iquery.data.schema import Table, Term, ValueMatch
 _LONGEST_QUESTION = 2_000
 _RECENT = 1_000.0  # Above any score that words can give.
 _MOST_RECENT = 8
+_LIKELY_TABLES = 30
 _VALUE = 0.8  # What a stored value counts for, beside the weights of words.
 _SQL_NAME = re.compile(r'"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([\w$]+)')
 _LOOKS_LIKE_A_VALUE = re.compile(r"""(?<!\w)['"“‘「]([^'"”’」]+)|(?<=[\w,] )([A-Z]\w+)|([\u3400-\u9fff]+)""")
@@ -45,11 +46,9 @@ def rank_tables(catalog: Catalog, question: str, recent_sql: Sequence[str] = ())
         evidence.append({index.positions[match.table]: _VALUE * index.rarity(len(matches)) for match in matches})
     recent = _recent_tables(index, recent_sql)
     scores = index.scores([*evidence, dict.fromkeys(recent, index.rarity(len(recent)))])
-    # Earlier tables are kept for a follow-up, but must not crowd out the best ones of a new subject.
-    for position in (
-        [*sorted(range(len(scores)), key=lambda position: -scores[position])[:3], *recent] if recent else ()
-    ):
-        scores[position] = scores[position] % _RECENT + _RECENT
+    if recent:  # They are kept for a follow-up, but must not crowd out the best tables of a new subject.
+        for position in {*_best_first(scores)[:3], *recent}:
+            scores[position] += _RECENT
     keys = {key for meanings in index.meanings(question).values() for key in meanings}
     values: dict[str, list[ValueMatch]] = {}
     for match in (match for matches in named for match in matches):
@@ -68,16 +67,23 @@ def _named_values(
     catalog: Catalog, index: TableIndex, question: str, evidence: list[Evidence]
 ) -> list[list[ValueMatch]]:
     """Rows are read only when the question has words that no name explains, and that may well be values."""
-    words = content_words(question)
-    unknown = {word for word in words if not index.knows(word)}
     if not catalog.settings.sample_values:
         return []
     cells = catalog.remember("cell index", lambda: CellIndex(catalog))
+    words = content_words(question)
+    unknown = {word for word in words if not index.knows(word)}
     marked = content_words(" ".join("".join(groups) for groups in _LOOKS_LIKE_A_VALUE.findall(question)))
-    if unknown.intersection(marked) or (unknown and 3 * len(unknown) >= len(words)):
-        scores = index.scores(evidence)
-        cells.glance_at(index.tables[at] for at in sorted(range(len(scores)), key=lambda at: -scores[at]))
-    return [matches for stretch, matches in cells.named_in(question).items() if content_words(stretch)]
+    mostly_unknown = bool(unknown) and 3 * len(unknown) >= len(words)
+    if mostly_unknown or unknown.intersection(marked):
+        tables = [index.tables[position] for position in _best_first(index.scores(evidence))]
+        cells.glance_at(tables[:_LIKELY_TABLES])
+        if mostly_unknown and not cells.named_in(" ".join(word for word in words if word in unknown), unknown):
+            cells.glance_at(tables)
+    return cells.named_in(question, unknown)
+
+
+def _best_first(scores: Sequence[float]) -> list[int]:
+    return sorted(range(len(scores)), key=lambda position: -scores[position])
 
 
 def _recent_tables(index: TableIndex, recent_sql: Sequence[str]) -> list[int]:

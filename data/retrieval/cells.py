@@ -5,18 +5,22 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from iquery.data.catalog import Catalog
 from iquery.data.profile import first_rows_sql
+from iquery.data.retrieval.words import content_words
 from iquery.data.schema import Table, ValueMatch
 from iquery.errors import ToolError
 
 GLANCE_ROWS = 300
 GLANCE_SECONDS = 1.0  # A question. Tables that it doesn't reach wait for the next.
 _MOST_COLUMNS = 30
-_MOST_VALUES = 300_000
+_MOST_VALUES = 100_000
 _LONGEST = 40
 _MOST_WORDS = 12
+_MOST_PLACES = 5
+_PLACE_ENDINGS = {"省", "市", "区", "县"}  # Stored, but seldom said.
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
 
@@ -25,6 +29,7 @@ class CellIndex:
         self._catalog = catalog
         self._seen: set[str] = set()
         self._places: dict[str, list[ValueMatch]] = defaultdict(list)
+        self._parts: dict[str, list[ValueMatch]] = defaultdict(list)
         self._size = 0
         self._lock = threading.Lock()
 
@@ -52,16 +57,28 @@ class CellIndex:
         for column, cells in zip(columns, zip(*rows, strict=True), strict=False):
             for value in dict.fromkeys(cell for cell in cells if isinstance(cell, str) and 1 < len(cell) <= _LONGEST):
                 if any(map(str.isalpha, value)):
-                    key = " ".join(_WORD.findall(value.casefold()))
-                    self._places[key].append(ValueMatch(table.full_name, column.name, value, 100))
-                    self._size += 1
+                    self._add(ValueMatch(table.full_name, column.name, value, 100))
 
-    def named_in(self, question: str) -> dict[str, list[ValueMatch]]:
-        """Each stretch of the question that is a whole stored value, with where it is stored."""
+    def _add(self, match: ValueMatch) -> None:
+        words = _WORD.findall(match.value.casefold())
+        self._places[" ".join(words)].append(match)
+        if len(words) > 2 and words[-1] in _PLACE_ENDINGS:
+            self._places[" ".join(words[:-1])].append(match)
+        for word in words:
+            if len(word) > 3 and len(self._parts[word]) < _MOST_PLACES:
+                self._parts[word].append(match)
+        self._size += 1
+
+    def named_in(self, question: str, unknown_words: Iterable[str]) -> list[list[ValueMatch]]:
+        """Where each value in the question is stored. A word that nothing else explains may be part of a value."""
         words = _WORD.findall(question.casefold())
         stretches = (
             " ".join(words[start:end])
             for start in range(len(words))
             for end in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1)
         )
-        return {stretch: list(self._places[stretch]) for stretch in stretches if stretch in self._places}
+        whole = {text: self._places[text] for text in stretches if text in self._places and content_words(text)}
+        explained = {word for text in whole for word in text.split()}
+        parts = [self._parts.get(word, []) for word in sorted(unknown_words) if word not in explained]
+        near = [[replace(match, score=85) for match in matches] for matches in parts if matches]
+        return [list(matches) for matches in whole.values()] + near

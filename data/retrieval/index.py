@@ -13,6 +13,7 @@ from iquery.data.schema import Column, Join, Table
 
 Evidence = dict[int, float]  # How strongly one word of the question points to each table, by its position.
 
+_IDENTIFIER = re.compile(r"\w+", re.ASCII)
 _YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
 
 
@@ -65,6 +66,8 @@ class TableIndex:
             keys = _name_keys(name)
             self._add(position, keys, weights.table + weights.whole_name / max(1, len(keys)))
         self._add(position, keys_of(table.description), weights.description)
+        self._add(position, _identifiers(table.name), weights.table + weights.whole_name)
+        self._add(position, _identifiers(" ".join(column.name for column in table.columns)), weights.column)
         for column in table.columns:
             for name in (column.name, *column.synonyms):
                 self._add(position, _name_keys(name), weights.column)
@@ -73,7 +76,7 @@ class TableIndex:
     def _split_compounds(self) -> None:
         """`orderdate` is also found by `order` and `date`, and `tblorder` by `order`, where those words are known."""
         known = {*self._postings, *thesaurus()}
-        for key in [key for key in self._postings if len(key) > 4 and key not in thesaurus()]:
+        for key in [key for key in self._postings if len(key) > 4 and key.islower() and key not in thesaurus()]:
             for cut in range(1, len(key) - 2):
                 head, tail = stem(key[:cut]) if cut > 2 else "", key[cut:]
                 parts = [part for part in (head, tail) if part in known]
@@ -96,6 +99,7 @@ class TableIndex:
         for pair in pairwise(name_words(question)):
             if (joined := stem("".join(pair))) in self._postings:
                 found.setdefault(stem(pair[1]), {})[joined] = 1.0
+        found |= {name: {name: 1.0} for name in _identifiers(question)}
         if _YEAR.search(question):
             found.setdefault("year", {"year": weights.related_word, "date": weights.related_word})
         return found
@@ -108,7 +112,7 @@ class TableIndex:
         return holding + [key[:size] for size in range(3, len(key)) if key[:size] in self._postings]
 
     def knows(self, word: str) -> bool:
-        return all(key in self._postings for key in keys_of_word(word))
+        return all(key in self._postings or key in thesaurus() for key in keys_of_word(word))
 
     def evidence(self, question: str) -> list[Evidence]:
         found = []
@@ -132,7 +136,9 @@ class TableIndex:
         for strengths in evidence:
             for position, strength in self._spread(strengths).items():
                 totals[position] += strength + self._weights.own_words * strengths.get(position, 0)
-        return [total / len(table.columns) ** self._weights.size for total, table in zip(totals, self.tables, strict=True)]
+        return [
+            total / len(table.columns) ** self._weights.size for total, table in zip(totals, self.tables, strict=True)
+        ]
 
     def _spread(self, strengths: Evidence) -> Evidence:
         """A word counts once for a table: where it is nearest. So a table that bridges two words gains from both."""
@@ -163,6 +169,11 @@ def columns_matching(table: Table, keys: set[str]) -> list[str]:
         for column in table.columns
     }
     return sorted((name for name, count in shared.items() if count), key=lambda name: -shared[name])
+
+
+def _identifiers(text: str) -> list[str]:
+    """Names such as `sales_2024` are also keys as they stand, marked so that no word is taken for a part of one."""
+    return [f"={name.upper()}" for name in _IDENTIFIER.findall(text) if not name.isalpha() and not name.isdigit()]
 
 
 def _name_keys(name: str) -> list[str]:

@@ -22,7 +22,9 @@ ASKING_WORDS = frozenset({"list", "number", "count", "total", "average", "mean",
 _EMPTY_HAN = re.compile(
     r"多少|哪些|哪个|什么|每个|所有|一共|分别|请问|列出|查询|显示|平均|最[多少高低大小]|[的了吗呢是有在和与]"
 )
-_SORTING = re.compile(r"\b(?:(?:a|de)scending|alphabetical|lexicographical|reversed?) order\b|\border(?= by\b)", re.IGNORECASE)
+_SORTING = re.compile(
+    r"\b(?:(?:a|de)scending|alphabetical|lexicographical|reversed?) order\b|\border(?= by\b)", re.IGNORECASE
+)
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "sold": "sale", "paid": "pay"}
 
 

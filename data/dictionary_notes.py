@@ -1,0 +1,50 @@
+"""The part of a dictionary that belongs to no table: business terms, and whatever was not recognised."""
+
+from collections.abc import Iterable
+
+from iquery.data.dataset import Dataset
+from iquery.data.dictionary.attach import entries_text
+from iquery.data.dictionary.entries import Entry
+from iquery.data.retrieval import mentions_term
+from iquery.data.retrieval.words import keys_of
+from iquery.data.schema import Term
+
+_MOST_PASSAGES = 30
+
+
+def shared_terms(dataset: Dataset) -> list[Term]:
+    return [term for term in dataset.primary.terms if all(term in other.terms for other in dataset.catalogs[1:])]
+
+
+def shared_entries(dataset: Dataset) -> list[Entry]:
+    """What no source took or hid."""
+    others = [set(catalog.unattached) for catalog in dataset.catalogs[1:]]
+    return [entry for entry in dataset.primary.unattached if all(entry in entries for entries in others)]
+
+
+def notes_text(terms: Iterable[Term], entries: Iterable[Entry]) -> str:
+    lines = [f"- {' / '.join((term.name, *term.synonyms))}: {term.definition}" for term in terms]
+    about = entries_text(entries)
+    return "\n".join((["Business terms:", *lines] if lines else []) + (["Dictionary notes:", about] if about else []))
+
+
+def relevant_notes(dataset: Dataset, question: str, max_chars: int, only_matching: bool = False) -> str:
+    """The terms that the question uses, then the passages that share most words with it."""
+    terms = [term for term in shared_terms(dataset) if mentions_term(question, term)]
+    while len(notes_text(terms, [])) > max_chars:
+        terms.pop()
+    asked, entries = set(keys_of(question)), shared_entries(dataset)
+    keys = dataset.primary.remember("keys of notes", lambda: _keys_of_entries(dataset.primary.unattached))
+    overlap = [len(asked & keys.get(entry, set())) for entry in entries]
+    kept: list[int] = []
+    for position in sorted(range(len(entries)), key=lambda position: -overlap[position])[:_MOST_PASSAGES]:
+        more = sorted([*kept, position])
+        if (overlap[position] or not only_matching) and len(
+            notes_text(terms, [entries[at] for at in more])
+        ) <= max_chars:
+            kept = more
+    return notes_text(terms, [entries[at] for at in kept])
+
+
+def _keys_of_entries(entries: Iterable[Entry]) -> dict[Entry, set[str]]:
+    return {entry: set(keys_of(f"{entry.headings[-1]} {entry.text}")) for entry in entries}
