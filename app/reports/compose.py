@@ -24,7 +24,7 @@ from iquery.app.reports.blocks import (
 from iquery.app.reports.labels import Labels, report_labels, thread_language
 from iquery.app.reports.prose import read_prose
 from iquery.app.reports.provenance import provenance, step_anchor
-from iquery.app.reports.results import chart_blocks, chart_paths, is_whole, result_blocks, retells
+from iquery.app.reports.results import chart_blocks, chart_paths, result_blocks, retells, rows_left_out
 from iquery.records import Finding, Pending, Step, Summary, Thread, Turn
 from iquery.text import one_line, shorten
 
@@ -90,9 +90,10 @@ class Section:
             return False
         is_cited = any(position in figure.steps for figure in self.turn.figures)
         is_small = len(step.rows) == 1 and len(step.columns) <= 3 and is_cited  # The answer's sentence says it all.
-        return (is_cited or position == tables[-1]) and not is_small and self._retelling(number) is None
+        return (is_cited or position == tables[-1]) and not is_small and self.retelling(number) is None
 
-    def _retelling(self, number: int) -> Table | None:
+    def retelling(self, number: int) -> Table | None:
+        """The table in the answer that shows this step's result, if there is one."""
         position = number - self.first_step
         figures = [figure for figure in self.turn.figures if position in figure.steps]
         tables = (block for block in self.prose if isinstance(block, Table))
@@ -111,22 +112,18 @@ class Section:
     def _result(self, step: Step, number: int) -> list[Block]:
         if step.status != "ok":
             return [small_print(shorten(step.output.strip(), _LONGEST_OUTPUT))]
-        if not step.columns:
+        prints_more = step.language != "sql" and step.output.count("\n") > len(step.rows) + 2
+        if prints_more or not step.columns:
             output = shorten(step.output.strip("\n"), _LONGEST_OUTPUT)
-            return [Code(output)] if output and not chart_paths(step) else []
+            return [Code(output)] if output and (prints_more or not chart_paths(step)) else []
         if self.is_featured(number):
             return []
-        if not (retold := self._retelling(number)):
+        if not (retold := self.retelling(number)):
             return result_blocks(step, APPENDIX_ROWS, self.say)
-        says_less = len(retold.header) < len(step.columns) or len(retold.rows) < min(len(step.rows), BODY_ROWS)
-        if says_less:
+        if len(retold.header) < len(step.columns) or len(retold.rows) < min(len(step.rows), APPENDIX_ROWS):
             return result_blocks(step, BODY_ROWS, self.say)
-        return [] if is_whole(step) and len(retold.rows) >= len(step.rows) else [self._row_count(step, retold)]
-
-    def _row_count(self, step: Step, shown: Table) -> Block:
-        if step.row_count is None:
-            return small_print(self.say("first_rows_of_more", len(shown.rows)))
-        return small_print(self.say("first_rows", len(shown.rows), step.row_count))
+        note = rows_left_out(step, len(retold.rows), self.say)
+        return [small_print(note)] if note else []
 
 
 def sections(thread: Thread, say: Labels) -> Iterator[Section]:

@@ -42,14 +42,17 @@ def result_blocks(step: Step, most_rows: int, say: Labels) -> list[Block]:
         [[[Span(text)] for text in row] for row in zip(*columns, strict=True)],
         [_is_numeric(column) for column in values],
     )
-    cuts = []
-    if step.row_count is None and step.truncated:
-        cuts.append(say("first_rows_of_more", len(rows)))
-    elif (total := step.row_count or len(step.rows)) > len(rows):
-        cuts.append(say("first_rows", len(rows), total))
+    cuts = [note] if (note := rows_left_out(step, len(rows), say)) else []
     if len(step.columns) > len(names):
         cuts.append(say("first_columns", len(names), len(step.columns)))
     return [table, small_print(" ".join(cuts))] if cuts else [table]
+
+
+def rows_left_out(step: Step, shown: int, say: Labels) -> str:
+    if step.row_count is None and step.truncated:
+        return say("first_rows_of_more", shown)
+    total = step.row_count or len(step.rows)
+    return say("first_rows", shown, total) if total > shown else ""
 
 
 def _is_numeric(column: Sequence[Any]) -> bool:
@@ -83,7 +86,7 @@ def retells(table: Table, step: Step, figures: Sequence[Figure]) -> bool:
     """Whether a table in an answer is this step's. `figures`, traced to the step, cover what the model rounded."""
     known = {cell_text(value) for row in step.rows for value in row} | {figure.text for figure in figures}
     found = sum(any(text_of(cell) in known for cell in row) for row in table.rows)
-    return found * 2 > len(table.rows)
+    return bool(step.rows) and found * 2 > len(table.rows)
 
 
 def chart_paths(step: Step) -> list[Path]:

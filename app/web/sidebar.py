@@ -1,0 +1,100 @@
+"""The side of the page: threads, modes, and the schema with its profiles."""
+
+import streamlit as st
+
+from iquery.app.reports.blocks import Block, Paragraph, Span, small_print
+from iquery.app.reports.labels import Labels
+from iquery.app.reports.results import cell_text
+from iquery.app.web.show import label, show
+from iquery.app.web.visit import MODES, Visit, open_thread
+from iquery.data.catalog import Catalog
+from iquery.data.dataset import Dataset
+from iquery.data.schema import Column, ColumnProfile, Table
+from iquery.text import shorten
+
+_THREADS_LISTED = 8
+_VALUES_LISTED = 5
+_LANGUAGES = {"en": "English", "zh": "中文"}
+
+
+def show_controls(visit: Visit) -> None:
+    say = visit.say
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.html('<div class="brand">iQuery</div>', width="content")
+        other = "en" if say.language == "zh" else "zh"
+        st.button(_LANGUAGES[other], type="tertiary", on_click=st.query_params.update, kwargs={"lang": other})
+    st.button(say("new_thread"), icon=":material/add:", width="stretch", on_click=open_thread)
+    _show_threads(visit)
+    st.subheader(say("modes"), anchor=False)
+    with st.container(gap=None):
+        for mode in MODES:
+            st.toggle(
+                say(mode), visit.modes[mode], key=mode, help=say(f"{mode}_help"), on_change=_keep_mode, args=(mode,)
+            )
+
+
+def _keep_mode(mode: str) -> None:
+    st.query_params[mode] = str(int(st.session_state[mode]))
+
+
+def _show_threads(visit: Visit) -> None:
+    say, threads = visit.say, visit.desk.agent().threads()
+    st.subheader(say("threads"), anchor=False)
+    if len(threads) > _THREADS_LISTED:
+        hint = say("find_thread")
+        wanted = st.text_input(hint, key="find", placeholder=hint, label_visibility="collapsed").casefold()
+        threads = [thread for thread in threads if wanted in f"{thread.title} {thread.id} {thread.project}".casefold()]
+    if not threads:
+        show([small_print(say("no_threads"))])
+    with st.container(key="threads", gap=None):
+        for thread in threads[:_THREADS_LISTED]:
+            st.button(
+                label(shorten(thread.title or thread.id, 80)),
+                key=f"thread-{thread.id}",
+                icon=":material/pause_circle:" if thread.status == "waiting" else None,
+                type="secondary" if thread.id == visit.thread.id else "tertiary",
+                width="stretch",
+                on_click=open_thread,
+                args=(thread.id,),
+            )
+
+
+@st.fragment
+def show_schema(dataset: Dataset, say: Labels) -> None:
+    """Only the chosen table is profiled, so a thousand tables cost no more than one."""
+    tables = [(catalog, table) for catalog in dataset.catalogs for table in catalog.tables]
+    st.subheader(say("schema"), anchor=False)
+    names = [table.full_name for _, table in tables]
+    chosen = st.selectbox(say("table"), range(len(names)), format_func=names.__getitem__, label_visibility="collapsed")
+    if chosen is not None:
+        with st.container(key="schema"):
+            show(_table_blocks(*tables[chosen], say))
+
+
+def _table_blocks(catalog: Catalog, table: Table, say: Labels) -> list[Block]:
+    profile = catalog.profile(table)
+    size = [
+        say("rows" if profile.row_count_exact else "about_rows", profile.row_count) if profile.row_count else "",
+        say("sampled", profile.measured_rows) if profile.sampled else "",
+        shorten(table.description, 200),
+    ]
+    blocks: list[Block] = [small_print(" · ".join(filter(None, size)))]
+    for column in table.columns:
+        facts = _facts(column, profile.columns.get(column.name, ColumnProfile()), say)
+        blocks.append(Paragraph([Span(column.name, bold=True), Span(" "), Span(column.type.lower() or "?", code=True)]))
+        blocks.append(small_print("\n".join(filter(None, [shorten(column.description, 120), " · ".join(facts)]))))
+    return blocks
+
+
+def _facts(column: Column, profile: ColumnProfile, say: Labels) -> list[str]:
+    if profile.values_complete and 0 < len(profile.values) <= _VALUES_LISTED:
+        facts = [say("comma").join(shorten(cell_text(value), 30) for value in profile.values)]
+    elif column.kind != "text" and profile.minimum is not None:
+        facts = [say("range", profile.minimum, profile.maximum)]
+    else:
+        facts = [say("unique") if profile.unique else say("distinct", profile.distinct)]
+    if profile.numbers_as_text:
+        facts.append(say("numbers_as_text"))
+    if missing := profile.nulls + profile.blanks:
+        facts.append(say("missing", missing))
+    return facts

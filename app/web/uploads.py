@@ -1,0 +1,61 @@
+"""Uploaded files lie in their thread's folder, so they survive a restart and go when the thread is deleted."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from iquery.data.files import is_data_file
+from iquery.errors import UsageError
+from iquery.paths import replacing, thread_folder
+from iquery.text import shorten
+
+_UNSAFE = re.compile(r"[^\w .()+-]")
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # Names that Windows keeps for itself.
+_LONGEST_NAME = 80  # Characters, of up to three bytes each.
+
+
+@dataclass(frozen=True)
+class Uploads:
+    home: Path
+    thread_id: str
+
+    @property
+    def folder(self) -> Path:
+        return thread_folder(self.home, self.thread_id) / "uploads"
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("[!.]*"))
+
+    @property
+    def data(self) -> list[Path]:
+        return [path for path in self.files if not _is_dictionary(path)]
+
+    @property
+    def dictionaries(self) -> list[Path]:
+        return [path for path in self.files if _is_dictionary(path)]
+
+    def add(self, name: str, content: bytes) -> Path:
+        path = self.folder / _file_name(name)
+        if not (path.suffix and (is_data_file(path) or _is_dictionary(path))):
+            raise UsageError(
+                f"{shorten(name, 80)} is not a kind of file that the page reads. "
+                "Upload CSV, TSV, Excel, Parquet or JSON Lines, or a dictionary in Markdown."
+            )
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+        return path
+
+    def clear(self) -> None:
+        for path in self.files:
+            path.unlink(missing_ok=True)
+
+
+def _is_dictionary(path: Path) -> bool:
+    return path.suffix.lower() == ".md"
+
+
+def _file_name(given: str) -> str:
+    """One harmless path component, as close to the name as may be, since tables are named after it."""
+    name = _UNSAFE.sub("_", re.split(r"[/\\]", given)[-1])[-_LONGEST_NAME:].strip(". ") or "upload"
+    return f"_{name}" if _DEVICE.match(name) else name

@@ -1,0 +1,85 @@
+"""One drawing of the page. All that a reload must keep is in the address: the thread, the modes and the language."""
+
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import streamlit as st
+
+from iquery.app.reports.labels import Labels, thread_language
+from iquery.app.web.desk import Desk, Job
+from iquery.app.web.uploads import Uploads
+from iquery.app.web.words import page_labels
+from iquery.errors import UsageError
+from iquery.records import Thread
+
+if TYPE_CHECKING:
+    from iquery.app.agent import IQueryAgent
+    from iquery.data.dataset import Dataset
+
+MODES = ("expert", "confirm", "developer")
+
+
+def open_thread(thread_id: str | None = None) -> None:
+    st.query_params["thread"] = thread_id or uuid.uuid4().hex[:8]
+
+
+@dataclass
+class Visit:
+    desk: Desk
+    thread: Thread
+    job: Job | None
+    modes: dict[str, bool]
+    say: Labels
+
+    @classmethod
+    def from_address(cls, desk: Desk) -> Self:
+        address = st.query_params
+        if not address.get("thread"):
+            open_thread()
+        job = desk.job(address["thread"])  # Before the thread is read, so that a job that ends just now is not missed.
+        try:
+            thread = desk.agent().thread(address["thread"])
+        except UsageError:
+            thread = Thread(address["thread"])
+        usual = thread_language(thread) if thread.turns else (st.context.locale or "")[:2]
+        say = page_labels("zh" if address.get("lang", usual) == "zh" else "en")
+        modes = {mode: address[mode] == "1" if mode in address else mode in desk.default_modes for mode in MODES}
+        return cls(desk, thread, job, modes, say)
+
+    @property
+    def uploads(self) -> Uploads:
+        return Uploads(self.desk.settings.home, self.thread.id)
+
+    @cached_property
+    def _source(self) -> dict[str, Any]:
+        """Only a new thread needs telling: one that has begun remembers its source."""
+        if self.thread.turns:
+            return {}
+        data, dictionaries = self.uploads.data, self.uploads.dictionaries
+        return (
+            {"db": data, "dictionary": dictionaries} if data else {"dictionary": dictionaries} if dictionaries else {}
+        )
+
+    @property
+    def agent(self) -> "IQueryAgent":
+        return self.desk.agent(**self._source, **self.modes)
+
+    def dataset(self) -> "Dataset":
+        return self.agent.dataset(self.thread.id if self.thread.turns else None)
+
+    def ask(self, question: str) -> None:
+        agent, thread_id = self.agent, self.thread.id
+        job = Job(question, self.thread.turns)
+        self.desk.start(thread_id, job, lambda hear: agent.ask(question, thread_id, on_event=hear))
+
+    def decide(
+        self, pause_id: str | None, decision: str | None, text: str | None = None, call: int | None = None
+    ) -> None:
+        """`pause_id` is that of the pause which the user saw, so a button in a stale tab approves nothing."""
+        agent, thread_id = self.agent, self.thread.id
+        job = Job("", self.thread.turns)
+        self.desk.start(
+            thread_id, job, lambda hear: agent.resume(thread_id, decision, text, call, pause_id=pause_id, on_event=hear)
+        )
