@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from sqlglot import exp
+
+from iquery.data.guard import parse_query
+
 KINDS = ("invented", "near miss", "last digit", "swapped digits", "ten times", "wrong arithmetic")
 
 
@@ -97,8 +101,10 @@ def _with_arithmetic(step, chance):
     """Only on an aggregate beside a label, which is where an analyst would take shares and differences."""
     columns = list(zip(*step.rows, strict=True))
     labels = next((column for column in columns if all(isinstance(cell, str) for cell in column)), None)
-    amounts = [column for column in columns if all(_is_number(cell) and cell > 0 for cell in column)]
-    if not labels or not amounts or "group by" not in step.code.lower():
+    selected = parse_query(step.code, "sqlite").selects
+    aggregated = [column for column, item in zip(columns, selected, strict=False) if item.find(exp.AggFunc)]
+    amounts = [column for column in aggregated if all(_is_number(cell) and cell > 0 for cell in column)]
+    if not labels or not amounts:
         return
     values = amounts[-1]
     one, other = sorted(chance.sample(range(len(values)), 2), key=lambda at: -values[at])

@@ -14,7 +14,7 @@ from iquery.errors import IQueryError, QueryTimeout
 SAMPLE_ROWS = 50_000
 ALL_SECONDS = 3.0  # For all the probes of one query.
 SAMPLE_SECONDS = 1.5
-SCAN_SECONDS = 0.25  # For one that stops at its first row, but may read a whole table to find it.
+SCAN_SECONDS = 0.15  # For one that stops at its first row, but may read a whole table to find it.
 
 Rows = list[tuple[Any, ...]]
 
@@ -48,7 +48,7 @@ class Probes:
 
     def profile(self, stored: Stored) -> ColumnProfile | None:
         """What the catalog has measured already. Measuring a table would cost more than a probe."""
-        profile = self._catalog.known_profile(stored.table) if hasattr(self._catalog, "known_profile") else None
+        profile = self._catalog.known_profile(stored.table)
         return profile.columns.get(stored.column.name) if profile and profile.measured_rows else None
 
     def sample(self, table: Table, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> str:

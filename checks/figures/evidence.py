@@ -20,10 +20,12 @@ _NUMBER_AS_TEXT = re.compile(r"\s*-?\d{1,60}(?:\.\d+)?\s*")
 _LINE_NUMBERING = re.compile(r"^(?:#+ *)?\d{1,2}[.、](?!\d)", re.M)
 _FRAME_INDEX = re.compile(r"^\d+(?= {2,}\S)|^\[\d+ rows x ", re.M)
 _ROW_WORD = re.compile(r" (?:row|record|result)|[行条]")
+_ANY_NOUN = re.compile(r" [A-Za-z]|[\u3400-\u9fff]")
 _MOST_ROWS_NAMED = 30
 _READS_A_TABLE = re.compile(r"^(?!\s*with\b).*\bfrom\s+[^\s(]", re.I | re.S)
 _LINK = re.compile(r"(?: (?:has|have|had|with|is|was|at) |[:：] ?| ?[(（]|[为是有] ?)$")
-_KEY = re.compile(r"(?:^|[\W_])(?i:id|no|year|month|code|zip|rank)$|[a-z](?:Id|ID)$")
+_KEY = re.compile(r"(?:^|[\W_])(?i:id|no|code|zip|rank)$|[a-z](?:Id|ID)$")
+_PERIOD = re.compile(r"(?:^|[\W_])(?<!per_)(?<!last_)(?<!this_)(?:year|month|quarter)$|^[年月]份?$", re.I)
 
 
 class Numbers:
@@ -165,7 +167,7 @@ class StepEvidence:
         return [
             column
             for column, name in enumerate(self.step.columns)
-            if not _KEY.search(name)
+            if not (_KEY.search(name) or _PERIOD.search(name))
             and any(row[column] is not None for row in self.grid)
             and all(row[column] is not None or raw[column] is None for row, raw in self._rows())
         ]
@@ -190,8 +192,19 @@ class StepEvidence:
     def counts_its_rows(self, mention: Mention, line: str) -> bool:
         if mention.unit or not self.row_counts.written_as(mention) or self.is_entry_for_a_row(line):
             return False
-        is_one_total = len(self.grid) == 1 and None not in self.grid[0]
-        return not is_one_total or bool(_ROW_WORD.match(mention.after))
+        if len(self.grid) != 1 or not self.measures or self.step.row_count not in (1, None):
+            return not self.claims_a_cell(mention)
+        # Every total is one row, so a 1 beside it must say what it counts.
+        return bool((_ROW_WORD if None not in self.grid[0] else _ANY_NOUN).match(mention.after))
+
+    def claims_a_cell(self, mention: Mention) -> bool:
+        """Whether it stands where a value of this result belongs: after a row's label, or under a column's name."""
+        return len(self.grid) > 1 and bool(self.rows_it_is_said_of(mention) or self.column_it_is_under(mention) is not None)
+
+    def column_it_is_under(self, mention: Mention) -> int | None:
+        names = [_squeezed(name) for name in self.step.columns] if mention.header else []
+        header = _squeezed(mention.header)
+        return names.index(header) if header and names.count(header) == 1 else None
 
     @cached_property
     def rows_shown(self) -> set[int]:
@@ -273,3 +286,7 @@ class StepEvidence:
 
 def _names(line: str, label: str) -> bool:
     return label in line and bool(re.search(rf"(?<![a-z\d]){re.escape(label)}(?![a-z\d])", line))
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -66,6 +66,7 @@ class Mention:
     before: str = ""
     after: str = ""
     line: int = 0
+    header: str = ""  # Of its column, in a table.
 
     @property
     def value(self) -> float:
@@ -173,7 +174,7 @@ def _read(match: re.Match[str], text: str, line: int) -> Mention:
 
 
 def _under_header(mention: Mention, header: str) -> Mention:
-    mention = replace(mention, before=f"{header.strip()}: {mention.before.strip()}")
+    mention = replace(mention, before=f"{header.strip()}| {mention.before.strip()}", header=header)
     scale = _HEADER_SCALE.search(header)
     factor = _SCALES.get(scale[0]) or _SCALES[scale[0].lower()] if scale else 1
     return _borrow(mention, "percent" if _HEADER_PERCENT.search(header) else "", factor)

@@ -80,7 +80,7 @@ class _Tracer:
         for evidence in self._steps:
             for reading in mention.readings():
                 for value in evidence.shown_as(reading):
-                    if not self._is_another_rows(evidence, value, mention):
+                    if not self._is_misplaced(evidence, value, mention):
                         if operand := evidence.operand(value):
                             self._working.cite(reading, operand)
                         return Figure(mention.text, "step", [evidence.position])
@@ -91,13 +91,18 @@ class _Tracer:
                 return Figure(mention.text, "step", [evidence.position])
         return None
 
-    def _is_another_rows(self, evidence: StepEvidence, value: float, mention: Mention) -> bool:
-        """Whether the answer gives one row's label, and in place of its value that of another."""
+    def _is_misplaced(self, evidence: StepEvidence, value: float, mention: Mention) -> bool:
+        """Whether the answer gives one row's label or one column's name, and with it the value of another."""
         line = self._lines[mention.line]
         places = evidence.places.get(value) if len(evidence.grid) > 1 else None
         if not places:
             return False
         beside = self._on_line[mention.line]
+        if (under := evidence.column_it_is_under(mention)) is not None:
+            places = [(row, column) for row, column in places if column == under]
+            if not places:
+                return True
+            beside = [mention]
         if evidence.is_entry_for_a_row(line):
             named = evidence.rows_named_in(line)
         else:
@@ -108,7 +113,13 @@ class _Tracer:
         own = Numbers(number for row in named for _, column in places if (number := evidence.grid[row][column]))
         return not any(own.written_as(reading) for other in beside for reading in other.readings())
 
+    def _claims_a_cell(self, mention: Mention) -> bool:
+        is_plain = not (mention.unit or conventions.is_a_bound(mention))
+        return is_plain and mention.is_short and any(evidence.claims_a_cell(mention) for evidence in self._steps)
+
     def _in_question_or_code(self, mention: Mention) -> Figure | None:
+        if self._claims_a_cell(mention):
+            return None
         if figure := self._in_text(mention, self._texts[0]):
             return figure
         for evidence in self._steps:
@@ -147,7 +158,8 @@ class _Tracer:
                 continue
             # Reference text is full of short numbers, so beside a result one must show that it is quoted.
             beside_a_result = origin == "dictionary" and any(evidence.step.columns for evidence in self._steps)
-            in_a_row = any(evidence.is_entry_for_a_row(self._lines[mention.line]) for evidence in self._steps)
+            line = self._lines[mention.line]
+            in_a_row = self._claims_a_cell(mention) or any(each.is_entry_for_a_row(line) for each in self._steps)
             if not (beside_a_result and (reading.is_short or in_a_row)) or is_quoted_from(
                 text, reading, in_a_row=in_a_row
             ):

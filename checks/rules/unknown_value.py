@@ -26,6 +26,7 @@ class _Comparison:
     condition: exp.Expr
     subject: exp.Expr
     literal: exp.Literal
+    is_one_of_several: bool
 
     @property
     def is_pattern(self) -> bool:
@@ -40,9 +41,6 @@ class _Comparison:
 def unknown_value(query: RanQuery) -> Iterator[str]:
     seen = set()
     for comparison in islice(_comparisons(query), _MOST_LITERALS):
-        must_match = not comparison.excludes and len(comparison.condition.expressions) <= 1
-        if must_match and query.held_for_some_row(comparison.condition) and query.dialect != "mysql":
-            continue
         readings = _readings(query, comparison.subject)
         key = (*(str(stored) for stored, _ in readings), comparison.literal.name)
         if not readings or key in seen or not comparison.literal.name.strip("% "):
@@ -54,28 +52,26 @@ def unknown_value(query: RanQuery) -> Iterator[str]:
 
 
 def _comparisons(query: RanQuery) -> Iterator[_Comparison]:
-    for node in query.find(exp.Expr):
-        pairs: list[tuple[exp.Expr, exp.Expr]] = []
-        if isinstance(node, exp.EQ | exp.NEQ | exp.NullSafeEQ | exp.NullSafeNEQ):
-            listed = node.expression.find(exp.Array) if isinstance(node.expression, exp.Any | exp.All) else None
-            if listed:
-                yield from _with_literals(
-                    query, exp.In(expressions=[None, None]), [(node.this, i) for i in listed.expressions]
-                )
-            pairs = [(node.this, node.expression), (node.expression, node.this)]
-        elif isinstance(node, exp.Like | exp.ILike) and not isinstance(node.parent, exp.Escape):
-            pairs = [(node.this, node.expression)]
-        elif isinstance(node, exp.In):
-            pairs = [(node.this, item) for item in node.expressions]
-        elif isinstance(node, exp.Case) and node.this:
-            pairs = [(node.this, branch.this) for branch in node.args["ifs"]]
-        yield from _with_literals(query, node, pairs)
+    for node in query.find(exp.Predicate, exp.Case):
+        for subject, others in _sides(node):
+            for other in others:
+                if literal := _literal(query, other):
+                    yield _Comparison(node, subject, literal, is_one_of_several=len(others) > 1)
 
 
-def _with_literals(query: RanQuery, node: exp.Expr, pairs: list[tuple[exp.Expr, exp.Expr]]) -> Iterator[_Comparison]:
-    for subject, other in pairs:
-        if literal := _literal(query, other):
-            yield _Comparison(node, subject, literal)
+def _sides(node: exp.Expr) -> list[tuple[exp.Expr, list[exp.Expr]]]:
+    """What is tested, and the values that it is tested against."""
+    if isinstance(node, exp.EQ | exp.NEQ | exp.NullSafeEQ | exp.NullSafeNEQ):
+        if isinstance(node.expression, exp.Any | exp.All) and (listed := node.expression.find(exp.Array)):
+            return [(node.this, listed.expressions)]
+        return [(node.this, [node.expression]), (node.expression, [node.this])]
+    if isinstance(node, exp.Like | exp.ILike) and not isinstance(node.parent, exp.Escape):
+        return [(node.this, [node.expression])]
+    if isinstance(node, exp.In):
+        return [(node.this, node.expressions)]
+    if isinstance(node, exp.Case) and node.this:
+        return [(node.this, [branch.this for branch in node.args["ifs"]])]
+    return []
 
 
 def _literal(query: RanQuery, node: exp.Expr) -> exp.Literal | None:
@@ -128,11 +124,7 @@ def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: 
     profile = probes.profile(stored)
     if profile and isinstance(subject, exp.Column) and literal.name in profile.values:
         return True
-    if (
-        query.held_for_some_row(comparison.condition)
-        and not comparison.excludes
-        and not comparison.condition.expressions
-    ):
+    if query.held_for_some_row(comparison.condition) and not (comparison.excludes or comparison.is_one_of_several):
         return True
     operator = type(comparison.condition) if comparison.is_pattern else exp.EQ
     test = probes.sql(operator(this=subject.copy(), expression=literal.copy()))
