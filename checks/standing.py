@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from iquery.checks.figures.trace import SET_IN_CODE
+from iquery.checks.figures.trace import steps_quoted
 from iquery.records import Figure, Finding, Step
 
 _COLUMN_NAMED = re.compile(r"\w\.([^\W\d]\w*)")  # A finding names its subject as table.column.
@@ -15,7 +15,7 @@ _MOST_NAMED = 12
 
 def standing_warnings(steps: Sequence[Step], figures: Sequence[Figure]) -> list[Finding]:
     """A finding stands if the answer draws on its step, or if no later step did that work again."""
-    cited = {position for figure in figures if figure.how != SET_IN_CODE for position in figure.steps}
+    cited = steps_quoted(figures)
     standing: list[Finding] = []
     for position, step in enumerate(steps):
         if step.status != "ok" or not step.warnings:

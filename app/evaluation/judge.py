@@ -8,7 +8,7 @@ import sqlglot
 from iquery.app.evaluation.compare import is_ordered, same_result
 from iquery.app.evaluation.questions import Question
 from iquery.app.evaluation.report import Outcome, Verdict
-from iquery.checks.figures.trace import SET_IN_CODE
+from iquery.checks.figures.trace import steps_quoted
 from iquery.data.dataset import Dataset
 from iquery.data.source import Source
 from iquery.errors import QueryError, ToolError
@@ -44,7 +44,9 @@ def run_gold(source: Source, question: Question) -> list[Gold]:
 
 def blank_outcome(question: Question, verdict: Verdict, reason: str = "") -> Outcome:
     gold_sql = question.gold[0] if question.gold else None
-    return Outcome(question.id, question.db, question.text, verdict, gold_sql, reason=reason, hardness=question.hardness)
+    return Outcome(
+        question.id, question.db, question.text, verdict, gold_sql, reason=reason, hardness=question.hardness
+    )
 
 
 def judge(question: Question, golds: list[Gold], turn: Turn, dataset: Dataset) -> Outcome:
@@ -89,7 +91,7 @@ def _verdict(golds: list[Gold], turn: Turn, step: Step | None, dataset: Dataset)
 def _answering_step(turn: Turn) -> Step | None:
     """The last query that the answer quotes, else the last that ran. Trying each would reward guessing."""
     ran = {place: step for place, step in enumerate(turn.steps) if step.status == "ok" and step.language == "sql"}
-    quoted = {place for figure in turn.figures if figure.how != SET_IN_CODE for place in figure.steps}
+    quoted = steps_quoted(turn.figures)
     return ran[max(quoted & ran.keys() or ran.keys())] if ran else None
 
 

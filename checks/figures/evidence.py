@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import filterfalse, islice
@@ -18,12 +18,12 @@ from iquery.records import Step
 _DIGIT = re.compile(r"\d")
 _NUMBER_AS_TEXT = re.compile(r"\s*-?\d{1,60}(?:\.\d+)?\s*")
 _LINE_NUMBERING = re.compile(r"^(?:#+ *)?\d{1,2}[.、](?!\d)", re.M)
-_FRAME_INDEX = re.compile(r"^\d+(?= {2,}\S)|^\[\d+ rows x ", re.M)
+_FRAME_INDEX = re.compile(r"^\d+(?= {2,}\S)", re.M)
 _ROW_WORD = re.compile(r" (?:row|record|result)|[行条]")
 _ANY_NOUN = re.compile(r" [A-Za-z]|[\u3400-\u9fff]")
 _MOST_ROWS_NAMED = 30
 _READS_A_TABLE = re.compile(r"^(?!\s*with\b).*\bfrom\s+[^\s(]", re.I | re.S)
-_LINK = re.compile(r"(?: (?:has|have|had|with|is|was|at) |[:：] ?| ?[(（]|[为是有] ?)$")
+_RATE = re.compile(r"%|percent|pct|share|rate|[率比]", re.I)
 _KEY = re.compile(r"(?:^|[\W_])(?i:id|no|code|zip|rank)$|[a-z](?:Id|ID)$")
 _PERIOD = re.compile(r"(?:^|[\W_])(?<!per_)(?<!last_)(?<!this_)(?:year|month|quarter)$|^[年月]份?$", re.I)
 
@@ -97,7 +97,6 @@ class StepEvidence:
     def __init__(self, position: int, step: Step) -> None:
         self.position = position
         self.step = step
-        self._named: dict[str, list[str]] = {}
 
     @cached_property
     def grid(self) -> list[list[float | None]]:
@@ -109,14 +108,21 @@ class StepEvidence:
 
     @cached_property
     def printed(self) -> Numbers:
-        """Numbers inside text: labels, headings, findings and what code printed."""
+        """Numbers inside text: in labels, and in what code printed."""
         step = self.step
         cells = (cell for row in step.rows for cell in row if isinstance(cell, str | list | dict))
         texts = {str(cell) for cell in cells if number_in(cell) is None}
-        parts = [text for text in texts if _DIGIT.search(text)] + [finding.message for finding in step.warnings]
+        parts = [text for text in texts if _DIGIT.search(text)]
         if step.tool != "sql_inter" or not step.columns:
-            parts.append(_FRAME_INDEX.sub(lambda index: index[0] if index[0].startswith("[") else "", step.output))
+            output = step.output
+            for finding in step.warnings:
+                output = output.replace(finding.message, "")
+            parts.append(_FRAME_INDEX.sub("", output))
         return read_text("\n".join(parts))
+
+    @cached_property
+    def in_findings(self) -> Numbers:
+        return read_text("\n".join(finding.message for finding in self.step.warnings))
 
     @cached_property
     def labels(self) -> Numbers:
@@ -169,7 +175,10 @@ class StepEvidence:
             for column, name in enumerate(self.step.columns)
             if not (_KEY.search(name) or _PERIOD.search(name))
             and any(row[column] is not None for row in self.grid)
-            and all(row[column] is not None or raw[column] is None for row, raw in self._rows())
+            and all(
+                row[column] is not None or raw[column] is None
+                for row, raw in zip(self.grid, self.step.rows, strict=True)
+            )
         ]
 
     def column(self, column: int) -> list[float]:
@@ -184,27 +193,26 @@ class StepEvidence:
 
     def shown_as(self, mention: Mention) -> Iterator[float]:
         """The values of the result that the mention may stand for."""
-        yield from filterfalse(self.typed, self.cells.written_as(mention))
+        is_percent = mention.unit == "percent"
+        for value in self.cells.written_as(mention):
+            if not (self.typed(value) or (is_percent and self._is_a_count(value))):
+                yield value
         # The 25 of a label such as "Room 25" is no percentage.
-        if mention.unit != "percent" or self.step.tool != "sql_inter" or "%" in str(self.step.rows):
+        if not is_percent or self.step.tool != "sql_inter" or "%" in str(self.step.rows):
             yield from filterfalse(self.typed, self.printed.written_as(mention))
 
-    def counts_its_rows(self, mention: Mention, line: str) -> bool:
-        if mention.unit or not self.row_counts.written_as(mention) or self.is_entry_for_a_row(line):
+    def _is_a_count(self, value: float) -> bool:
+        names = [self.step.columns[column] for _, column in self.places[value]]
+        counted = self.step.language == "sql" and "count(" in self.step.code.lower() and value > 1 and value % 1 == 0
+        return counted and "100" not in self.step.code and not any(_RATE.search(name) for name in names)
+
+    def has_this_many_rows(self, mention: Mention) -> bool:
+        if mention.unit or not self.row_counts.written_as(mention):
             return False
-        if len(self.grid) != 1 or not self.measures or self.step.row_count not in (1, None):
-            return not self.claims_a_cell(mention)
+        if self.row_counts.values != [1] or not self.grid or set(self.grid[0]) == {None}:
+            return True
         # Every total is one row, so a 1 beside it must say what it counts.
-        return bool((_ROW_WORD if None not in self.grid[0] else _ANY_NOUN).match(mention.after))
-
-    def claims_a_cell(self, mention: Mention) -> bool:
-        """Whether it stands where a value of this result belongs: after a row's label, or under a column's name."""
-        return len(self.grid) > 1 and bool(self.rows_it_is_said_of(mention) or self.column_it_is_under(mention) is not None)
-
-    def column_it_is_under(self, mention: Mention) -> int | None:
-        names = [_squeezed(name) for name in self.step.columns] if mention.header else []
-        header = _squeezed(mention.header)
-        return names.index(header) if header and names.count(header) == 1 else None
+        return bool((_ANY_NOUN if None in self.grid[0] else _ROW_WORD).match(mention.after))
 
     @cached_property
     def rows_shown(self) -> set[int]:
@@ -239,54 +247,3 @@ class StepEvidence:
 
     def operand_of_column(self, column: int, total: float) -> Operand:
         return Operand(total, (self.position,), frozenset({(self.position, column)}), is_total=True)
-
-    def rows_named_in(self, line: str) -> list[int]:
-        """The rows that a line of the answer speaks of by their label."""
-        return sorted({row for label in self._labels_in(line) for row in self._labelled[label]})
-
-    def is_entry_for_a_row(self, line: str) -> bool:
-        """Whether the line is a list item or a table row that has a label of this result as a field of its own."""
-        if len(self.step.rows) < 2 or not line.lstrip().startswith(("- ", "* ", "|")):
-            return False
-        fields = (
-            rf"(?:^\s*[-*] |[|:：])\s*{re.escape(label)}\s*(?:[|:：(（–—]|- |$)" for label in self._labels_in(line)
-        )
-        return any(re.search(field, line.casefold()) for field in fields)
-
-    def rows_it_is_said_of(self, mention: Mention) -> list[int]:
-        """Those whose label comes right before the figure, as in "Norway has 12". Labels such as "No" don't count."""
-        link = _LINK.search(mention.before)
-        subject = mention.before[: link.start()].casefold() if link else ""
-        labels = [label for label in self._labels_in(subject) if len(label.encode()) > 3 and subject.endswith(label)]
-        return [row for label in labels for row in self._labelled[label]]
-
-    def _labels_in(self, line: str) -> list[str]:
-        if line not in self._named:
-            folded = line.casefold()
-            self._named[line] = [label for label in self._labelled if _names(folded, label)]
-        return self._named[line]
-
-    @cached_property
-    def _labelled(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for position, row in enumerate(self.step.rows):
-            for column, cell in enumerate(row):
-                if isinstance(cell, str | int) and str(cell).strip() and self._is_label(column):
-                    rows.setdefault(str(cell).strip().casefold(), []).append(position)
-        return rows
-
-    def _is_label(self, column: int) -> bool:
-        """Ids are not, since any small figure would name one; a year is."""
-        cell = self.step.rows[0][column]
-        return column not in self.measures and (not isinstance(cell, int) or 1900 <= cell <= 2100)
-
-    def _rows(self) -> Iterable[tuple[list[float | None], Sequence[Any]]]:
-        return zip(self.grid, self.step.rows, strict=True)
-
-
-def _names(line: str, label: str) -> bool:
-    return label in line and bool(re.search(rf"(?<![a-z\d]){re.escape(label)}(?![a-z\d])", line))
-
-
-def _squeezed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())

@@ -22,7 +22,8 @@ def is_quoted_from(text: str, mention: Mention, *, in_a_row: bool) -> bool:
     if mention.size >= 10 and len(read_context(text).values) <= _FEW_NUMBERS:
         return True
     wording = _words(f"{mention.before} {mention.after}")
-    for found in re.finditer(rf"(?<![\d.]){re.escape(f'{mention.size:g}')}(?!\.?\d)", text):
+    written = ",?".join(map(re.escape, f"{mention.size:.12g}"))
+    for found in re.finditer(rf"(?<![\d.]){written}(?![.,]?\d)", text):
         before = text[max(0, found.start() - _REACH) : found.start()].rpartition("\n")[2]
         line_start = text[text.rfind("\n", 0, found.start()) + 1 :][: _REACH // 2].partition("\n")[0]
         after = text[found.end() : found.end() + _REACH].partition("\n")[0]

@@ -9,12 +9,13 @@ from iquery.checks.figures import conventions
 from iquery.checks.figures.dates import DateMention, take_dates
 from iquery.checks.figures.evidence import Numbers, Operand, StepEvidence, read_context
 from iquery.checks.figures.mentions import Mention, mentions_in
+from iquery.checks.figures.placing import Placing
 from iquery.checks.figures.prose import claims_in, list_lengths, passages
 from iquery.checks.figures.reference import is_quoted_from
 from iquery.checks.figures.working import Working
 from iquery.records import Figure, Step
 
-SET_IN_CODE = "set in its code"
+SET_IN_CODE, IN_A_FINDING = "set in its code", "from a finding about it"
 _Text = tuple[Literal["question", "dictionary", "earlier"], str]
 _EVERYDAY_CONSTANTS = frozenset({*range(13), 24, 60, 100, 365, 1000, 3600, 10_000, 1_000_000})
 
@@ -31,6 +32,11 @@ def trace_figures(
     return _Tracer(answer, steps, [*texts, ("dictionary", dictionary)]).trace()
 
 
+def steps_quoted(figures: Sequence[Figure]) -> set[int]:
+    """The steps whose results the figures come from."""
+    return {step for figure in figures if figure.how not in (SET_IN_CODE, IN_A_FINDING) for step in figure.steps}
+
+
 class _Tracer:
     def __init__(self, answer: str, steps: Sequence[Step], texts: Sequence[_Text]) -> None:
         self._claims, self._texts = claims_in(answer), texts
@@ -41,7 +47,8 @@ class _Tracer:
             evidence = StepEvidence(position, step)
             if step.status == "ok" and not self._works_on_invented_numbers(evidence):
                 self._steps.insert(0, evidence)
-        self._working = Working(self._steps, self._lines)
+        self._placings = [Placing(evidence) for evidence in self._steps]
+        self._working = Working(self._steps, self._placings, self._lines)
 
     def trace(self) -> list[Figure]:
         dates: list[DateMention] = []
@@ -76,46 +83,27 @@ class _Tracer:
         return conventions.is_convention(mention, self._lines[mention.line])
 
     def _in_results(self, mention: Mention) -> Figure | None:
-        line = self._lines[mention.line]
-        for evidence in self._steps:
+        line, beside = self._lines[mention.line], self._on_line[mention.line]
+        for evidence, placing in zip(self._steps, self._placings, strict=True):
+            if placing.is_part_of_a_label(mention, line):
+                return Figure(mention.text, "step", [evidence.position])
             for reading in mention.readings():
                 for value in evidence.shown_as(reading):
-                    if not self._is_misplaced(evidence, value, mention):
+                    if not placing.is_misplaced(value, mention, line, beside):
                         if operand := evidence.operand(value):
                             self._working.cite(reading, operand)
                         return Figure(mention.text, "step", [evidence.position])
-                if evidence.counts_its_rows(reading, line):
+                is_placed = placing.is_entry_for_a_row(line) or placing.claims_a_cell(mention)
+                if evidence.has_this_many_rows(reading) and not is_placed:
                     self._working.cite(reading, Operand(evidence.row_counts.values[0], (evidence.position,)))
                     return Figure(mention.text, "step", [evidence.position], "its number of rows")
             if (mention.size == 0 and evidence.step.rows == [[None]]) or evidence.printed.has_year(mention):
                 return Figure(mention.text, "step", [evidence.position])
         return None
 
-    def _is_misplaced(self, evidence: StepEvidence, value: float, mention: Mention) -> bool:
-        """Whether the answer gives one row's label or one column's name, and with it the value of another."""
-        line = self._lines[mention.line]
-        places = evidence.places.get(value) if len(evidence.grid) > 1 else None
-        if not places:
-            return False
-        beside = self._on_line[mention.line]
-        if (under := evidence.column_it_is_under(mention)) is not None:
-            places = [(row, column) for row, column in places if column == under]
-            if not places:
-                return True
-            beside = [mention]
-        if evidence.is_entry_for_a_row(line):
-            named = evidence.rows_named_in(line)
-        else:
-            named = evidence.rows_it_is_said_of(mention)
-            beside = [other for other in beside if not evidence.rows_it_is_said_of(other)]
-        if not named or any(row in named for row, _ in places):
-            return False
-        own = Numbers(number for row in named for _, column in places if (number := evidence.grid[row][column]))
-        return not any(own.written_as(reading) for other in beside for reading in other.readings())
-
     def _claims_a_cell(self, mention: Mention) -> bool:
         is_plain = not (mention.unit or conventions.is_a_bound(mention))
-        return is_plain and mention.is_short and any(evidence.claims_a_cell(mention) for evidence in self._steps)
+        return is_plain and mention.is_short and any(placing.claims_a_cell(mention) for placing in self._placings)
 
     def _in_question_or_code(self, mention: Mention) -> Figure | None:
         if self._claims_a_cell(mention):
@@ -130,6 +118,9 @@ class _Tracer:
             )
             if restated or _rewords_a_bound(mention, evidence.settings) or evidence.in_code.has_year(mention):
                 return Figure(mention.text, "step", [evidence.position], SET_IN_CODE)
+            if _restates(mention, evidence.in_findings):
+                self._working.cite(mention, Operand(mention.value))
+                return Figure(mention.text, "step", [evidence.position], IN_A_FINDING)
             if mention.size in evidence.rows_shown and not mention.unit:
                 return Figure(mention.text, "step", [evidence.position], "the rows shown")
         return None
@@ -156,16 +147,18 @@ class _Tracer:
             may_round = origin == "earlier" or reading.digits >= 3 or reading.hedge == "about"
             if not ((numbers.written_as(reading) and may_round) or _restates(reading, numbers)):
                 continue
-            # Reference text is full of short numbers, so beside a result one must show that it is quoted.
-            beside_a_result = origin == "dictionary" and any(evidence.step.columns for evidence in self._steps)
-            line = self._lines[mention.line]
-            in_a_row = self._claims_a_cell(mention) or any(each.is_entry_for_a_row(line) for each in self._steps)
-            if not (beside_a_result and (reading.is_short or in_a_row)) or is_quoted_from(
-                text, reading, in_a_row=in_a_row
-            ):
+            if origin != "dictionary" or self._is_quoted(reading, text):
                 self._working.cite(reading, Operand(reading.value))
                 return Figure(mention.text, origin)
         return Figure(mention.text, origin) if numbers.has_year(mention) else None
+
+    def _is_quoted(self, mention: Mention, dictionary: str) -> bool:
+        """Reference text is full of numbers, so beside a result a round one must show that it comes from there."""
+        line = self._lines[mention.line]
+        in_a_row = self._claims_a_cell(mention) or any(placing.is_entry_for_a_row(line) for placing in self._placings)
+        if not any(evidence.step.columns for evidence in self._steps) or (mention.digits >= 3 and not in_a_row):
+            return True
+        return is_quoted_from(dictionary, mention, in_a_row=in_a_row)
 
     def _date(self, date: DateMention) -> Figure | None:
         for evidence in self._steps:

@@ -10,6 +10,7 @@ from iquery.checks.figures import conventions
 from iquery.checks.figures.arithmetic import MOST_OPERANDS, Derivation, best_fit, combinations, may_be_a_sum, shares
 from iquery.checks.figures.evidence import Operand, StepEvidence
 from iquery.checks.figures.mentions import Mention
+from iquery.checks.figures.placing import Placing
 
 _FEW = 2  # So few numbers beside a figure are evidently what it was worked out from.
 _LEADING_ROWS = 10
@@ -20,8 +21,8 @@ _Circle = tuple[list[Derivation], bool]  # Candidates, and whether they are evid
 class Working:
     """Holds the figures traced so far, line by line, since those are what arithmetic starts from."""
 
-    def __init__(self, steps: Sequence[StepEvidence], lines: Sequence[str]) -> None:
-        self._steps, self._lines = steps, lines
+    def __init__(self, steps: Sequence[StepEvidence], placings: Sequence[Placing], lines: Sequence[str]) -> None:
+        self._steps, self._placings, self._lines = steps, placings, lines
         self._cited: dict[int, list[tuple[Operand, float]]] = {}  # Each with its value as the answer rounded it.
 
     def cite(self, mention: Mention, operand: Operand) -> None:
@@ -48,9 +49,10 @@ class Working:
         line = self._lines[mention.line]
         beside = self._cited.get(mention.line, [])
         on_line = [operand for operand, _ in beside]
-        rows = [operand for evidence in self._steps for operand in evidence.operands(evidence.rows_named_in(line))]
+        placed = zip(self._steps, self._placings, strict=True)
+        rows = [operand for evidence, placing in placed for operand in evidence.operands(placing.rows_named_in(line))]
         near = [*rows, *on_line]
-        is_entry = any(evidence.is_entry_for_a_row(line) for evidence in self._steps)
+        is_entry = any(placing.is_entry_for_a_row(line) for placing in self._placings)
         few = len({operand.value for operand in on_line if not operand.is_derived}) <= _FEW
         if not mention.unit:
             yield from self._of_a_column(mention, near, is_entry)

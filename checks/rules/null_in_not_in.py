@@ -42,7 +42,9 @@ def _returns_null(query: RanQuery, inner: exp.Expr) -> bool:
     if stored and not stored.column.nullable:
         return False
     listed = probes.with_clause(inner.parent or inner, f"not_in_list (v) AS ({probes.sql(inner)})")
-    found = probes.finds_a_row(f"{listed}SELECT 1 FROM not_in_list WHERE v IS NULL", scan=query.matched_rows, keep=False)
+    found = probes.finds_a_row(
+        f"{listed}SELECT 1 FROM not_in_list WHERE v IS NULL", scan=query.matched_rows, keep=False
+    )
     if found is None and stored and not inner.args.get("where"):
         name = query.catalog.source.quote(stored.column.name)
         found = probes.finds_a_row(

@@ -93,7 +93,7 @@ def test_any_text_can_be_traced(text):
 
 
 MISSPELT = ("unknown_value", "people.gender has no value 'male'.")
-AS_TEXT = ("text_as_number", "bills.paid holds numbers as text.")
+AS_TEXT = ("text_as_number", "bills.paid holds numbers as text. 11 are blank.")
 WRONG = count("SELECT COUNT(*) FROM people WHERE gender = 'male'", 0, MISSPELT)
 RIGHT = count("SELECT COUNT(*) FROM people WHERE gender = 'Male'", 574)
 NO_ROWS = step("SELECT name FROM people WHERE gender = 'male'", warn=[MISSPELT, ("empty", "No rows.")])
@@ -127,7 +127,7 @@ CUT = step("SELECT * FROM bills", columns=["paid"], rows=[[19.5]], truncated=Tru
         ([FRAME, step(extract="SELECT * FROM people", frame="df"), MEAN], "The mean is 41.5.", []),
         (
             [count("SELECT AVG(paid) FROM bills", 20.7, AS_TEXT), count("SELECT AVG(f(paid)) FROM bills", 22.1)],
-            "22.1",
+            "22.1, leaving out 11 blanks",
             [],
         ),
         (
