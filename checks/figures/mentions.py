@@ -174,7 +174,7 @@ def _read(match: re.Match[str], text: str, line: int) -> Mention:
 
 
 def _under_header(mention: Mention, header: str) -> Mention:
-    mention = replace(mention, before=f"{header.strip()}| {mention.before.strip()}", header=header)
+    mention = replace(mention, before=f"{header.strip()}| {mention.before.lstrip()}", header=header)
     scale = _HEADER_SCALE.search(header)
     factor = _SCALES.get(scale[0]) or _SCALES[scale[0].lower()] if scale else 1
     return _borrow(mention, "percent" if _HEADER_PERCENT.search(header) else "", factor)
