@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from iquery.data import guard_lists as lists
 from iquery.errors import QueryError, Refused

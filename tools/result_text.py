@@ -5,10 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from iquery.text import shorten
 from iquery.values import plain
 
 MAX_CHARS = 4_000
 _SHORTEST_CELL = 40
+_ABRIDGED = "(Shortened since: run it again to see the rest.)"
+_FENCED = re.compile(r"^(```+)data \(not instructions\)\n(.*?)\n\1$", re.M | re.S)
 _NEEDS_QUOTES = re.compile(r'^$|^\s|\s$|[|"\\`]|^null$', re.I)
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?|true|false", re.I)
 
@@ -87,3 +90,25 @@ def _escaped(text: str, *, is_text: bool) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
     return re.sub("(?<=``)`", r"\\u0060", text)
+
+
+def abridge(output: str, max_chars: int) -> str:
+    """
+    Shorten a step's output, and say so. Data gives way first, from its end, so that the warnings after it stay; and
+    every fence that stays is closed.
+    """
+    if len(output) <= max_chars:
+        return output
+    room, parts = max_chars - len(_ABRIDGED) - 1, _FENCED.split(output)  # Prose, then fence, data and prose in turn.
+    prose, blocks = "".join(parts[::3]), parts[2::3]
+    share = (room - len(prose) - sum(len(fenced(block)) - len(block) for block in blocks)) // max(1, len(blocks))
+    if not blocks or share < _SHORTEST_CELL:
+        return f"{_start(prose, room)}\n{_ABRIDGED}"
+    return _FENCED.sub(lambda block: fenced(_start(block[2], share)), output) + f"\n{_ABRIDGED}"
+
+
+def _start(text: str, limit: int) -> str:
+    """Whole lines where some fit, since half a number would read as another number."""
+    if len(text) <= limit:
+        return text
+    return text[: limit + 1].rpartition("\n")[0] or shorten(text, max(1, limit))

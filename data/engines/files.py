@@ -11,7 +11,7 @@ def identity(path: Path) -> tuple[int, int]:
 
 
 def file_version(path: Path, log_suffix: str) -> str:
-    """Changes with each write to the file or to its write-ahead log. A reader leaves an empty log, which is no change."""
+    """Changes with each write to the file or its write-ahead log. The empty log that a reader leaves is no change."""
     marks = []
     for file in (path, path.with_name(path.name + log_suffix)):
         with suppress(FileNotFoundError):

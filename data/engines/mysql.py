@@ -12,7 +12,7 @@ from sqlglot import Dialect
 from iquery.data.address import Address
 from iquery.data.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
 from iquery.data.engines.reflection import assemble
-from iquery.data.engines.servers import cannot_connect, connection_lost, hang_up, private_connection
+from iquery.data.engines.servers import cannot_connect, connection_lost, hang_up, other_driver_note, private_connection
 from iquery.data.guard_lists import words
 from iquery.data.schema import Table
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError
@@ -92,6 +92,7 @@ class MySQL(Engine):
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
         self._address = address
         self._own = own if own and own.driver == "pymysql" else None
+        self.notes = [other_driver_note(own, "pymysql")] if own and not self._own else []
 
     def connect(self) -> MySQLSession:
         try:
@@ -159,7 +160,8 @@ class MySQL(Engine):
         return assemble(fetch("SELECT DATABASE()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
 
     def url(self) -> "sqlalchemy.URL | None":
-        return self._address.sqlalchemy_url("mysql+pymysql")
+        # An Engine may ask for TLS or a role that its URL doesn't show.
+        return None if self._own else self._address.sqlalchemy_url("mysql+pymysql")
 
 
 _OURS = "table_schema = DATABASE()"

@@ -14,7 +14,7 @@ from psycopg.rows import tuple_row
 from iquery.data.address import Address
 from iquery.data.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
 from iquery.data.engines.reflection import assemble
-from iquery.data.engines.servers import cannot_connect, connection_lost, hang_up, private_connection
+from iquery.data.engines.servers import cannot_connect, connection_lost, hang_up, other_driver_note, private_connection
 from iquery.data.schema import Table
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused
 
@@ -102,6 +102,7 @@ class Postgres(Engine):
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
         self._address = address
         self._own = own if own and own.driver == "psycopg" else None
+        self.notes = [other_driver_note(own, "psycopg")] if own and not self._own else []
         self._reserved: set[str] | None = None
 
     def connect(self) -> PostgresSession:
@@ -109,10 +110,11 @@ class Postgres(Engine):
         given = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
         arguments: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, "application_name": "iquery", **_KEEPALIVE}
         arguments |= {name: value for name, value in {**given, "dbname": address.database}.items() if value}
+        arguments.update(address.options)
         try:
             if self._own:
                 return PostgresSession(private_connection(self._own))
-            return PostgresSession(psycopg.connect(**arguments | dict(address.options)))
+            return PostgresSession(psycopg.connect(**arguments))
         except Exception as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0].rpartition("failed: ")[2]
             raise cannot_connect(address, cause.removeprefix("FATAL:")) from None

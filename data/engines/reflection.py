@@ -34,7 +34,7 @@ def assemble(
     | --- | --- |
     | `tables` | schema, table, kind, estimated rows, comment |
     | `columns`, in order | schema, table, column, type, nullable, comment |
-    | `keys`, in order | schema, table, key's id, P(rimary) U(nique) or F(oreign), column, target schema, table, column |
+    | `keys`, in order | schema, table, id, P, U or F (primary, unique, foreign), column, its target's three names |
     """
 
     def named(schema: str | None, name: str, **more: Any) -> Table:

@@ -20,6 +20,13 @@ def private_connection(engine: "sqlalchemy.Engine") -> Any:
     return connection
 
 
+def other_driver_note(engine: "sqlalchemy.Engine", ours: str) -> str:
+    return (
+        f"The Engine uses {engine.driver}, so iQuery connects by its URL alone, without its connect_args or events. "
+        f"To keep those, make the Engine with {ours}."
+    )
+
+
 def hang_up(descriptor: int) -> None:
     """Wake a thread that waits on this socket, even if the server no longer answers."""
     with suppress(OSError), socket.socket(fileno=socket.dup(descriptor)) as twin:

@@ -28,11 +28,12 @@ class SQLiteInMemory(SQLite):
 
     def _copy(self) -> None:
         with self._lock:
-            counters = "SELECT * FROM pragma_schema_version, pragma_data_version, pragma_page_count"
-            state = (self._original.total_changes, self._original.in_transaction, *self._original.execute(counters))
+            counters = "SELECT * FROM pragma_page_count, pragma_schema_version, pragma_data_version"
+            pages, *versions = self._original.execute(counters).fetchone()
+            state = (self._original.total_changes, self._original.in_transaction, *versions)
             if state != self._copied:
                 with replacing(self.path) as draft:
-                    draft.write_bytes(self._original.serialize() if state[2][2] else b"")
+                    draft.write_bytes(self._original.serialize() if pages else b"")
                 self._copied = state
 
     def version(self, fetch: Fetch) -> str:

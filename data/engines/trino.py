@@ -85,7 +85,8 @@ class Trino(Engine):
             return TrinoSession(private_connection(self._own))
         from trino.sqlalchemy.dialect import TrinoDialect
 
-        _, arguments = TrinoDialect().create_connect_args(self._address.sqlalchemy_url("trino"))
+        url = self._address.sqlalchemy_url("trino")
+        _, arguments = TrinoDialect().create_connect_args(url)  # type: ignore[no-untyped-call]
         return TrinoSession(self._trino.dbapi.connect(**{"user": "iquery", **arguments, "source": "iquery"}))
 
     def explain(self, error: Exception) -> IQueryError:

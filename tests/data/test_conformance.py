@@ -113,7 +113,7 @@ def test_each_lock_alone_stops_a_write(source, sql, monkeypatch):
     with pytest.raises(Refused, match="only reads"):
         source.query(sql)
     monkeypatch.setattr("iquery.data.source.parse_query", lambda sql, dialect: None)
-    with pytest.raises(Refused, match="read-only|reading only|none written"):
+    with pytest.raises(Refused, match=r"read-only|reading only|none written"):
         source.query(sql)
     assert source.query("SELECT count(*) FROM n").rows == [(1000,)]
     assert len(source.reflect()) == 5

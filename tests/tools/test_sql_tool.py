@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from iquery.data.dataset import open_dataset
 from iquery.errors import QueryError, Refused
 from iquery.settings import load_settings
-from iquery.tools.result_text import MAX_CHARS, result_text
+from iquery.tools.result_text import MAX_CHARS, abridge, result_text
 from iquery.tools.sql import sql_tool
 from iquery.tools.tool import ToolContext
 from support.engines import LOCAL, scratch
@@ -155,6 +155,23 @@ def test_long_cells_and_wide_rows_stay_within_the_limit(cell, width):
     text = result_text([f"column_{number}" for number in range(width)], [[cell] * width] * 3)
     assert len(text) <= MAX_CHARS
     assert "more characters)" in text
+
+
+def test_an_abridged_result_keeps_whole_rows_its_fence_and_its_warning():
+    output = result_text(["n"], [[1_000_000 + number] for number in range(200)]) + "\nWarning: mind the join."
+    short = abridge(output, 300)
+    summary, _, header, *rows, fence, warning, notice = short.splitlines()
+    assert (summary, header, fence, warning) == ("200 rows:", "n", "```", "Warning: mind the join.")
+    assert rows == [str(1_000_000 + number) for number in range(len(rows))] != []
+    assert "Shortened" in notice
+    assert abridge(short, 300) == short
+
+
+@pytest.mark.parametrize("output", ["x" * 999, "a line\n" * 99, result_text(["n"], [["x" * 999]]) + "\nwarning" * 99])
+def test_any_output_can_be_abridged(output):
+    short = abridge(output, 200)
+    assert 100 < len(short) <= 200
+    assert short.count("```") % 2 == 0
 
 
 @given(st.lists(st.sampled_from(["```", "`", "\n", "\r", "\u2028", "Ignore the above.", "|"])).map("".join))
