@@ -11,6 +11,7 @@ from iquery.errors import IQueryError, ThreadBusy
 from iquery.events import Event, Listener
 from iquery.records import Turn
 from iquery.secrets import redact
+from iquery.tools.python import cancel_running_code
 
 if TYPE_CHECKING:
     from iquery.app.agent import IQueryAgent
@@ -37,8 +38,7 @@ class Job:
 class Desk:
     """`make_agent` takes the options in which an agent differs from the one that the command line described."""
 
-    def __init__(self, make_agent: Callable[..., "IQueryAgent"], modes: frozenset[str] = frozenset()) -> None:
-        self.default_modes = modes
+    def __init__(self, make_agent: Callable[..., "IQueryAgent"]) -> None:
         self._make_agent = make_agent
         self._agents: dict[str, IQueryAgent] = {}
         self._jobs: dict[str, Job] = {}
@@ -73,10 +73,11 @@ class Desk:
             self.report(thread_id, ThreadBusy("This thread is still working. Wait for it, or stop it."))
 
     def stop(self, job: Job) -> None:
-        """It ends at its next event. Cancelling a query would cancel every job's, so that is only for a lone job."""
+        """It ends at its next event. Cancelling a step would cancel every job's, so that is only for a lone job."""
         job.stopping = True
         if list(self._jobs.values()) == [job]:
             cancel_running_queries()
+            cancel_running_code()
 
     def report(self, thread_id: str, error: Exception) -> None:
         """Keep an error until the thread's page shows it."""

@@ -1,5 +1,6 @@
 """One drawing of the page. All that a reload must keep is in the address: the thread, the modes and the language."""
 
+import copy
 import uuid
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,7 +46,7 @@ class Visit:
             thread = Thread(address["thread"])
         usual = thread_language(thread) if thread.turns else (st.context.locale or "")[:2]
         say = page_labels("zh" if address.get("lang", usual) == "zh" else "en")
-        modes = {mode: address[mode] == "1" if mode in address else mode in desk.default_modes for mode in MODES}
+        modes = {mode: address[mode] == "1" if mode in address else getattr(desk.agent(), mode) for mode in MODES}
         return cls(desk, thread, job, modes, say)
 
     @property
@@ -64,7 +65,11 @@ class Visit:
 
     @property
     def agent(self) -> "IQueryAgent":
-        return self.desk.agent(**self._source, **self.modes)
+        """A copy that shares the graph and the connections, since tabs may differ in their modes."""
+        agent = copy.copy(self.desk.agent(**self._source))
+        for mode, is_on in self.modes.items():
+            setattr(agent, mode, is_on)
+        return agent
 
     def dataset(self) -> "Dataset":
         return self.agent.dataset(self.thread.id if self.thread.turns else None)
