@@ -19,7 +19,8 @@ SELECT range AS id, 'customer ' || hash(range) % 100000 AS customer,
 FROM range({rows})
 """
 EUROPEAN = """
-SELECT * REPLACE (strftime(day, '%d.%m.%Y') AS day, translate(format('{{:,.2f}}', amount), ',.', '.,') || ' €' AS amount,
+SELECT * REPLACE (strftime(day, '%d.%m.%Y') AS day,
+                  translate(format('{{:,.2f}}', amount), ',.', '.,') || ' €' AS amount,
                   replace(score::VARCHAR, '.', ',') AS score)
 FROM ({orders})
 """

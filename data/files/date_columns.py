@@ -11,9 +11,9 @@ from iquery.errors import SetupError
 from iquery.text import language_of
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?)?")
-_BIRTH = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento|出生|生日", re.IGNORECASE)
-_DATE_NAME = re.compile(r"\b(date|datum|fecha|dob)\b|日期", re.IGNORECASE)
-_NO_DATE_NAME = re.compile(r"\b(to|by|per|at|on|since|key|id|sk|days|count|number)\b", re.IGNORECASE)
+_BIRTH = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento|出生|生日")
+_DATE_NAME = re.compile(r"\b(date|datum|fecha|dob)\b|日期")
+_NO_DATE_NAME = re.compile(r"\b(to|by|per|at|on|since|key|id|sk|days|count|number)\b")
 _CLOCK_PARTS = "['noon', 'hour', 'minute', 'second', 'half', 'utc', 'sign', 'zone_hour', 'zone_minute']"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _LAST_YEAR = 2049
@@ -36,7 +36,7 @@ class Dates:
         self._clocks = [re.search(TRAILING_CLOCK, shape.text) for shape in column.shapes]
         self._iso = all(_ISO.fullmatch(shape.text) for shape in column.shapes)
         self._day_sql = f"regexp_replace({column.cell}, '{TRAILING_CLOCK}', '')" if any(self._clocks) else column.cell
-        self._last_year = date.today().year if _BIRTH.search(column.name.replace("_", " ")) else _LAST_YEAR
+        self._last_year = date.today().year if _BIRTH.search(column.name_in_words) else _LAST_YEAR
         days = [] if self._iso else column.select(f"{self._day_sql}, min(line)", f"GROUP BY 1 LIMIT {_MAX_DAYS}")
         self._lines: dict[str, int] = dict(sorted(days, key=lambda day: day[1]))
         self._parts = {day: date_parts(day) for day in self._lines}
@@ -180,8 +180,7 @@ class Dates:
 
 def numbers_as_dates(column: Column) -> Reading | None:
     """20240105, or the 45296 that a spreadsheet shows for a date which has lost its format. The name must agree."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.name)
-    if not _DATE_NAME.search(words) or _NO_DATE_NAME.search(words):
+    if not _DATE_NAME.search(column.name_in_words) or _NO_DATE_NAME.search(column.name_in_words):
         return None
     cell = column.cell
     if all(shape.text == "99999999" for shape in column.shapes):

@@ -18,9 +18,10 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
-# What spreadsheets save in, weighted by how often. On a few accents the detector alone prefers rare code pages.
-_WEIGHTS = {"cp1252": 3.0, "gb18030": 2.0, "cp950": 1.5} | dict.fromkeys(
-    ("cp932", "cp949", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "mac-roman", "cp850"), 1.0
+_OTHER_ALPHABETS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874")
+# What spreadsheets save in. The usual ones get a head start: on a few accents the detector prefers rare code pages.
+_HEAD_STARTS = {"cp1252": 0.03, "gb18030": 0.015, "cp950": 0.01} | dict.fromkeys(
+    ("cp932", "cp949", "cp1250", "cp1254", "mac-roman", "cp850", *_OTHER_ALPHABETS), 0.005
 )
 _DETECTOR_NAMES = {"cp950": "big5hkscs"}
 _FAMILIAR_NAMES = {"cp1252": "Windows-1252", "gb18030": "GBK (GB18030)", "cp950": "Big5", "cp932": "Shift JIS"}
@@ -29,7 +30,9 @@ _SAMPLE_BYTES = 60_000
 
 _CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
 _FOREIGN_FIELD = re.compile(rb'(?<![^,;\t"\r\n])[^,;\t"\r\n\x80-\xff]*+[\x80-\xff][^,;\t"\r\n]*')
-_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0‘’“”–—…•]{4}|[A-Za-z][¤¦¨¯³¹¸¼½¾ƒˆ‡‰‹›][a-z]")
+_NOT_WESTERN = re.compile(
+    r"[^\x00-\x7f\xa0‘’“”–—…•]{4}|[A-Za-z][£¥¿¤¦¨¯³¹¸¼½¾ƒˆ‡‰‹›Ÿ][a-z]|[a-z][Ýýþ]|[¤¥¦¨¬¯¶¸¹¼¾][@-ÿ]"
+)
 
 
 @dataclass(frozen=True)
@@ -112,9 +115,29 @@ def _foreign_fields(file: DataFile) -> list[bytes]:
     return list(fields)
 
 
-def _guess(file: DataFile) -> str:
+def _scores(sample: bytes) -> dict[str, float]:
+    """The detector's confidence in each encoding. Two of them decode almost any bytes, and must also make sense."""
     import chardet
 
+    names = {_DETECTOR_NAMES.get(name, name): name for name in _HEAD_STARTS}
+    results = chardet.detect_all(sample, ignore_threshold=True, compat_names=False, include_encodings=names)
+    confidence = {names.get(result["encoding"] or ""): result["confidence"] for result in results}
+    scores = {name: confidence.get(name, 0) + head_start for name, head_start in _HEAD_STARTS.items()}
+    western = sample.decode("cp1252", "replace").splitlines()
+    if sum(bool(_NOT_WESTERN.search(field)) for field in western) > len(western) / 8:
+        scores["cp1252"] = confidence.get("cp1252", 0) / 2
+    chinese = [character for character in sample.decode("gb18030", "replace") if not character.isascii()]
+    rare = sum(not (c.encode("gb2312", "ignore") or c.encode("big5", "ignore")) for c in chinese)
+    if rare > len(chinese) / 4:
+        scores["gb18030"] = 0
+    if re.search("[ぁ-ヶ]{3}", sample.decode("cp932", "replace")):  # The detector overlooks a few words of kana.
+        scores["cp932"] += 0.1
+    if not re.search(rb"[\x80-\xff]{3}", sample):  # Lone accents, not words in another alphabet.
+        scores |= dict.fromkeys(_OTHER_ALPHABETS, 0)
+    return scores
+
+
+def _guess(file: DataFile) -> str:
     fields = _foreign_fields(file)
     line = _bad_line(file, "utf-8")
     as_utf8 = [field.decode(errors="replace") for field in fields]
@@ -125,20 +148,14 @@ def _guess(file: DataFile) -> str:
         )
 
     sample = b"\n".join(fields)[:_SAMPLE_BYTES]
-    names = {_DETECTOR_NAMES.get(name, name): name for name in _WEIGHTS}
-    results = chardet.detect_all(sample, ignore_threshold=True, compat_names=False, include_encodings=names)
-    confidence = {names.get(result["encoding"] or ""): result["confidence"] for result in results}
-    scores = {name: (confidence.get(name, 0) + 0.005) * weight for name, weight in _WEIGHTS.items()}
-    if _NOT_WESTERN.search(sample.decode("cp1252", "replace")):
-        scores["cp1252"] /= _WEIGHTS["cp1252"]
-
+    scores = _scores(sample)
     readings: dict[str, str] = {}  # Encodings that give the same text are no rivals.
     for name in sorted(scores, key=scores.__getitem__, reverse=True):
         text = sample.decode(name, "replace")
         if len(readings) < 2 and text not in readings.values() and _bad_line(file, name) is None:
             readings[name] = text
-    best, *rivals = readings  # Two of the code pages decode any bytes at all.
-    if rivals and scores[best] < scores[rivals[0]] * _CLEAR_LEAD:
+    best, *rivals = readings  # Some of the code pages decode any bytes at all.
+    if rivals and best != "cp1252" and scores[best] < scores[rivals[0]] * _CLEAR_LEAD:
         field = next((field for field in fields if field.decode(best) != field.decode(rivals[0])), fields[0])
         options = " or ".join(f"{shown(field.decode(name))} (--encoding {name})" for name in readings)
         raise SetupError(f"{file.label}, line {line}: the encoding is unclear. It could be {options}. Say which.")

@@ -15,7 +15,7 @@ TOTAL = (
     r"|.*(?:合 *[计計]|[总總] *[计計和])[:：]?"
 )
 _GRAND_TOTAL = re.compile(r"(?i)grand total:?|totals|total:|gesamt(?:summe|ergebnis)|[合总總] *[计計][:：]?")
-_STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|count|min|max|overall|all|平均值?):?")
+_STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|overall|平均值?):?")
 _NOTE = re.compile(
     r"(?i)[*†‡©]|#\W|```|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
     r"(?:notes?|sources?|data source|quelle|fuente|legend|key)\s*\d*\s*[:：]|"
@@ -49,7 +49,8 @@ def _may_be_note(row: Row, body: Body) -> bool:
     filled = len(row.filled)
     if body.usual_filled == 1 or filled <= max(1, body.usual_filled / 2):
         return True
-    return not body.values(row) and (_is_worded(row) or row.fields != body.rows[0].fields)
+    unlike_data = filled < body.usual_filled or body.labels(row)
+    return not body.values(row) and bool((unlike_data and _is_worded(row)) or row.fields != body.rows[0].fields)
 
 
 def _is_worded(row: Row) -> bool:

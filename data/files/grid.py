@@ -134,7 +134,9 @@ def stage_rows(bench: Workbench, label: str, rows: Iterable[tuple[int, Sequence[
                 width = len(cells)
                 check_width(label, width)
             write((line, len(cells), *cells))
-    source = csv_sql(regular, ",", width, ("line", "fields"), "null_padding = true, parallel = false")
+    source = csv_sql(
+        regular, ",", width, ("line", "fields"), r"null_padding = true, parallel = false, new_line = '\r\n'"
+    )
     bench.make_room(width)
     bench.run(f"CREATE TABLE {name} AS SELECT line, fields, {tidied_sql(width)} FROM {source}")
     regular.unlink()

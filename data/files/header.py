@@ -10,7 +10,6 @@ from statistics import median_high
 from iquery.data.files.cells import Kind, is_year, kind_of
 from iquery.data.files.grid import Row
 
-_SEARCH_ROWS = 60
 _COMMENT = re.compile(r"#|//|```")
 
 
@@ -115,7 +114,7 @@ def _above_values(rows: Sequence[Row], body: Body) -> int | None:
     best, best_score = None, (0, 0)
     widest_data = data_rows = 0
     after_gap = False
-    for index, row in enumerate(rows[:_SEARCH_ROWS]):
+    for index, row in enumerate(rows):
         filled = len(row.filled)
         if not filled:
             after_gap = True
@@ -143,7 +142,7 @@ def _above_values(rows: Sequence[Row], body: Body) -> int | None:
 
 def _above_text(rows: Sequence[Row], body: Body) -> int | None:
     """With only text to go by, the first row that is about as wide as the table."""
-    candidates = [index for index, row in enumerate(rows[:_SEARCH_ROWS]) if row.filled and not _is_caption(row, body)]
+    candidates = [index for index, row in enumerate(rows) if row.filled and not _is_caption(row, body)]
     if not candidates:
         return next(index for index, row in enumerate(rows) if row.filled)
     half = body.usual_filled / 2
@@ -162,7 +161,8 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
             best = index
     header = rows[best]
     below = [row for row in rows[best + 1 :] if row.cells != header.cells]
-    recurring = sum(any(row.cells[n] == cell for row in below) for n, cell in enumerate(header.cells) if cell)
+    repeats = [sum(row.cells[n] == cell for row in below) for n, cell in enumerate(header.cells) if cell]
+    recurring = sum(count > len(below) / 10 for count in repeats)
     has_address = any(re.fullmatch(r"\S+@\S+\.\w+|https?://\S+", cell) for cell in header.cells)
     return None if has_address or recurring >= max(len(header.filled) / 2, 1) else best
 
@@ -181,8 +181,9 @@ def _continues_header(row: Row, below: Row, body: Body) -> bool:
     beside = [cell for n, cell in enumerate(below.cells) if cell and n not in body.kinds and cell != row.cells[n]]
     fills_gaps = any(below.cells[index] and not row.cells[index] for index in body.kinds if index)
     in_brackets = all(cell[0] in "([（" for cell in below.filled)
+    all_named = body.labels(below) == len({below.cells[index] for index in body.kinds}) == len(body.kinds) > 2
     is_section_title = len(below.filled) == 1 < len(body.kinds) and bool(below.cells[0])
-    return not is_section_title and below.cells != row.cells and (not beside or fills_gaps or in_brackets)
+    return not is_section_title and below.cells != row.cells and (not beside or fills_gaps or in_brackets or all_named)
 
 
 def _groups(above: Row, row: Row, body: Body) -> bool:

@@ -10,8 +10,9 @@ from iquery.data.files.header import Body, Header, find_header
 from iquery.data.files.names import counted, listed, literal, shown, unused_name
 from iquery.errors import SetupError
 
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 300
 _MAX_TABLES = 50
+_RULE = re.compile(r"[-=:+ ]+")
 
 
 @dataclass
@@ -94,8 +95,8 @@ def _table(grid: Grid, head: list[Row], end: int, blank: str) -> Table:
         same = [f"c{n} IS NOT DISTINCT FROM {literal(name)}" for n, name in enumerate(header.names) if name]
         if len(same) > 1 or body.kinds:
             _leave_out(table, " AND ".join(same[:20]), "repeated header")
-    if any(re.fullmatch(r"[-=:+ ]{3,}", "".join(row.cells)) for row in head if row.line == header.data_line):
-        _leave_out(table, f"line = {header.data_line} AND contains(concat({grid.cells_sql}), '---')", "ruled line")
+    if grid.width > 1 and any(_RULE.fullmatch("".join(row.cells)) for row in head if row.line == header.data_line):
+        _leave_out(table, f"line = {header.data_line}", "ruled line")
     _mind_totals(table, body)
     if grid.sheet is None:
         header = _check_lengths(table, header, body)

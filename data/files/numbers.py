@@ -18,6 +18,11 @@ _NUMBER = re.compile(
 )
 _ACCOUNTING_ZERO = re.compile(rf"(?P<prefix>{_UNIT}) *-|- *(?P<suffix>{_UNIT})")
 _INFINITY = re.compile(r"-?(?:[iI]nf|[iI]nfinity)")
+_CONTACT_NAME = re.compile(
+    r"\b(zip|(zip|post|postal) ?code|plz|(tele)?phone|(phone|mobile) (no|number)|tel|fax)\.?$"
+    r"|(邮编|电话|手机号|身份证号?)$"
+)
+_CODE_NAME = re.compile(r"\b(version|section|clause|code|icd ?\d*|sku|id|no|ref)\.?$|(版本|编号|编码|代码)$")
 _SIGNS = {"", "+", "-", "−", "–", "()"}
 
 
@@ -102,13 +107,22 @@ class Numbers:
             remarks.append("read in per cent, so 12.5% is 12.5" if unit == "%" else f"read as amounts in {unit}")
         if any(number.sign == "()" for number in self.numbers.values()):
             remarks.append("numbers in brackets were read as negative")
+        if any(re.search(r"\d *-$", shape.text) for shape in self.numbers):
+            remarks.append("numbers with a minus after them were read as negative")
         return Reading(f"CAST({self._plain_sql(mark)} AS {sql_type})", tuple(remarks), comment)
 
     def _is_code(self) -> bool:
         """Postal codes and telephone numbers would lose their leading zero or plus."""
         if all(re.fullmatch(r"\+[\d ]{8,}", shape.text) for shape in self.numbers):
             return True
-        return any(re.match(r"0\d|\+\d{10,}$", shape.text) for shape in self.numbers)
+        if any(re.match(r"0\d|\+\d{10,}$", shape.text) for shape in self.numbers):
+            return True
+        name = self.column.name_in_words
+        if _CONTACT_NAME.search(name):
+            return all(re.fullmatch(r"[\d .]{4,}", shape.text) for shape in self.numbers)
+        # Version 1.10 is not version 1.1, nor is part 12E3 part 12000. But pandas saves the id 7 as 7.0.
+        odd = (not re.fullmatch(r"-?[\d,]+(\.0)?", shape.example) for shape in self.numbers)
+        return bool(_CODE_NAME.search(name)) and any(odd)
 
     def _misfit(self) -> tuple[Shape, str] | None:
         """The first value that can't be read on the same terms as the others."""

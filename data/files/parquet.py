@@ -14,7 +14,9 @@ def copy_parquet(bench: Workbench, file: DataFile, target: str) -> None:
     partitioned = any(part.parent != file.path for part in file.parts)
     source = f"read_parquet({paths}, union_by_name = true, hive_partitioning = {partitioned})"
     try:
-        [(size,)] = bench.run(f"SELECT coalesce(sum(total_uncompressed_size), 0) FROM parquet_metadata({paths})")
+        # A byte for each value at least: a run of a billion equal values takes up almost nothing in the file.
+        unpacked = "coalesce(sum(greatest(total_uncompressed_size, num_values)), 0)"
+        [(size,)] = bench.run(f"SELECT {unpacked} FROM parquet_metadata({paths})")
         check_size(file.label, size, bench.settings, unpacked=True)
         width = len(bench.run(f"DESCRIBE FROM {source}"))
         check_width(file.label, width)

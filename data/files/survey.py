@@ -3,6 +3,7 @@
 Ten million numbers have a few dozen shapes, so DuckDB looks at every value and Python judges only the shapes.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +45,11 @@ class Column:
     """SQL for the cell's text."""
     shapes: list[Shape] = field(default_factory=list)
 
+    @property
+    def name_in_words(self) -> str:
+        """`OrderDate` and `order_date` are both `order date`."""
+        return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.name).lower()
+
     def select(self, expressions: str, rest: str = "") -> list[tuple[Any, ...]]:
         return self.grid.bench.run(
             f"SELECT {expressions} FROM {self.grid.name} WHERE {self.rows_sql} AND {self.cell} IS NOT NULL {rest}"
@@ -64,17 +70,25 @@ class Column:
 
     def survey(self) -> bool:
         """Find the shapes. False if they are too many for anything but text."""
+        cell = self.cell
+        # translate() is slow. A plain number's or date's shape follows from its length and where its signs stand.
+        plain = rf"regexp_full_match({cell}, '-?\d+(\.\d+)?|\d{{4}}-\d\d-\d\d')"
         found = self.select(
-            f"translate({self.cell}, '012345678', '999999999'), regexp_matches({self.cell}, '^[^0-9]*0'), "
-            f"count(*), min(line), arg_min({self.cell}, line)",
-            f"GROUP BY ALL LIMIT {_MAX_SHAPES}",
+            f"count(*), min(line), arg_min({cell}, line)",
+            f"GROUP BY CASE WHEN NOT {plain} THEN translate({cell}, '012345678', '999999999') END, strlen({cell}), "
+            f"instr({cell}, '.'), instr({cell}, '-'), regexp_matches({cell}, '^[^0-9]*0') LIMIT {_MAX_SHAPES}",
         )
-        shapes = [Shape(text.replace("9", "0", 1) if zero else text, *rest) for text, zero, *rest in found]
+        shapes = [Shape(_shape_of(example), count, line, example) for count, line, example in found]
         self.shapes = sorted(shapes, key=lambda shape: shape.line)
         if any(character in _WIDE for shape in shapes for character in shape.text):
             self.cell = f"translate({self.cell}, '{_WIDE}', '{_NARROW}')"
             return self.survey()
         return len(shapes) < _MAX_SHAPES
+
+
+def _shape_of(value: str) -> str:
+    shape = re.sub("[0-9]", "9", value)
+    return shape.replace("9", "0", 1) if re.match("[^0-9]*0", value) else shape
 
 
 def narrowed(text: str) -> str:

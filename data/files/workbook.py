@@ -35,7 +35,7 @@ def read_workbook(bench: Workbench, file: DataFile) -> tuple[list[Grid], list[st
     except PasswordError:
         raise Unreadable(f"{file.label} is protected by a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile):
-        raise Unreadable(f"{file.label} is damaged, or is no workbook. Open it and save it again as .xlsx.") from None
+        raise Unreadable(f"{file.label} is damaged, encrypted or no workbook. Save it again as plain .xlsx.") from None
     notes = [f"skipped the hidden {'sheets' if len(hidden) > 1 else 'sheet'} {listed(hidden)}"] if hidden else []
     if package.uncalculated:
         notes.append(
@@ -55,7 +55,7 @@ def _open(file: DataFile) -> CalamineWorkbook:
 def _read_sheet(bench: Workbench, file: DataFile, sheet: CalamineSheet, package: Package) -> Grid:
     stored_numbers: set[int] = set()
     padding = package.padded.get(sheet.name, {})
-    top, left = sheet.start or (0, 0)
+    _, left = sheet.start or (0, 0)
     merged = {
         (first_row, column): last_row
         for (first_row, column), (last_row, last_column) in sheet.merged_cell_ranges or ()
@@ -65,12 +65,14 @@ def _read_sheet(bench: Workbench, file: DataFile, sheet: CalamineSheet, package:
     notes: dict[str, None] = {}
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for row, values in enumerate(sheet.to_python() if sheet.start else (), top):
+        for row, values in enumerate(sheet.iter_rows() if sheet.start else ()):
             cells = [_text(value) for value in values]
             for index, value in enumerate(values):
                 place = (row, index + left)
                 if isinstance(value, float) and not value.is_integer():
                     stored_numbers.add(index)
+                elif isinstance(value, float) and abs(value) > 2**53:
+                    notes["it holds numbers longer than the 15 digits that a spreadsheet keeps exactly"] = None
                 elif padding and place in padding:
                     cells[index] = cells[index].zfill(padding[place])
                 if merged and place in merged and cells[index]:

@@ -69,6 +69,7 @@ def test_a_file_as_saved_gives_the_clean_table(content, note):
         ("\nDee,Rome,1", ("Dee", "Rome", 1)),
         ("Total,Paris,900", ("Total", "Paris", 900)),
         ("Dee,Rome,42", ("Dee", "Rome", 42)),
+        ("Max,,14", ("Max", None, 14)),
         ("#1 Fan,Rome,", ("#1 Fan", "Rome", None)),
     ],
 )
@@ -109,6 +110,7 @@ TABLES = {
     ),
     "short rows": ("a,b,c\n1,2\n3,4,5\n", ["a", "b", "c"], [(1, 2, None), (3, 4, 5)]),
     "quoted lines": ('a,b\n1,"x\n\ny, ""z"""\n2,w\n', ["a", "b"], [(1, 'x\n\ny, "z"'), (2, "w")]),
+    "a header of two lines": ('"unit\nprice",b\n1,"x\ry"\n', ["unit price", "b"], [(1, "x\ry")]),
     "escaped quotes": ('a,b\n1,"say \\"hi\\", Jo"\n', ["a", "b"], [(1, 'say "hi", Jo')]),
     "backslashes": ('a,b\n1,"C:\\new\\"\n', ["a", "b"], [(1, "C:\\new\\")]),
     "inches": ('a,b\n1,5" nail\n2,"Big" Joe\n', ["a", "b"], [(1, '5" nail'), (2, '"Big" Joe')]),

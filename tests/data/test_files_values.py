@@ -157,6 +157,21 @@ def test_numbers_are_dates_only_where_the_name_says_so(name, cells, values):
     assert column(cells, name=name)[0] == values
 
 
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("ZipCode", ["10001", "94105"], ["10001", "94105"]),
+        ("phone", ["612 345 678"], ["612 345 678"]),
+        ("phone calls", ["1200"], [1200]),
+        ("app_version", ["1.1", "1.10"], ["1.1", "1.10"]),
+        ("part no.", ["12E3", "500-"], ["12E3", "500-"]),
+        ("customer_id", ["7", "8"], [7, 8]),
+    ],
+)
+def test_a_name_can_show_that_digits_are_a_code(name, cells, values):
+    assert column(cells, name=name)[0] == values
+
+
 def test_na_is_a_country_beside_missing_numbers():
     loaded = load_text("iso,sex,n\nNA,male,NA\nDE,NA,2\nFR,#N/A,3\n")
     assert loaded.rows() == [("NA", "male", None), ("DE", None, 2), ("FR", None, 3)]
