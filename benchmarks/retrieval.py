@@ -92,7 +92,7 @@ def with_other_databases(data, target):
 
 
 def without_prefixes(data, target):
-    """Spider's tables under their own names, numbered where they clash, so that only keys tell what belongs together."""
+    """Spider's tables under their own names, numbered, so that only keys tell what belongs together."""
     names, used = {}, Counter()
 
     def rename(table):

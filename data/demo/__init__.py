@@ -7,7 +7,7 @@ from pathlib import Path
 from iquery.errors import SetupError
 from iquery.paths import replacing
 
-_EDITION = 1  # Raise it when the generator changes.
+_EDITION = 2  # Raise it when the generator changes.
 
 
 def demo_database(home: Path) -> Path:

@@ -91,13 +91,16 @@ def _services(dice: _Dice, senior: bool, monthly: bool, tenure: int) -> tuple[di
 def _churn_risk(customer: Customer, tenure: int) -> float:
     log_odds = (
         {"Month-to-month": -0.1, "One year": -0.8, "Two year": -1.8}[str(customer["Contract"])]
-        + {"No": -0.8, "DSL": 0, "Fiber optic": 1.1}[str(customer["InternetService"])]
+        + {"No": -0.5, "DSL": 0, "Fiber optic": 0.9}[str(customer["InternetService"])]
         - 0.55 * math.log(tenure)
         + 0.4 * (customer["PaymentMethod"] == "Electronic check")
         + 0.35 * (customer["PaperlessBilling"] == "Yes")
         + 0.3 * (customer["SeniorCitizen"] == 1)
         + 0.3 * (customer["OnlineSecurity"] == "No")
         + 0.3 * (customer["TechSupport"] == "No")
+        + 0.4 * (customer["StreamingTV"] == "Yes")
+        + 0.4 * (customer["StreamingMovies"] == "Yes")
+        + 0.35 * (customer["MultipleLines"] != "No")
         - 0.3 * (customer["Dependents"] == "Yes")
     )
-    return 1 / (1 + math.exp(0.4 - log_odds))
+    return 1 / (1 + math.exp(0.82 - log_odds))

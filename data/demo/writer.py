@@ -9,6 +9,7 @@ from typing import Any
 
 from iquery.data.address import Address
 from iquery.data.demo.tables import TABLES, Customer, create_sql
+from iquery.data.files import is_data_file
 from iquery.data.location import complete, locate
 from iquery.errors import IQueryError, SetupError
 from iquery.paths import replacing
@@ -31,8 +32,8 @@ def write_tables(url: str, customers: Sequence[Customer]) -> dict[str, int]:
     try:
         with _file(place, url) if isinstance(place, Path) else _server(place) as (cursor, family):
             _refuse_existing(cursor, family)
-            if family == "mysql":
-                _fill_then_rename(cursor, customers)
+            if isinstance(place, Address) and family == "mysql":
+                _fill_then_rename(cursor, customers, place)
             else:
                 fill(cursor, family, customers)
     except IQueryError:
@@ -59,16 +60,17 @@ def fill(cursor: Any, family: str, customers: Sequence[Customer], suffix: str = 
     cursor.execute("COMMIT")
 
 
-def _fill_then_rename(cursor: Any, customers: Sequence[Customer]) -> None:
+def _fill_then_rename(cursor: Any, customers: Sequence[Customer], address: Address) -> None:
     """MySQL cannot roll back CREATE TABLE, but it renames several tables as one act."""
     suffix = f"_draft_{uuid.uuid4().hex[:8]}"
     try:
         fill(cursor, "mysql", customers, suffix)
         cursor.execute("RENAME TABLE " + ", ".join(f"{table}{suffix} TO {table}" for table in TABLES))
     except BaseException:
-        with suppress(Exception):  # The first error is the one to tell.
-            cursor.connection.ping(reconnect=True)  # Ctrl-C in mid-query closes the connection.
-            cursor.execute("DROP TABLE IF EXISTS " + ", ".join(table + suffix for table in reversed(TABLES)))
+        with suppress(Exception):  # Ctrl-C in mid-query has closed the connection already.
+            cursor.execute("ROLLBACK")
+        with suppress(Exception), _server(address) as (fresh, _):  # The first error is the one to tell.
+            fresh.execute("DROP TABLE IF EXISTS " + ", ".join(table + suffix for table in reversed(TABLES)))
         raise
 
 
@@ -86,6 +88,8 @@ def _file(path: Path, url: str) -> Iterator[tuple[Any, str]]:
         if path.exists() and path.stat().st_size:
             with path.open("rb") as file:
                 is_duckdb = file.read(12)[8:] == b"DUCK"
+        elif is_data_file(path):
+            raise SetupError(f"The demo is four tables, which {path.name} cannot hold. Name a .sqlite or .duckdb file.")
         else:
             is_duckdb = url.startswith("duckdb:") or (path.suffix in (".duckdb", ".ddb") and "://" not in url)
             path = stack.enter_context(replacing(path))

@@ -12,9 +12,7 @@ CREATE TABLE People (id INTEGER PRIMARY KEY, city TEXT, paid TEXT, born TEXT, ph
 INSERT INTO People VALUES (1, 'São Paulo', '9.5', '1990-01-02', x'00', 1), (2, '北京市', ' ', '1985-12-31', NULL, 'a'),
     (3, 'New York', '100', NULL, x'01', 2.5), (4, 'New York', NULL, '2001-05-05', NULL, NULL)
 """
-ENDLESS = (
-    "CREATE VIEW slow AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) AS m FROM n"
-)
+ENDLESS = "CREATE VIEW slow AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n"
 
 
 def test_a_small_table_is_measured_whole_in_one_query():
@@ -151,9 +149,14 @@ def test_odd_types_on_duckdb():
 
 @pytest.mark.parametrize(
     ("text", "value", "score"),
-    [("new york", "New York", 100), ("NewYork", "New York", 95), ("New Yrok", "New York", 87.5), ("北京", "北京市", 86.7),
-     ("sao paulo", "São Paulo", 95)],
-)  # fmt: skip
+    [
+        ("new york", "New York", 100),
+        ("NewYork", "New York", 95),
+        ("New Yrok", "New York", 87.5),
+        ("北京", "北京市", 86.7),
+        ("sao paulo", "São Paulo", 95),
+    ],
+)
 def test_the_stored_spelling_is_found(text, value, score):
     (match,) = opened(sqlite_file(PEOPLE)).primary.find_values(text)
     assert (match.table, match.column, match.value, match.score) == ("People", "city", value, score)

@@ -74,9 +74,13 @@ def test_a_file_that_is_no_database_is_left_alone(name):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("tenure", "months", "no column tenure"), ("Male,0", "Male,x", "Line 3 .* 'x' for SeniorCitizen"),
-     ("5575-GNVDE", "7590-VHVEG", "Line 3 .* repeats"), (",1889.5", "", "Line 3 .* too few")],
-)  # fmt: skip
+    [
+        ("tenure", "months", "no column tenure"),
+        ("Male,0", "Male,x", "Line 3 .* 'x' for SeniorCitizen"),
+        ("5575-GNVDE", "7590-VHVEG", "Line 3 .* repeats"),
+        (",1889.5", "", "Line 3 .* too few"),
+    ],
+)
 def test_a_wrong_csv_is_explained_before_anything_is_written(old, new, cause):
     Path("t.csv").write_text("\n".join(shared(TELCO).read_text().splitlines()[:3]).replace(old, new))
     with pytest.raises(SetupError, match=cause):
@@ -125,8 +129,16 @@ def test_the_dictionary_links_everyday_words_to_stored_values():
                 word: f"{column.name}={value}" for value, words in column.value_labels.items() for word in words
             }
     expected = {
-        "customers": "user_demographics", "客户": "user_demographics", "senior": "SeniorCitizen=1", "老年": "SeniorCitizen=1",
-        "men": "gender=Male", "男性": "gender=Male", "women": "gender=Female", "churned": "Churn=Yes", "流失": "Churn=Yes",
-        "合同": "Contract", "月费": "MonthlyCharges",
-    }  # fmt: skip
+        "customers": "user_demographics",
+        "客户": "user_demographics",
+        "senior": "SeniorCitizen=1",
+        "老年": "SeniorCitizen=1",
+        "men": "gender=Male",
+        "男性": "gender=Male",
+        "women": "gender=Female",
+        "churned": "Churn=Yes",
+        "流失": "Churn=Yes",
+        "合同": "Contract",
+        "月费": "MonthlyCharges",
+    }
     assert {word: meanings.get(word) for word in expected} == expected

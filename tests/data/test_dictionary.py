@@ -84,8 +84,16 @@ def test_short_files_in_older_encodings(text, encoding):
         *(
             f"{heading}\n\n| Column Name | Description |\n|-|-|\n| id | the marker |"
             for heading in (
-                "## orders", "##orders", "### 2.1 `Orders` table", "## Table: shop.orders", "## 订单表（orders）",
-                "## 一、orders表", "**orders**", "orders\n------", "## orders\n### Columns", "## orders - what was bought",
+                "## orders",
+                "##orders",
+                "### 2.1 `Orders` table",
+                "## Table: shop.orders",
+                "## 订单表（orders）",
+                "## 一、orders表",
+                "**orders**",
+                "orders\n------",
+                "## orders\n### Columns",
+                "## orders - what was bought",
             )
         ),
         "## orders\n\nColumn | Type | Notes\n--- | --- | ---\n**`id`** | int | the marker",
@@ -97,7 +105,7 @@ def test_short_files_in_older_encodings(text, encoding):
         "- orders.id: the marker",
         "| Table | Column | Description |\n|-|-|-|\n| orders | status | x |\n| | id | the marker |",
     ],
-)  # fmt: skip
+)
 def test_layouts_reach_the_right_column_once(dictionary):
     dataset = opened(sqlite_file(SHOP), dictionary)
     assert "the marker" in dataset.primary.table("orders").column("id").description
@@ -180,9 +188,17 @@ From the till.
     dataset = opened(sqlite_file(SHOP), dictionary)
     text = schema_text(dataset)
     for passage in (
-        "Amounts are in cents", "How orders are counted", "Twice a day", "# not a heading\nSELECT 41", "closes on Fridays",
-        "since the year 2020", "Origin: From the till", "Owner: Accounts", "dropped last year", "the refund's number",
-    ):  # fmt: skip
+        "Amounts are in cents",
+        "How orders are counted",
+        "Twice a day",
+        "# not a heading\nSELECT 41",
+        "closes on Fridays",
+        "since the year 2020",
+        "Origin: From the till",
+        "Owner: Accounts",
+        "dropped last year",
+        "the refund's number",
+    ):
         assert text.count(passage) == 1, passage
     assert not dataset.primary.table("order_items").column("id").description
 
@@ -216,9 +232,10 @@ def test_a_csv_that_names_its_tables(separator):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "Cannot read"), (b"PK\3\4" + bytes(range(256)), "not text"), (b"x" * 9_000_000, "larger")],
+    ("content", "cause"),
+    [(None, "Cannot read"), (b"PK\3\4" + bytes(range(256)), "not text"), (b"x" * 9_000_000, "larger")],
     ids=["missing", "binary", "huge"],
-)  # fmt: skip
+)
 def test_an_unusable_file_is_named(content, cause):
     if content:
         Path("d.md").write_bytes(content)
