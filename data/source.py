@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -85,18 +85,21 @@ class Source:
         label: str,
         place: str,
         name: str = "database",
-        notes: Sequence[str] = (),
         table_filter: TableFilter | None = None,
     ) -> None:
         self.name, self.label, self.dialect = name, label, engine.dialect
         self.key = hashlib.sha256(f"{place}{table_filter or ''}".encode(errors="replace")).hexdigest()[:16]
-        self.notes = [*notes, *engine.notes]
         self._engine, self._settings, self._filter, self._pool = engine, settings, table_filter, Pool(engine)
         try:
             self.product = engine.product(self._fetch)
         except BaseException:
             self.close()
             raise
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should be told: what the file reader skipped or assumed, and protections that are lacking."""
+        return list(self._engine.notes)
 
     def query(self, sql: str, *, max_rows: int | None = None, timeout: float | None = None) -> Result:
         """The first rows. Raises `Refused`, `QueryError`, `QueryTimeout` or `SourceUnavailable`."""

@@ -108,9 +108,7 @@ def _server_engine(given: Database, address: Address, settings: Settings) -> Eng
 
 
 def _files_source(paths: list[Path], settings: Settings, progress: Progress) -> Source:
-    from iquery.data.engines.duckdb import DuckDB
-    from iquery.data.files import load_files
+    from iquery.data.engines.loaded_files import DuckDBOfFiles
 
-    loaded = load_files(paths, settings, progress)
     label, place = ", ".join(path.name for path in paths), "\n".join(sorted(map(str, paths)))
-    return Source(DuckDB(loaded.database), settings, name="files", label=label, place=place, notes=loaded.notes)
+    return Source(DuckDBOfFiles(paths, settings, progress), settings, name="files", label=label, place=place)

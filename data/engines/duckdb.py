@@ -1,4 +1,4 @@
-"""DuckDB files, which also hold the user's CSV, Excel and Parquet files once they are loaded."""
+"""DuckDB files, through DuckDB's own API."""
 
 import re
 import threading
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from iquery.data.engines.files import file_version, identity
+from iquery.data.engines.on_disk import file_version, identity
 from iquery.data.engines.protocol import Cursor, Engine, Fetch, Row
 from iquery.data.engines.reflection import assemble
 from iquery.data.schema import Table

@@ -47,7 +47,7 @@ class Session(Protocol):
 
 class Engine(Protocol):
     dialect: str  # sqlglot's name.
-    notes: Sequence[str] = ()  # The protections that it lacks.
+    notes: Sequence[str] = ()  # What the user should be told, such as the protections that it lacks.
 
     def connect(self) -> Session: ...
 

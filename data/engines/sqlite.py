@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlglot import exp
 
-from iquery.data.engines.files import file_version, identity
+from iquery.data.engines.on_disk import file_version, identity
 from iquery.data.engines.protocol import Cursor, Engine, Fetch, Row
 from iquery.data.engines.reflection import assemble
 from iquery.data.guard_lists import PRAGMAS_OF_A_NAME, PRAGMAS_OF_NOTHING

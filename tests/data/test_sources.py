@@ -340,6 +340,16 @@ def test_files_beside_a_database_are_a_second_source(tmp_path, settings):
     assert files.query("SELECT a.a + b.b FROM a JOIN b USING (id)").rows == [(10,)]
 
 
+def test_a_file_that_changes_while_open_is_loaded_again(tmp_path):
+    (tmp_path / "a.csv").write_text("id,n\n1,5\n")
+    with opened("a.csv") as source, opened("a.csv") as other:
+        before = source.version()
+        assert source.version() == before
+        (tmp_path / "a.csv").write_text("id,n\n1,5\n2,6\n")
+        assert source.version() != before
+        assert source.query("SELECT sum(n) FROM a").rows == other.query("SELECT sum(n) FROM a").rows == [(11,)]
+
+
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
 def test_a_database_file_needs_no_heavy_library(dialect, tmp_path):
     code = """if True:
