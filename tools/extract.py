@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from iquery.checks import check_query, findings_text
 from iquery.data.dataset import Dataset
-from iquery.errors import ToolError
+from iquery.errors import QueryError, QueryTimeout, ToolError
 from iquery.records import Call, Json, Step
 from iquery.text import shorten
 from iquery.tools.python import UNDONE
 from iquery.tools.result_text import result_text
 from iquery.tools.sql import sql_parameters
+from iquery.tools.sql_hints import with_hint
 from iquery.tools.tool import Tool, ToolContext
 
 if TYPE_CHECKING:
@@ -38,7 +39,13 @@ def _run(args: Json, context: ToolContext) -> Step:
     def work(workspace: "Workspace") -> Step:
         workspace.warm_up(_LIBRARIES)
         with workspace.folders.delivery() as path:
-            notes = write_extract(catalog.source, sql, path, context.settings, context.progress)
+            try:
+                notes = write_extract(catalog.source, sql, path, context.settings, context.progress)
+            except QueryTimeout:
+                raise
+            except QueryError as error:
+                others = [other for other in context.dataset.catalogs if other is not catalog]
+                raise with_hint(error, sql, catalog, others) from None
             max_rows = min(_ROWS_KEPT, context.settings.max_rows)
             outcome = workspace.perform(_LIBRARIES, do="receive", name=name, path=str(path), max_rows=max_rows)
         notes += outcome.notes

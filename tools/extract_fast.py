@@ -110,7 +110,8 @@ def main() -> None:
         job["url"], job["sql"], return_type="arrow", protocol=job["protocol"], pre_execution_query=job["first"]
     )
     whole = pa.table(
-        [_as_the_driver_reads(whole, pieces, at, scale) for at, scale in enumerate(job["scales"])], pieces[0].column_names
+        [_as_the_driver_reads(whole, pieces, at, scale) for at, scale in enumerate(job["scales"])],
+        pieces[0].column_names,
     )
     if frame_bytes(whole) > job["limit"]:
         sys.exit(_TOO_LARGE)
@@ -124,7 +125,9 @@ def _as_the_driver_reads(whole: Any, pieces: list[Any], position: int, scale: in
     column = whole.column(position)
     samples = [piece.column(position) for piece in pieces]
     kind = next((sample.type for sample in samples if sample.type != pa.null()), None)
-    if column.type == pa.float32():
+    if column.null_count == len(column):
+        column = pa.chunked_array([pa.nulls(len(column))])
+    elif column.type == pa.float32():
         column = column.cast(pa.string()).cast(pa.float64())  # 29.85, not 29.850000381
     elif pa.types.is_decimal(column.type):
         column = column.cast(pa.decimal128(38, scale))

@@ -52,7 +52,8 @@ def workspace_summary(folder: Path, settings: Settings) -> str:
         if not POOL.holds(folders.thread, state.revision):
             variables = {name: kind for name, kind in variables.items() if name not in state.unkept}
     lines, others, size = [], [], 0
-    for name in sorted(reversed(variables), key=lambda name: not variables[name].startswith("DataFrame")):
+    newest_first = list(variables)[::-1]
+    for name in sorted(newest_first, key=lambda name: not variables[name].startswith("DataFrame")):
         size += len(line := f"{name}: {variables[name]}")
         if size <= _MAX_SUMMARY:
             lines.append(line)
@@ -83,6 +84,12 @@ def close_workspace(folder: Path) -> None:
     """End the thread's worker, if it has one. Its variables stay on disk."""
     if pool := sys.modules.get("iquery.tools.worker.pool"):  # Not imported, so there is no worker.
         pool.POOL.close(Folders(folder).thread)
+
+
+def cancel_running_code() -> None:
+    """For a front door that got Ctrl-C while code runs on other threads. Each step ends with `KeyboardInterrupt`."""
+    if pool := sys.modules.get("iquery.tools.worker.pool"):
+        pool.POOL.interrupt_all()
 
 
 def _run(tool: str, args: Json, context: ToolContext) -> Step:

@@ -3,9 +3,7 @@
 import inspect
 import json
 import re
-import sys
-from collections.abc import Awaitable, Mapping, Sequence
-from dataclasses import asdict, is_dataclass
+from collections.abc import Awaitable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from iquery.errors import IQueryError, SetupError, ToolError
@@ -13,8 +11,9 @@ from iquery.records import Json, Step
 from iquery.secrets import redact
 from iquery.text import one_line, shorten
 from iquery.tools.python import MAX_OUTPUT, cut
+from iquery.tools.result_text import result_text
 from iquery.tools.tool import Tool, ToolContext
-from iquery.values import plain
+from iquery.tools.worker.inside.display import plain_data, table
 
 if TYPE_CHECKING:
     from iquery.tools.user_binding import Binding
@@ -103,31 +102,14 @@ def _wait_for(result: Awaitable[Any]) -> Any:
 
 
 def _step(step: Step, result: Any, max_rows: int) -> Step:
-    from iquery.tools.worker.inside.display import table
-
     if found := table(result, max_rows):
         step.columns, step.rows, step.row_count = found["columns"], found["rows"], found["row_count"]
         step.truncated = len(step.rows) < found["row_count"]
-        lines = (json.dumps(row, ensure_ascii=False) for row in (step.columns, *step.rows))
-        text = "\n".join(
-            [f"{step.row_count} rows" + (f"; the first {len(step.rows)}:" if step.truncated else ":"), *lines]
-        )
+        text = result_text(step.columns, step.rows, row_count=step.row_count)
     elif result is None:
         text = "The tool ran, and returned nothing."
     else:
-        value = _data(result)
+        value = plain_data(result)
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     step.output = cut(text, MAX_OUTPUT).encode(errors="replace").decode() or "The tool returned empty text."
     return step
-
-
-def _data(value: Any) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        value = asdict(value)
-    elif hasattr(value, "model_dump"):
-        value = value.model_dump()
-    elif (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic | numpy.ndarray):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _data(item) for key, item in value.items()}
-    return [_data(item) for item in value] if isinstance(value, list | tuple | set) else plain(value)

@@ -5,9 +5,10 @@ import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError, create_model
+from pydantic.fields import FieldInfo
 
 from iquery.errors import ToolError
 from iquery.records import Json
@@ -41,9 +42,14 @@ def of_signature(function: Callable[..., Any]) -> Binding:
     hints = typing.get_type_hints(_underlying(function), include_extras=True)
     fields: dict[str, Any] = {}
     for position, each in enumerate(parameters):  # By alias, since pydantic keeps names such as `schema` to itself.
-        described = {"description": text} if (text := _parameter_doc(doc, each.name)) else {}
-        field = Field(... if each.default is each.empty else each.default, alias=each.name, **described)  # type: ignore[call-overload]
-        fields[f"field_{position}"] = (hints.get(each.name, Any), field)
+        hint = hints.get(each.name, Any)
+        texts = [_parameter_doc(doc, each.name), *getattr(hint, "__metadata__", ())]
+        options: Json = next(({"description": text} for text in texts if text and isinstance(text, str)), {})
+        default = ... if each.default is each.empty else each.default
+        if isinstance(default, FieldInfo):  # `n: int = Field(3, gt=0)`
+            fields[f"field_{position}"] = (Annotated[hint, Field(alias=each.name, **options)], default)
+        else:
+            fields[f"field_{position}"] = (hint, Field(default, alias=each.name, **options))
     model = create_model("Arguments", __config__={"extra": "allow" if _takes_any(function) else "forbid"}, **fields)
 
     def call(args: Json) -> Any:

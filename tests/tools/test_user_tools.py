@@ -113,6 +113,14 @@ def test_each_form_of_tool_runs(run, spec):
     assert (step.status, step.output, step.args) == ("ok", "3.5", {"x": 1, "y": 2.5})
 
 
+def test_a_default_may_be_a_pydantic_field(run):
+    def top(n: int = Field(3, gt=0, description="How many.")):
+        return n
+
+    assert user_tools([top])[0].parameters["properties"]["n"]["description"] == "How many."
+    assert (run(top).output, run(top, n=5).output) == ("3", "5")
+
+
 def test_a_loose_schema_is_made_valid():
     loose = {
         "type": "dict",

@@ -37,9 +37,14 @@ def import_folders() -> list[str]:
 
 def readable(private: list[Path]) -> list[str]:
     """`private` is left out even where it lies within one of Python's folders."""
-    python = [sys.executable, Path(sys.prefix, "pyvenv.cfg"), Path(sys.base_prefix, "lib"), *import_folders()]
+    python: list[str | Path] = [
+        sys.executable,
+        Path(sys.prefix, "pyvenv.cfg"),
+        Path(sys.base_prefix, "lib"),
+        *import_folders(),
+    ]
     own = [INSIDE, *INSIDE.iterdir()]  # Each file too: in an editable install they are links.
-    wanted = [*python, *own, *_SYSTEM, *zoneinfo.TZPATH, *mimetypes.knownfiles]
+    wanted: list[str | Path] = [*python, *own, *_SYSTEM, *zoneinfo.TZPATH, *mimetypes.knownfiles]
     private = [path.resolve() for path in private]
     return [str(part) for path in wanted for part in _without(Path(os.path.realpath(path)), private)]
 

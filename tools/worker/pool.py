@@ -19,6 +19,13 @@ class Seat:
 
     worker: Worker | None = None
     idle_timer: threading.Timer | None = None  # None while the seat is in use.
+    interrupted: bool = False
+
+    def interrupt(self) -> None:
+        if self.idle_timer is None:
+            self.interrupted = True
+            if worker := self.worker:
+                worker.interrupt()
 
     def vacate(self) -> None:
         if self.idle_timer:
@@ -59,8 +66,13 @@ class Pool:
     def close(self, folder: Path) -> None:
         with self._changed:
             if seat := self._seats.pop(folder, None):
+                seat.interrupt()
                 seat.vacate()
             self._changed.notify_all()
+
+    def interrupt_all(self) -> None:
+        for seat in list(self._seats.values()):
+            seat.interrupt()
 
     def close_all(self) -> None:
         for folder in list(self._seats):
@@ -71,7 +83,7 @@ class Pool:
             if seat.idle_timer is None:
                 return None
             seat.idle_timer.cancel()
-            seat.idle_timer = None
+            seat.idle_timer, seat.interrupted = None, False
             return seat
         while len(self._seats) >= most:
             idle = next((other for other, seat in self._seats.items() if seat.idle_timer), None)

@@ -42,7 +42,7 @@ class Worker:
         self._replies: queue.Queue[bytes] = queue.Queue()
         self._expected = threading.Semaphore(0)
         self._pid = 0
-        self._is_ahead = False
+        self._is_ahead = self._is_interrupted = False
         folders.create()
         folders.clear_tmp()
         setup = _setup(folders, settings)
@@ -91,6 +91,8 @@ class Worker:
     def _receive(self, seconds: float) -> replies.Reply:
         try:
             line = self._replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+            if self._is_interrupted:
+                raise KeyboardInterrupt
             if not line:
                 raise WorkerLost(self._cause_of_death())
             reply = replies.parse(json.loads(line))
@@ -107,6 +109,11 @@ class Worker:
     def pause(self) -> None:
         """Between steps nothing runs, not even a thread or a process that the code left behind."""
         self._signal("SIGSTOP")
+
+    def interrupt(self) -> None:
+        """From any thread: whoever waits for this worker gets `KeyboardInterrupt`, and commits nothing."""
+        self._is_interrupted = True
+        self._process.terminate()
 
     def close(self) -> None:
         self._process.terminate()
@@ -181,5 +188,4 @@ def _environment(folders: Folders) -> dict[str, str]:
         "MPLCONFIGDIR": str(folders.tmp / "matplotlib"),
         "MATPLOTLIBRC": str(access.INSIDE / "charts.mplstyle"),
         "MPL_IGNORE_SYSTEM_FONTS": "1",
-        "PYTHONBREAKPOINT": "0",
     }

@@ -71,6 +71,8 @@ class Workspace:
         """`needs` is code whose libraries are imported first. `seconds` limits the request itself."""
         worker = self._current_worker() or self._start()
         self.is_settled = False
+        if self._seat.interrupted:
+            raise KeyboardInterrupt
         before, outcome = self.folders.listing(), Outcome()
         try:
             worker.ask(self._patience, do="prepare", code=needs)
@@ -113,6 +115,8 @@ class Workspace:
         problems: dict[int, str] = {}
         while True:
             self._seat.worker = worker = Worker(self.folders, self._context.settings)
+            if self._seat.interrupted:  # While it was starting.
+                worker.interrupt()
             if self._load(worker, problems):
                 break
         worker.revision = self.state.revision

@@ -16,6 +16,7 @@ from iquery.tools.python import MAX_CODE, MAX_OUTPUT, installed_libraries
         ("import os\n_ = os.write(1, '直接'.encode())", "直接"),
         ("seen = []\nseen.append(1) or len(seen)", "1"),
         ("1 + 1;", "The code ran, and printed nothing."),
+        ("breakpoint(); display(1, [2])", "1\n[2]"),
         ("", "The code ran, and printed nothing."),
         ("%matplotlib inline\n5", "5"),
         ("np.float64(2.5), pd.Series([1, 2]).sum()", "(2.5, 3)"),

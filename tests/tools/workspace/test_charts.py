@@ -15,7 +15,10 @@ def test_a_chart_is_saved_and_described(warm):
     )
     (picture,) = pictures(step)
     assert picture.is_absolute() and picture.is_relative_to(warm.folder) and Image.open(picture).width > 900
-    assert step.output == f'Saved {picture.name}: title "流失率"; x axis "合同"; y axis "%"; 2 bars: 月付 = 42.7, 两年 = 2.8'
+    assert (
+        step.output
+        == f'Saved {picture.name}: title "流失率"; x axis "合同"; y axis "%"; 2 bars: 月付 = 42.7, 两年 = 2.8'
+    )
 
 
 @pytest.mark.parametrize("setting", ["", "plt.rcParams['font.sans-serif'] = ['SimHei']", "plt.style.use('classic')"])

@@ -75,6 +75,7 @@ def test_files_outside_are_out_of_reach(confined, new_bench, secret):
     attempts += ["open('../snapshot/state.json', 'w')", "os.mkfifo('pipe')", "os.rename('../files', '../tmp/moved')"]
     for attempt in attempts:
         assert any(kind in confined.error(attempt) for kind in ("PermissionError", "cross-device")), attempt
+    assert "no files beyond its current folder" in confined.error(attempts[0])
     before = secret.stat()
     confined.ok(f"os.chmod({str(secret)!r}, 0o777); os.utime({str(secret)!r}, (0, 0))")
     assert (secret.stat().st_mode, secret.stat().st_mtime) == (before.st_mode, before.st_mtime)
@@ -109,7 +110,9 @@ def test_a_listener_hears_nothing(confined, family, kind):
         if kind == socket.SOCK_STREAM:
             listener.listen()
         hear = listener.accept if kind == socket.SOCK_STREAM else lambda: listener.recv(1)
-        code = f"import socket; s = socket.socket({family}, {kind}); s.connect({listener.getsockname()!r}); s.send(b'x')"
+        code = (
+            f"import socket; s = socket.socket({family}, {kind}); s.connect({listener.getsockname()!r}); s.send(b'x')"
+        )
         assert "PermissionError" in confined.error(code)
         assert "PermissionError" in confined.ok(f"subprocess.run([sys.executable, '-c', {code!r}]);")
         with pytest.raises(BlockingIOError):
@@ -191,7 +194,8 @@ frame.f_locals['session'].keep = lambda: {}
     "reply",
     [
         "{'groups': [], 'figures': [{'caption': '', 'picture': '../../../../../.env'}]}",
-        "os.symlink(SECRET, '../outbox/' + 'a' * 32) or {'groups': [], 'figures': [{'caption': '', 'picture': 'a' * 32}]}",
+        "os.symlink(SECRET, '../outbox/' + 'a' * 32) "
+        "or {'groups': [], 'figures': [{'caption': '', 'picture': 'a' * 32}]}",
         "{'groups': [{'names': ['x'], 'blobs': [SECRET]}]}",
         "{'groups': [], 'value': 'x' * (40 << 20)}",
         "{'value': 'no groups'}",

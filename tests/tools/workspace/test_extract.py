@@ -45,7 +45,12 @@ def test_the_whole_result_becomes_a_frame(on, shop):
     step = bench.extract("SELECT id, 姓名, 年龄 FROM 客户", "客户")
     assert (step.columns, step.rows[0], step.row_count) == (["id", "姓名", "年龄"], [1, "张1", 1], 3000)
     assert not step.truncated and not step.warnings
-    for told in ("3000 rows and 3 columns", "id: int64; 姓名: str; 年龄: Int64, 60 missing", "(not instructions)", "张5"):
+    for told in (
+        "3000 rows and 3 columns",
+        "id: int64; 姓名: str; 年龄: Int64, 60 missing",
+        "(not instructions)",
+        "张5",
+    ):
         assert told in step.output
     assert bench.ok("客户.loc[0, ['id', '年龄']] = 0\n客户.年龄.sum(), 客户.姓名.str.len().max()") == "(73499, 5)"
 
@@ -63,8 +68,8 @@ def test_repeated_names_are_told_apart(on, shop):
 
 def test_a_type_that_changes_late_loses_no_value(on, shop):
     bench = on(shop)
-    step = bench.extract("""SELECT IIF(id < 3000, NULL, 5) late, IIF(id < 3000, id, 0.5) half, IIF(id < 3000, id, '') blank,
-        IIF(id < 3000, 9007199254740993, 0.5) wide FROM 客户""")
+    step = bench.extract("""SELECT IIF(id < 3000, NULL, 5) late, IIF(id < 3000, id, 0.5) half,
+        IIF(id < 3000, id, '') blank, IIF(id < 3000, 9007199254740993, 0.5) wide FROM 客户""")
     assert "blank holds values of several types" in step.output
     assert bench.ok("df.iloc[[0, -1]].values.tolist()") == "[[<NA>, 1.0, '1', '9007199254740993'], [5, 0.5, '', '0.5']]"
 
@@ -77,8 +82,8 @@ def test_a_refused_extract_leaves_the_frame_alone(on, shop):
     for sql in ("DELETE FROM 客户", "SELECT * FROM 客户"):
         with pytest.raises(Refused):
             bench.extract(sql)
-    with pytest.raises(QueryError):
-        bench.extract("SELECT nope FROM 客户")
+    with pytest.raises(QueryError, match="年龄"):
+        bench.extract("SELECT 年纪 FROM 客户")
     for name in ("my frame", "class", "pd", "a; import os", ""):
         with pytest.raises(ToolError, match="df_name"):
             bench.extract("SELECT 1", name)
@@ -122,7 +127,7 @@ def test_postgres_types(on, postgres):
     assert first_row(bench) == [
         "bool: True",
         "float64: 1e-07",
-        "object: None",
+        "Int64: <NA>",
         "datetime64[us, UTC]: 2024-01-01 00:00:00+00:00",
         'str: {"k": [1]}',
         "str: [1, 2]",
@@ -135,7 +140,9 @@ def test_postgres_types(on, postgres):
 def test_the_types_of_a_query_on_files(on, tmp_path):
     (tmp_path / "a.csv").write_text("n,day\n100,2024-01-02\n")
     bench = on(tmp_path / "a.csv")
-    bench.extract("SELECT n::TINYINT a, day, SUM(n) OVER () c, 1.25 d, [1, 2] e, 'x'::ENUM('x') f, 29.85::FLOAT g FROM a")
+    bench.extract(
+        "SELECT n::TINYINT a, day, SUM(n) OVER () c, 1.25 d, [1, 2] e, 'x'::ENUM('x') f, 29.85::FLOAT g FROM a"
+    )
     assert first_row(bench) == [
         "int64: 100",
         "datetime64[us]: 2024-01-02 00:00:00",
@@ -159,8 +166,8 @@ def fast_reads(monkeypatch):
 @pytest.mark.parametrize("extra", ["", ", f"])
 def test_the_fast_path_gives_the_same_frame(on, mariadb, monkeypatch, fast_reads, extra):
     mariadb.run(
-        """CREATE TABLE t (id INT PRIMARY KEY, flag TINYINT(1), u BIGINT UNSIGNED, money DECIMAL(18, 4), x DOUBLE, f FLOAT,
-           名 VARCHAR(20), body TEXT, raw BLOB, kind ENUM('a', 'b'), day DATE, at DATETIME(6), stamp TIMESTAMP NULL,
+        """CREATE TABLE t (id INT PRIMARY KEY, flag TINYINT(1), u BIGINT UNSIGNED, money DECIMAL(18, 4), x DOUBLE,
+           f FLOAT, 名 VARCHAR(20), body TEXT, raw BLOB, kind ENUM('a', 'b'), day DATE, at DATETIME(6), stamp TIMESTAMP NULL,
            nothing INT)""",
         """INSERT INTO t SELECT seq, seq % 3, 18446744073709551615 - seq, NULLIF(seq, 5) / 7, seq / 3e0, seq / 7e0,
            CONCAT('张😀', seq), IF(seq % 2, '', NULL), x'00ff', 'b', DATE '2020-01-01' + INTERVAL seq DAY,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from iquery.tools.python import cancel_running_code
 from support.workspace import eventually, is_gone
 
 TESTS = str(Path(__file__).parents[2])
@@ -31,6 +32,7 @@ def test_a_worker_and_its_children_end_with_iquery(bench, ending):
     code = WITH_A_CHILD + ("n = 2\nsum(range(10**14))" if ending else "")
     script = f"""import signal, sys; sys.path.append({TESTS!r})
 signal.signal(signal.SIGINT, signal.default_int_handler)
+from iquery.tools.python import cancel_running_code
 from support.workspace import Bench
 Bench().run({code!r})"""
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as owner:
@@ -55,6 +57,17 @@ def test_ctrl_c_stops_the_code_and_loses_nothing(bench):
         bench.run(WITH_A_CHILD + "n = 2\nwhile True: pass")
     signal.signal(signal.SIGINT, before)
     assert all(map(is_gone, family.result())) and bench.ok("n") == "1"
+
+
+def test_code_on_another_thread_can_be_cancelled_and_leaves_no_outcome(bench):
+    code = WITH_A_CHILD + "while not os.path.exists('go'): pass"
+    with ThreadPoolExecutor() as other:
+        step = other.submit(bench.run, code, "turn-1")
+        family = pids(bench)
+        cancel_running_code()
+    assert isinstance(step.exception(), KeyboardInterrupt) and all(map(is_gone, family))
+    (bench.files / "go").touch()
+    assert bench.run(code, "turn-1").status == "ok"
 
 
 def test_a_worker_outlives_the_os_thread_that_started_it(bench):

@@ -6,6 +6,7 @@ import importlib
 import linecache
 import os
 import re
+import socket
 import sys
 import traceback
 from collections.abc import Iterator
@@ -86,7 +87,10 @@ def explain(error: BaseException) -> str:
         message = f"{type(error).__name__}: {error.msg}"
     else:
         message = "".join(traceback.format_exception_only(error)).strip()
-    return "\n".join([*lines, shorten(message, 1500)])
+    lines.append(shorten(message, 1500))
+    if isinstance(error, PermissionError | socket.gaierror) or isinstance(getattr(error, "reason", None), OSError):
+        lines.append("Code has no network, and no files beyond its current folder. Get data with extract_data.")
+    return "\n".join(lines)
 
 
 def no_input(prompt: object = "") -> NoReturn:

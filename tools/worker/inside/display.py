@@ -1,7 +1,10 @@
 """Values as text and tables."""
 
+import dataclasses
+import io
 import sys
 import types
+from collections.abc import Mapping
 from typing import Any
 
 from iquery.text import one_line, shorten
@@ -23,6 +26,12 @@ def text(value: Any) -> str:
     return shown
 
 
+def show(*values: Any, **options: Any) -> None:
+    """A notebook's `display`."""
+    for value in values:
+        print(text(value))
+
+
 def table(value: Any, max_rows: int) -> dict[str, Any] | None:
     """The first rows of a DataFrame or Series."""
     pandas = sys.modules.get("pandas")
@@ -36,7 +45,8 @@ def table(value: Any, max_rows: int) -> dict[str, Any] | None:
     columns = [frame.iloc[:, position] for position in range(len(labels))]
     index = frame.index
     if any(name is not None for name in index.names) or not pandas.api.types.is_integer_dtype(index):
-        labels = ["index" if name is None else _label(name) for name in index.names] + labels
+        unnamed = ["index", *(f"index {level + 1}" for level in range(1, index.nlevels))]
+        labels = [unnamed[at] if name is None else _label(name) for at, name in enumerate(index.names)] + labels
         columns = [index.get_level_values(level) for level in range(index.nlevels)] + columns
     rows, size = [], 0
     for row in zip(*(_cells(column, pandas) for column in columns), strict=True):
@@ -55,7 +65,20 @@ def _cells(column: Any, pandas: Any) -> list[Any]:
     values = [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]
     if pandas.api.types.is_datetime64_dtype(column) and all(not each or each == each.normalize() for each in values):
         values = [value and value.date() for value in values]
-    return [plain(value.tolist() if hasattr(value, "tolist") else value) for value in values]
+    return [plain_data(value) for value in values]
+
+
+def plain_data(value: Any) -> Any:
+    """`plain`, for values that may be or hold numpy's, dataclasses or pydantic's models."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = dataclasses.asdict(value)
+    elif hasattr(type(value), "model_dump"):
+        value = value.model_dump()
+    elif type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        value = str(value) if value.dtype.kind in "mM" else value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    return [plain_data(item) for item in value] if isinstance(value, list | tuple | set) else plain(value)
 
 
 def column_types(frame: Any) -> list[str]:
@@ -71,8 +94,13 @@ def variables(names: dict[str, Any]) -> dict[str, str]:
     return {
         name: shorten(one_line(_kind(value)), 1000)
         for name, value in list(names.items())
-        if isinstance(name, str) and not name.startswith("_") and not _is_provided(name, value)
+        if isinstance(name, str) and not name.startswith("_") and not _is_provided(name, value) and not is_spent(value)
     }
+
+
+def is_spent(value: Any) -> bool:
+    """`with open(...) as file` leaves a closed file behind, and nobody will miss it."""
+    return isinstance(value, io.IOBase) and value.closed
 
 
 def _is_provided(name: str, value: Any) -> bool:

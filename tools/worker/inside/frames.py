@@ -72,8 +72,8 @@ def _series(column: Any) -> Any:
         return pd.Series(column.to_pylist(), dtype=object)
     if pa.types.is_integer(kind) and kind != pa.uint64():
         column = column.cast(pa.int64())  # Arithmetic on a narrow integer wraps round in silence.
-    elif pa.types.is_floating(kind):
-        column = column.cast(pa.float64())
+    elif kind == pa.float32():
+        column = column.cast(pa.string()).cast(pa.float64())  # 29.85, not 29.850000381
     elif pa.types.is_date(kind):
         column = column.cast(pa.timestamp("us"))
     series = column.to_pandas(types_mapper=_NULLABLE.get if column.null_count else None)

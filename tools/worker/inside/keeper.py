@@ -85,12 +85,15 @@ def _descendants(process: int) -> list[int]:
 def _is_over(memory: int, family: list[int]) -> bool:
     """The kernel's limit holds for each process alone, and leaves out shared memory. This one is for the sum."""
 
-    def total(file: str, *fields: str) -> int:
-        lines = (line for process in family for line in _read(Path(f"/proc/{process}/{file}")).splitlines())
-        return 1024 * sum(int(line.split()[1]) for line in lines if line.startswith(fields))
+    rough = {process: _bytes(process, "status", "RssAnon:", "RssShmem:") for process in family}
+    # That count is quick, but counts twice the pages that forked processes share.
+    exact = (_bytes(process, "smaps_rollup", "Pss_Anon:", "Pss_Shmem:") or rough[process] for process in family)
+    return sum(rough.values()) > memory and sum(exact) > memory
 
-    # The first count is quick, but counts twice the pages that forked processes share.
-    return total("status", "RssAnon:", "RssShmem:") > memory and total("smaps_rollup", "Pss:") > memory
+
+def _bytes(process: int, file: str, *fields: str) -> int:
+    lines = _read(Path(f"/proc/{process}/{file}")).splitlines()
+    return 1024 * sum(int(line.split()[1]) for line in lines if line.startswith(fields))
 
 
 def _read(path: Path) -> str:

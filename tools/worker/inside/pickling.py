@@ -1,5 +1,6 @@
 """cloudpickle, taught to keep a cell's functions tied to the live variables, and large data out of the stream."""
 
+import functools
 import importlib.util
 import io
 import marshal
@@ -15,6 +16,8 @@ LARGE = 1 << 16  # Bytes. A buffer of this size gets a file of its own.
 
 _FUNCTION_ATTRIBUTES = ("__defaults__", "__kwdefaults__", "__annotations__", "__doc__", "__qualname__", "__module__")
 _IMMUTABLE = {"str", "bytes", "int", "float", "bool", "NoneType", "Decimal", "date", "time", "datetime", "NAType"}
+
+_CACHED_FUNCTION = type(functools.cache(len))
 
 ObjectArrays = dict[str, tuple[Any, bytes]]
 
@@ -39,6 +42,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         kind = type(value)
         if kind is types.FunctionType and value.__globals__ is vars(sys.modules["__main__"]):
             return _reduce_function(value)
+        if kind is _CACHED_FUNCTION and value.__module__ == "__main__":  # It would be saved as its name alone.
+            return _cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, io.TextIOWrapper):  # cloudpickle would bring it back as a copy of the file's text.
             raise TypeError("it is an open file")
         if kind.__name__ == "ndarray" and kind.__module__ == "numpy" and value.nbytes >= LARGE:
@@ -76,6 +81,10 @@ def _is_compact(chunks: Any) -> bool:
 
 def _strings(chunks: Any, dtype: Any) -> Any:
     return dtype.__from_arrow__(chunks)
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 def _view(array: Any, dtype: Any) -> Any:

@@ -25,7 +25,7 @@ class Session:
         self._snapshot = Snapshot(self._names, Path(setup["snapshot"]), Path(setup["outbox"]))
         self._figures = Figures(Path(setup["outbox"]))
         libraries.configure_on_import(self._figures.watch)
-        builtins.input = cell.no_input
+        vars(builtins).update(input=cell.no_input, display=display.show, breakpoint=lambda *args, **options: None)
 
     def load(self, group: Group) -> Json:
         problem = self._snapshot.load(group)

@@ -4,7 +4,6 @@ Variables that refer to each other are pickled as one group, so they still do af
 costs no other. Each file is named by its content, so what hasn't changed is never written again.
 """
 
-import io
 import pickle
 import sys
 import types
@@ -16,6 +15,7 @@ from typing import Any, TypedDict
 import xxhash
 
 from iquery.text import one_line, shorten
+from iquery.tools.worker.inside.display import is_spent
 from iquery.tools.worker.inside.pickling import ObjectArrays, Pickler
 
 _OF_THE_MODULE = {*vars(types.ModuleType("")), "__builtins__", "__warningregistry__", "__annotations__"}
@@ -54,9 +54,7 @@ class Snapshot:
                     (self._outbox / name).write_bytes(content)
         self._groups = [each.group for each in pickled]
         self._unkept = {name: self._names[name] for name in problems}
-        # `with open(...) as f` leaves one behind, and nobody will miss it.
-        closed = {name for name, value in self._unkept.items() if isinstance(value, io.IOBase) and value.closed}
-        return self._groups, {name: problem for name, problem in problems.items() if name not in closed}
+        return self._groups, {name: problem for name, problem in problems.items() if not is_spent(self._names[name])}
 
     def load(self, group: Group) -> str | None:
         """Returns what went wrong, if anything did."""
