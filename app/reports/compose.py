@@ -75,7 +75,8 @@ class Section:
         elif turn.status in ("answered", "waiting"):
             told = self.prose
         else:
-            told = [Callout("note", self.say(turn.status), self.prose)]
+            title = "unfinished" if turn.resumable and not turn.answer else turn.status
+            told = [Callout("note", self.say(title), self.prose)]
         return [*told, *warning_blocks(turn.warnings, self.say)]
 
     def footnotes(self) -> list[Block]:

@@ -50,6 +50,7 @@ REPORT: Phrases = {
     "refused": ("refused", "已拒绝"),
     "declined": ("Not answered", "未能回答"),
     "failed": ("This question failed", "此问题运行失败"),
+    "unfinished": ("This question has not finished", "此问题尚未完成"),
     "cancelled": ("Cancelled", "已取消"),
     "waiting_clarification": ("Waiting for a reply", "等待回复"),
     "waiting_plan": ("This plan waits for approval", "计划待批准"),

@@ -4,17 +4,15 @@ import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from iquery.app.agent import IQueryAgent
 from iquery.data.source import cancel_running_queries
 from iquery.errors import IQueryError, ThreadBusy
 from iquery.events import Event, Listener
 from iquery.records import Turn
 from iquery.secrets import redact
 from iquery.tools.python import cancel_running_code
-
-if TYPE_CHECKING:
-    from iquery.app.agent import IQueryAgent
 
 log = logging.getLogger("iquery")
 
@@ -36,21 +34,21 @@ class Job:
 
 
 class Desk:
-    """`make_agent` takes the options in which an agent differs from the one that the command line described."""
+    """`options` are those of `IQueryAgent`, as the command line gave them."""
 
-    def __init__(self, make_agent: Callable[..., "IQueryAgent"]) -> None:
-        self._make_agent = make_agent
+    def __init__(self, **options: Any) -> None:
+        self.options = options
         self._agents: dict[str, IQueryAgent] = {}
         self._jobs: dict[str, Job] = {}
         self._problems: dict[str, str] = {}
         self._lock = threading.Lock()
         self.settings = self.agent().settings
 
-    def agent(self, **options: Any) -> "IQueryAgent":
-        key = repr(sorted(options.items()))
+    def agent(self, **changes: Any) -> IQueryAgent:
+        key = repr(sorted(changes.items()))
         with self._lock:
             if key not in self._agents:
-                self._agents[key] = self._make_agent(**options)
+                self._agents[key] = IQueryAgent(**self.options | changes)
             return self._agents[key]
 
     def job(self, thread_id: str) -> Job | None:

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import streamlit as st
 
-from iquery.app.reports.blocks import Callout, paragraph, small_print
+from iquery.app.reports.blocks import paragraph, small_print
 from iquery.app.reports.compose import Section, byline, sections
 from iquery.app.reports.html import stylesheet
 from iquery.app.web.desk import Desk, Job, explain
@@ -102,7 +102,6 @@ def _show_turn(visit: Visit, section: Section, *, is_last: bool = False) -> None
         if is_last and turn.pending:
             show_pause(visit, turn, turn.pending)
         elif is_last and turn.resumable:
-            show([] if turn.answer else [Callout("note", "", [paragraph(visit.say("unfinished"))])])
             st.button(visit.say("carry_on"), type="primary", on_click=visit.decide, args=(None, None))
 
 

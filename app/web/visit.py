@@ -4,20 +4,19 @@ import copy
 import uuid
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import streamlit as st
 
+from iquery.app.agent import IQueryAgent
 from iquery.app.reports.labels import Labels, thread_language
 from iquery.app.web.desk import Desk, Job
 from iquery.app.web.uploads import Uploads
 from iquery.app.web.words import page_labels
+from iquery.data.dataset import Dataset
+from iquery.data.location import references, same_place
 from iquery.errors import UsageError
 from iquery.records import Thread
-
-if TYPE_CHECKING:
-    from iquery.app.agent import IQueryAgent
-    from iquery.data.dataset import Dataset
 
 MODES = ("expert", "confirm", "developer")
 
@@ -55,24 +54,24 @@ class Visit:
 
     @cached_property
     def _source(self) -> dict[str, Any]:
-        """Only a new thread needs telling: one that has begun remembers its source."""
-        if self.thread.turns:
-            return {}
-        data, dictionaries = self.uploads.data, self.uploads.dictionaries
-        return (
-            {"db": data, "dictionary": dictionaries} if data else {"dictionary": dictionaries} if dictionaries else {}
-        )
+        """How this thread's source differs from the command line's. A thread that has begun keeps its own."""
+        data, dictionaries, usual = self.uploads.data, self.uploads.dictionaries, self.desk.options.get("db")
+        if data and not self.thread.turns:
+            return {"db": data, "dictionary": dictionaries}
+        if self.thread.turns and usual and not same_place(references(usual), self.thread.db):
+            return {"db": None, "dictionary": None}
+        return {"dictionary": dictionaries} if dictionaries else {}
 
     @property
-    def agent(self) -> "IQueryAgent":
+    def agent(self) -> IQueryAgent:
         """A copy that shares the graph and the connections, since tabs may differ in their modes."""
         agent = copy.copy(self.desk.agent(**self._source))
         for mode, is_on in self.modes.items():
             setattr(agent, mode, is_on)
         return agent
 
-    def dataset(self) -> "Dataset":
-        return self.agent.dataset(self.thread.id if self.thread.turns else None)
+    def dataset(self) -> Dataset:
+        return self.agent.dataset(self.thread.id)
 
     def ask(self, question: str) -> None:
         agent, thread_id = self.agent, self.thread.id

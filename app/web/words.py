@@ -40,7 +40,6 @@ _PAGE: Phrases = {
     "working": ("Working…", "正在分析…"),
     "stop": ("Stop", "停止"),
     "earlier": ("Show the {} earlier questions", "显示之前的 {} 个问题"),
-    "unfinished": ("This question has not finished.", "此问题尚未完成。"),
     "carry_on": ("Carry on", "继续"),
     "export": ("Export", "导出"),
     "summarize": ("Add findings on top", "在开头加入主要发现"),

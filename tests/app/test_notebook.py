@@ -54,20 +54,21 @@ def test_the_notebook_runs_to_the_same_results_without_the_failed_steps(endpoint
     assert "your own tool rate" in text and "7.25" in text
 
 
-def test_a_notebook_on_a_server_and_a_file_holds_no_password(endpoint, mariadb, tmp_path, monkeypatch):
-    mariadb.run("CREATE TABLE sales (amount DECIMAL(10, 2))", "INSERT INTO sales VALUES (1.25), (2.50)")
+def test_a_notebook_on_a_server_and_a_file_holds_no_password(endpoint, postgres, tmp_path, monkeypatch):
+    password = "not-in-the-notebook"  # The test server trusts its user, and takes any.
+    postgres.run("CREATE TABLE sales (amount DECIMAL(10, 2))", "INSERT INTO sales VALUES (1.25), (2.50)")
     (tmp_path / "goals.csv").write_text("region,goal\nnorth,40\nsouth,2\n")
     endpoint.script(
         sql("SELECT sum(amount) FROM sales"),
         call("sql_inter", sql_query="SELECT sum(goal) FROM goals", source="files"),
         say("Done."),
     )
-    with IQueryAgent([mariadb.url, tmp_path / "goals.csv"]) as agent:
+    with IQueryAgent([postgres.url.replace("@", f":{password}@"), tmp_path / "goals.csv"]) as agent:
         agent.ask("Sales and goals?")
         path = agent.export("thread.ipynb")
-    assert mariadb.password not in path.read_text()
+    assert password not in path.read_text()
     assert "IQUERY_DB_PASSWORD" in path.read_text()
-    monkeypatch.setenv("IQUERY_DB_PASSWORD", mariadb.password)
+    monkeypatch.setenv("IQUERY_DB_PASSWORD", password)
     assert [outputs[0].data["text/plain"].split()[-1] for outputs in run(path)] == ["3.75", "42"]
 
 
