@@ -12,7 +12,7 @@ from iquery.text import shorten
 from iquery.tools.python import UNDONE
 from iquery.tools.result_text import result_text
 from iquery.tools.sql import sql_parameters
-from iquery.tools.sql_hints import with_hint
+from iquery.tools.sql_hints import reject_misread_names, with_hint
 from iquery.tools.tool import Tool, ToolContext
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def _run(args: Json, context: ToolContext) -> Step:
         workspace.warm_up(_LIBRARIES)
         with workspace.folders.delivery() as path:
             try:
+                reject_misread_names(sql, catalog)
                 notes = write_extract(catalog.source, sql, path, context.settings, context.progress)
             except QueryTimeout:
                 raise

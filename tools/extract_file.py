@@ -15,7 +15,7 @@ from iquery.tools import extract_fast
 from iquery.tools.extract_batches import to_batch
 
 _BATCH_ROWS, _BATCH_BYTES = 10_000, 4 << 20
-_LONG_RESULT = 10_000  # Rows. A shorter one isn't worth a second connection.
+_LONG_RESULT = 9_000  # Rows. A shorter one isn't worth a second connection.
 _QUICK_SECONDS = 3  # A query that is slower to begin isn't worth running again.
 
 

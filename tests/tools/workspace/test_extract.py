@@ -84,6 +84,8 @@ def test_a_refused_extract_leaves_the_frame_alone(on, shop):
             bench.extract(sql)
     with pytest.raises(QueryError, match="年龄"):
         bench.extract("SELECT 年纪 FROM 客户")
+    with pytest.raises(QueryError, match="age"):  # SQLite would take the name for text, and keep every row.
+        bench.extract('SELECT id FROM 客户 WHERE "age" >= 60')
     for name in ("my frame", "class", "pd", "a; import os", ""):
         with pytest.raises(ToolError, match="df_name"):
             bench.extract("SELECT 1", name)
@@ -167,8 +169,8 @@ def fast_reads(monkeypatch):
 def test_the_fast_path_gives_the_same_frame(on, mariadb, monkeypatch, fast_reads, extra):
     mariadb.run(
         """CREATE TABLE t (id INT PRIMARY KEY, flag TINYINT(1), u BIGINT UNSIGNED, money DECIMAL(18, 4), x DOUBLE,
-           f FLOAT, 名 VARCHAR(20), body TEXT, raw BLOB, kind ENUM('a', 'b'), day DATE, at DATETIME(6), stamp TIMESTAMP NULL,
-           nothing INT)""",
+           f FLOAT, 名 VARCHAR(20), body TEXT, raw BLOB, kind ENUM('a', 'b'), day DATE, at DATETIME(6),
+           stamp TIMESTAMP NULL, nothing INT)""",
         """INSERT INTO t SELECT seq, seq % 3, 18446744073709551615 - seq, NULLIF(seq, 5) / 7, seq / 3e0, seq / 7e0,
            CONCAT('张😀', seq), IF(seq % 2, '', NULL), x'00ff', 'b', DATE '2020-01-01' + INTERVAL seq DAY,
            '2020-01-01 01:02:03.000004', '2021-01-01', NULL FROM seq_1_to_22000""",
