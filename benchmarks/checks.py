@@ -144,6 +144,13 @@ def measure_literals(golds, tally, settings, chance):
                     tally.add(f"{kind}: right value first", gold.part, any(text.startswith(right) for text in said))
 
 
+def is_in_result(figure, step):
+    """A wrong figure can equal another cell, as a count of 2 planted in place of a 1 often does."""
+    digits = figure.rstrip("%万亿倍million ").replace(",", "")
+    decimals = len(digits.partition(".")[2])
+    return any(isinstance(cell, int | float) and f"{cell:.{decimals}f}" == digits for row in step.rows for cell in row)
+
+
 def measure_figures(golds, tally, chance):
     def reported(gold, answer):
         figures = trace_figures(answer, [gold.step], question=gold.question, dictionary=gold.schema)
@@ -163,6 +170,8 @@ def measure_figures(golds, tally, chance):
                     detail = not caught and f"{wrong} in {text!r} {[f for f in figures if f.text in wrong]}"
                     tally.add(f"wrong figure caught: {kind}", gold.part, caught, detail)
                     tally.add("wrong figure caught: all kinds", gold.part, caught)
+                    if not is_in_result(wrong, gold.step):
+                        tally.add("wrong figure caught: no cell has its value", gold.part, caught)
                     size = "one or two digits" if sum(map(str.isdigit, wrong)) < 3 else "three digits or more"
                     tally.add(f"wrong figure caught: {size}", gold.part, caught)
 
@@ -206,9 +215,7 @@ def measure_large_cost(settings):
             findings = check_query(dataset.primary, sql, row_count=1, truncated=False, rows=rows)
             checked = time.process_time()
         kinds = [finding.kind for finding in findings]
-        print(
-            f"{LARGE_ROWS:,} rows, cold: query {ran - started:.2f} s, checks {checked - ran:.3f} s of CPU {kinds}: {sql}"
-        )
+        print(f"{LARGE_ROWS:,} rows: query {ran - started:.2f} s, checks {checked - ran:.3f} s of CPU {kinds}: {sql}")
 
 
 def main():

@@ -31,9 +31,10 @@ _LEANS_ON_CONTEXT = re.compile(
     r"""
     ^(?:and|but|or|also|now|then|so|ok|okay|yes|no|only|just|instead|same|again|by|per|with|without|excluding|except)\b
     | ^(?:what|how)\ about\b | ^(?:why|how\ many|how\ much|which\ ones?)\W*$ | ^(?:for|in)\ [\w\s-]+\W*$
-    | \b(?:those|these|them|(?<!\bin\ )it|instead|again|previous\ (?:one|result|query|answer)|the\ (?:above|former|latter|rest)
-        |the\ same\ (?:for|but|by|thing)|as\ before|(?:of|for|by|in|from|do|break|split|sort|plot|is)\ (?:that|this)\b
-        (?!\ (?:year|quarter|month|week))|that\ (?:one|group|result|number|list))\b
+    | \b(?:those|these|them|(?<!\bin\ )it|instead|again|previous\ (?:one|result|query|answer)
+        |the\ (?:above|former|latter|rest)|the\ same\ (?:for|but|by|thing)|as\ before
+        |(?:of|for|by|in|from|do|break|split|sort|plot|is)\ (?:that|this)\b(?!\ (?:year|quarter|month|week))
+        |that\ (?:one|group|result|number|list))\b
     | ^(?:\w+\ ){1,4}(?:they|their|its|he|she|his|her)\b
     | ^(?:那|再|还有|然后|只看|换成|改成|按.{1,8}(?:分|拆)(?:一下|开)?\W*$) | 呢\W*$
     | 其中|[他她它]们|[这那](?:些|个(?!月|季度|星期)|批|部分)|上述|上面|刚才|同样|前面
