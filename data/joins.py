@@ -1,8 +1,10 @@
 """Joins that nobody declared: suggested by names, then held against the rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
 
 from iquery.data.naming import name_prefixes, name_words, singular
 from iquery.data.profile import QUERY_SECONDS, first_rows_sql
@@ -12,6 +14,7 @@ from iquery.errors import ToolError
 
 _KEY_ENDINGS = ("id", "key", "code", "no", "number", "uuid", "sku", "编号", "代码", "编码", "号")
 _NEVER_KEYS = ("boolean", "date", "datetime", "time")
+_NOT_IDENTITIES = ("name", "index", "year")
 _MOST_TARGETS = 4
 _PROBED_ROWS = 200
 _MATCHING_SHARE = 0.5
@@ -33,54 +36,70 @@ class Guess:
         return _is_declared_key(self.target, self.key)
 
 
+class _Key(NamedTuple):
+    rank: int
+    table: Table
+    column: Column
+
+
 def guess_joins(tables: Sequence[Table]) -> dict[str, list[list[Guess]]]:
     """By table, for each column whose name suggests a reference: the keys that it may refer to, the likeliest first."""
     prefixes = name_prefixes(tables)
-    keys: dict[str, list[tuple[int, Table, Column]]] = defaultdict(list)
+    keys: dict[str, list[_Key]] = defaultdict(list)
     for table in tables:
-        for rank, name, column in _names_of_keys(table, prefixes[table.full_name]):
-            keys[name].append((rank + (0 if _is_declared_key(table, column) else 1), table, column))
-    guesses: dict[str, list[list[Guess]]] = defaultdict(list)
+        for name, key in _keys(table, prefixes[table.full_name]):
+            keys[name].append(key)
     referred = {(join.target, name) for table in tables for join in table.foreign_keys for name in join.target_columns}
+    guesses: dict[str, list[list[Guess]]] = defaultdict(list)
     for table in tables:
         declared = {name for join in table.foreign_keys for name in join.columns}
+        tag = _column_tag(table)
         for column in table.columns:
             if column.name in declared or (table.full_name, column.name) in referred or column.kind in _NEVER_KEYS:
                 continue
-            found = _nearest(keys.get(_squeezed(column.name), []), table, prefixes)
-            if options := [Guess(table, column, target, key) for target, key in found]:
+            words = name_words(column.name)
+            # `billing_customer_id` may be a `customer_id`, and `o_custkey` a `custkey`.
+            names = [column.name, column.name[len(tag) :], *("_".join(words[at:]) for at in range(1, len(words) - 1))]
+            found = (_nearest(keys.get(_squeezed(name), []), table, prefixes) for name in dict.fromkeys(names))
+            if options := [Guess(table, column, key.table, key.column) for key in next(filter(None, found), [])]:
                 guesses[table.full_name].append(options)
     return guesses
 
 
-def _nearest(
-    keys: Sequence[tuple[int, Table, Column]], table: Table, prefixes: dict[str, str]
-) -> list[tuple[Table, Column]]:
-    """Those in the table's own subject area if there are any. The table itself stays in the list, to mark its rank."""
-    others = [key for key in keys if key[1] is not table]
-    near = [key for key in others if prefixes[key[1].full_name] == prefixes[table.full_name]]
-    if not near and (not others or len(keys) > _MOST_TARGETS):
-        return []
-    ranked = sorted([key for key in keys if key[1] is table] + (near or others), key=lambda key: (key[0], key[1].name))
-    return [(target, column) for _, target, column in ranked[:_MOST_TARGETS]]
+def _nearest(keys: Sequence[_Key], table: Table, prefixes: dict[str, str]) -> list[_Key]:
+    """Those of the table's own subject area or of none, if any. Its own key stays, since others may refer to it."""
+    near = [key for key in keys if prefixes[key.table.full_name] in ("", prefixes[table.full_name])]
+    if all(key.table is table for key in near):
+        near = list(keys) if len(near) < len(keys) <= _MOST_TARGETS else []
+    return sorted(near, key=lambda key: (key.rank, len(key.table.name), key.table.name))[:_MOST_TARGETS]
 
 
-def _names_of_keys(table: Table, prefix: str) -> list[tuple[int, str, Column]]:
-    """What other tables would call this one's keys. A key named after its table ranks first."""
-    names = (table.name, table.full_name[len(prefix) :], *name_words(table.name)[-1:])
-    subjects = {_squeezed(name).removesuffix("表") for name in names}
-    found = []
-    for column in table.columns:
-        name, words = _squeezed(column.name), name_words(column.name)
-        if name in _KEY_ENDINGS:
-            found += [(0, subject + name, column) for subject in sorted(subjects)]
-        elif any(name == subject + ending for subject in subjects for ending in _KEY_ENDINGS):
-            found.append((0, name, column))
-        elif table.primary_key == (column.name,):
-            found += [(2, name, column)] if name not in ("name", "index", "year") else []
-        elif not table.primary_key and words and (words[-1] in _KEY_ENDINGS or name.endswith(("id", "号", "码"))):
-            found.append((2, name, column))
-    return found
+def _keys(table: Table, prefix: str) -> Iterator[tuple[str, _Key]]:
+    """What other tables would call each of this one's keys. One that is named after its table ranks first."""
+    own_name = table.full_name[len(prefix) :]
+    subjects = {_squeezed(name).removesuffix("表") for name in (table.name, own_name, *name_words(table.name)[-1:])}
+    tag = _column_tag(table)
+    for position, column in enumerate(table.columns):
+        name, whole_name = _squeezed(column.name[len(tag) :]), _squeezed(column.name)
+        stem = next((name.removesuffix(ending) for ending in _KEY_ENDINGS if name.endswith(ending)), None)
+        undeclared = not _is_declared_key(table, column)
+        if stem == "":
+            # A tag such as `tbcust` holds the table's subject, perhaps shortened.
+            callings = subjects | {_squeezed(tag[start:]) for start in range(len(tag) - 3)}
+            yield from ((subject + name, _Key(undeclared, table, column)) for subject in sorted(callings))
+        elif stem and (stem in subjects or (position == 0 and _squeezed(own_name).startswith(stem))):
+            yield from ((each, _Key(undeclared, table, column)) for each in sorted({name, whole_name}))
+        elif (table.primary_key == (column.name,) and name not in _NOT_IDENTITIES) or (stem and not table.primary_key):
+            yield name, _Key(2 + undeclared + (position > 0), table, column)
+
+
+def _column_tag(table: Table) -> str:
+    """What all of a table's column names begin with, as `o_` in TPC-H's orders."""
+    names = [column.name for column in table.columns]
+    tag = "".join(
+        letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    )
+    return tag if len(names) > 2 and len(tag) > 1 and tag not in names else ""
 
 
 def _squeezed(name: str) -> str:

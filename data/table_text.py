@@ -9,12 +9,15 @@ from iquery.data.catalog import Catalog
 from iquery.data.schema import Column, ColumnProfile, Join, Table, TableProfile
 from iquery.text import one_line, printable, shorten
 
-_SET_CHARS = 320
+_SET_CHARS = 450
+_FEW_IDENTIFIERS = 6
 _SET_VALUE_CHARS = 60
 _EXAMPLE_CHARS = 32
 _EXAMPLES = 2
 _FEW_NUMBERS = 6
 _SIZE = re.compile(r"(?<=char)\(\d+\)|(?<=int)\(\d+\)|(?<=enum)\(.*|(?<=set)\(.*| without time zone")
+_DIGIT = re.compile(r"\d")
+_LEADING_ZERO = re.compile(r"0\d")
 _UNENDED_LINE = re.compile(r"(?<![.。:：;；!?\s])\n")
 _LINE_BREAKS = {ord(character): repr(character)[1:-1] for character in "\n\r\t\u2028\u2029"}
 
@@ -109,7 +112,7 @@ class TableText:
 
     def _notes(self, column: Column) -> str:
         measured = self.profile.columns[column.name] if self.profile and self.profile.measured_rows else None
-        notes = [_meaning(column.description, column.synonyms)]
+        notes = [_meaning(column.description, column.synonyms).rstrip(".。")]
         listed = self._value_set(column, measured) if measured else []
         if measured and listed:
             values = ", ".join(_labelled(value, column) for value in listed)
@@ -127,7 +130,8 @@ class TableText:
         if column.value_labels or column.kind == "text" or not column.type:
             sizes = [len(str(value)) for value in values]
             fits = sum(sizes) + 4 * len(sizes) <= _SET_CHARS and max(sizes, default=0) <= _SET_VALUE_CHARS
-            return values if fits else []
+            are_identifiers = (measured.unique or self._is_key(column)) and all(map(_DIGIT.search, map(str, values)))
+            return values if fits and not (are_identifiers and len(values) > _FEW_IDENTIFIERS) else []
         is_code = column.kind == "integer" and len(values) <= _FEW_NUMBERS and not measured.unique
         return values if is_code and not self._is_key(column) else []
 
@@ -137,7 +141,9 @@ class TableText:
     def _range(self, column: Column, measured: ColumnProfile) -> str:
         if not self.catalog.settings.sample_values or measured.minimum is None or self._is_key(column):
             return ""
-        if column.kind == "boolean" or (measured.numbers_as_text and str(measured.values[:1]).startswith("['0")):
+        if column.kind == "boolean" or (
+            measured.numbers_as_text and any(map(_LEADING_ZERO.match, map(str, measured.values)))
+        ):
             return ""
         ends = f"{literal(measured.minimum)} to {literal(measured.maximum)}"
         return ends if measured.range_complete else f"sample {ends}"

@@ -1,5 +1,6 @@
 """Data dictionaries: Markdown as teams write it, and CSV files of column descriptions."""
 
+import codecs
 import csv
 import io
 from collections.abc import Sequence
@@ -62,7 +63,8 @@ def _decode(content: bytes) -> str | None:
     # Detection needs more text than a short dictionary has, so a usual encoding wins where it is at all likely.
     guesses = chardet.detect_all(content, ignore_threshold=True, compat_names=False)
     best = max(guesses, key=lambda guess: guess["confidence"] * _USUAL_ENCODINGS.get(guess["encoding"] or "", 1))
-    return content.decode(best["encoding"], errors="replace") if best["encoding"] else None
+    encoding = best["encoding"] and codecs.lookup(best["encoding"]).name
+    return content.decode("cp1252" if encoding == "iso8859-1" else encoding, errors="replace") if encoding else None
 
 
 def _csv_entries(text: str, file: Path) -> list[Entry]:

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from iquery.data.dictionary.entries import Dictionary, Entry
 from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, take_synonyms
+from iquery.data.naming import name_words
 from iquery.data.schema import Column, Table, Term
 
 _ENOUGH = 0.6  # The share of a section's columns that a table of another name must have, to be the one meant.
@@ -122,7 +123,8 @@ def _read_headings(section: Sequence[Entry], owners: Sequence[Table], finder: _T
         return
     for table in owners:
         if not by_name:
-            _describe_table(table, f"Of the columns that the dictionary lists under {headings[-1]}:", [])
+            names = (column.name for entry in section for column in _columns(owners, entry.name))
+            _describe_table(table, f"Of {', '.join(names)}:", [])
         elif table in finder.in_heading(headings[-1]):
             for words in _beside_name(headings[-1], table):
                 is_name = words in short_names(words) or (len(words) <= 6 and not words.isascii())
@@ -187,7 +189,9 @@ def _describe_table(table: Table, text: str, synonyms: Sequence[str]) -> None:
 
 def _describe_column(column: Column, entry: Entry) -> None:
     column.description = _joined(column.description, entry.description)
-    column.synonyms = _merged(column.name, column.synonyms, [*entry.synonyms, *short_names(entry.description)])
+    names = [*entry.synonyms, *short_names(entry.description)]
+    others = [name for name in names if name_words(name) != name_words(column.name)]
+    column.synonyms = _merged(column.name, column.synonyms, others)
     for value, labels in entry.value_labels.items():
         column.value_labels[value] = _merged(value, column.value_labels.get(value, []), labels)
 

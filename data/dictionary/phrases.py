@@ -25,6 +25,8 @@ _ALSO_CALLED = re.compile(
     r"|又称|也称|又叫|也叫|(?:别名|同义词)(?=[:：]))[为作]?[:：]?\s*([^.。;；()（）]+)[)）]?[.。;；]?",
     re.IGNORECASE,
 )
+_OPENING = 40
+_PROSE = re.compile(r"[a-z]{3}\. [A-Z]|。|^(?:it|this|that|which) |.{120}")
 _ROW_IS = re.compile(
     r"\b(?:one|each|a) (?:row|record) (?:per|for each|is an?|is one|represents an?) ([a-z]+(?: [a-z]+)?)(?=[.,;:]|$)"
     r"|每一?(?:行|条)(?:记录|数据)?(?:是|为|代表|对应|表示)?一[个位名条笔张件次]([\u3400-\u9fff]{2,4})(?![\u3400-\u9fff])",
@@ -90,7 +92,8 @@ def value_labels(text: str, known: Collection[str] = ()) -> dict[str, list[str]]
         else:
             labels[found[1].strip(_QUOTES)] = split_list(found[2])
     lone_remark = len(labels) == 1 and not known and not (_CODE.match(text) or _TRANSLATED.fullmatch(text))
-    return {} if unexplained or lone_remark or any(len(value) > 40 for value in labels) else labels
+    is_prose = any(len(value) > 40 or _PROSE.search(" ".join((value, *names))) for value, names in labels.items())
+    return {} if unexplained or lone_remark or is_prose else labels
 
 
 def inline_labels(text: str) -> dict[str, list[str]]:
@@ -104,9 +107,14 @@ def inline_labels(text: str) -> dict[str, list[str]]:
 
 
 def take_synonyms(text: str) -> tuple[str, list[str]]:
-    """The text without its "also called ...", and the names given there."""
-    names = [name for found in _ALSO_CALLED.findall(text) for name in split_list(found)]
-    return (one_line(_ALSO_CALLED.sub("", text)).strip(" ,，;；") if names else text), names
+    """The text without its "also called ...", and those names. Deep in a sentence, it has another subject."""
+    for found in _ALSO_CALLED.finditer(text):
+        before, names = text[: found.start()].rstrip(), split_list(found[1])
+        is_of_subject = len(before) <= _OPENING or before[-1] in ".。;；"
+        if is_of_subject and all(len(name.split()) <= 4 for name in names):
+            rest, more = take_synonyms(text[found.end() :])
+            return one_line(f"{before} {rest}").strip(" ,，;；"), names + more
+    return text, []
 
 
 def row_names(text: str) -> list[str]:

@@ -105,7 +105,8 @@ def test_odd_types_on_postgresql(postgres):
     postgres.run(
         "CREATE TYPE mood AS ENUM ('ok', 'sad')",
         "CREATE SCHEMA sales",
-        'CREATE TABLE sales."Odd One" ("Mood" mood, j json, a int[], p point, f float8, d date, n numeric, "order" text)',
+        'CREATE TABLE sales."Odd One" ("Mood" mood, j json, a int[], p point, f float8, d date, '
+        'n numeric, "order" text)',
         """INSERT INTO sales."Odd One" VALUES ('ok', '{}', '{1}', '(1,1)', 'NaN', 'infinity', 1.50, 'x'),
            ('sad', NULL, NULL, NULL, 2, '2020-01-01', 'NaN', 'y')""",
         """COMMENT ON COLUMN sales."Odd One"."order" IS 'state: 1=new, 2=old'""",
@@ -187,9 +188,32 @@ def test_joins_are_inferred_from_names_and_held_against_rows():
     assert catalog.joins("customers") == [to_customers]
 
 
+def test_link_tables_refer_to_the_table_that_they_are_named_after():
+    tables = ("topic (tid, name)", "topic_book (tid, bid)", "topic_film (tid, fid)")
+    script = "".join(f"CREATE TABLE {table}; INSERT INTO {table.split()[0]} VALUES (1, 5);" for table in tables)
+    assert [join.target for join in opened(sqlite_file(script)).primary.joins()] == ["topic", "topic"]
+
+
 def test_tables_that_share_a_key_join_one_of_them():
     script = "".join(f"CREATE TABLE {name} (userID TEXT); INSERT INTO {name} VALUES ('a'), ('b');" for name in "abc")
     assert [(join.table, join.target) for join in opened(sqlite_file(script)).primary.joins()] == [
         ("b", "a"),
         ("c", "a"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("parent", "child", "reference"),
+    [
+        ("customer (c_custkey, c_name, c_city)", "orders (o_orderkey, o_custkey, o_total)", "o_custkey"),
+        ("tbclient (tbcliid, tbcliname, tbclicity)", "tbsale (tbsalid, tbsaltbcliid, tbsalsum)", "tbsaltbcliid"),
+        ("users (id, name, city)", "mails (id, sender_user_id, size)", "sender_user_id"),
+        ("topic (tid, name, city)", "book_topic (bid, tid, weight)", "tid"),
+        ("dim_product (product_key, name, city)", "fact_sales (day, product_key, sum)", "product_key"),
+    ],
+)
+def test_naming_habits(parent, child, reference):
+    target, table = parent.split()[0], child.split()[0]
+    rows = f"INSERT INTO {target} VALUES (1, 'a', 'x'), (2, 'b', 'x'); INSERT INTO {table} VALUES (7, 1, 0), (8, 2, 0)"
+    (join,) = opened(sqlite_file(f"CREATE TABLE {parent}; CREATE TABLE {child}; {rows}")).primary.joins()
+    assert (join.table, join.columns, join.target) == (table, (reference,), target)

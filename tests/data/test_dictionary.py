@@ -129,6 +129,8 @@ def test_layouts_reach_the_right_column_once(dictionary):
         ("09:00 (early), 21:00 (late)", {"09:00": ["early"], "21:00": ["late"]}),
         ("状态：0:禁用 1:启用", {"0": ["禁用"], "1": ["启用"]}),
         ("measured in cents (not dollars)", {}),
+        ("note: in metres. If it is 0, it means unknown", {}),
+        ("The name is made of the person's given name, also known as a first name, and a surname", {}),
         ("note: higher is better, within reason", {}),
     ],
 )
