@@ -73,6 +73,7 @@ class IQueryAgent:
         self.expert, self.developer, self.confirm = expert, developer, confirm
         self.model_name: str | None = None  # Stands in for `model`, from the next model call on.
         self.thread_id = _new_thread_id()
+        self._used_threads: set[str] = set()
         self._opening = list(messages or ())
         self.project = Project(project, self.settings.home) if project is not None else None
         if self.project:
@@ -85,6 +86,11 @@ class IQueryAgent:
     @cached_property
     def settings(self) -> Settings:
         return self._services.settings
+
+    @property
+    def next_model(self) -> str:
+        """The model that a new thread would use."""
+        return self.model_name or self._services.model_option or default_model_name(self.settings)
 
     def ask(self, question: str, thread_id: str | None = None, *, on_event: Listener | None = None) -> Turn:
         """Run one turn, up to its end or its first pause. The thread becomes the agent's current one."""
@@ -145,14 +151,13 @@ class IQueryAgent:
         reports.check_export(Path(path), summarize=summarize, step=step)
         thread, summary = self.thread(thread_id), None
         if summarize:
-            name = self.model_name or self._services.model_option or default_model_name(self.settings)
-            model = self._services.model_named(name, self._place(thread.id))
+            model = self._services.model_named(self.next_model, self._place(thread.id))
             summary = summary_of(thread, model, self.dataset(thread.id).primary.dictionary.text)
         written = reports.export_thread(
             thread,
             Path(path),
             dataset=lambda: self.dataset(thread.id),
-            settings=self.settings,
+            settings=self.settings.model_copy(update=thread.reading),
             summary=summary,
             step=step,
         )
@@ -206,7 +211,9 @@ class IQueryAgent:
         return self._bench(thread_id).dataset
 
     def close(self) -> None:
-        """Close its connections. They open again if the agent is used again."""
+        """End its connections and Python workers. They start again if the agent is used again."""
+        while self._used_threads:
+            close_workspace(self._services.folder(self._used_threads.pop()))
         self._services.close()
         self._store.close()
 
@@ -219,6 +226,7 @@ class IQueryAgent:
     def _run(self, given: Any, thread_id: str, on_event: Listener | None) -> Turn:
         context = Context(self.expert, self.developer, self.confirm, self.model_name)
         previous, self.thread_id = self.thread_id, thread_id
+        self._used_threads.add(thread_id)
         try:
             with listening(on_event):
                 state = cast(State, self.graph.invoke(given, _config(thread_id), context=context))

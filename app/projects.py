@@ -33,7 +33,8 @@ class Project:
     def place(self) -> "Place":
         """The source that it remembers. A new project remembers none."""
         stored = self._read(self.folder / "project.json") if (self.folder / "project.json").exists() else {}
-        return {"db": stored.get("db", []), "dictionary": stored.get("dictionary", []), "project": self.name}
+        db, dictionary, reading = stored.get("db", []), stored.get("dictionary", []), stored.get("reading", {})
+        return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading}
 
     def keep(self, place: "Place", turn: Turn) -> None:
         if place != self.place() or not self.folder.exists():

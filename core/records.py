@@ -188,4 +188,5 @@ class Thread(Record):
     project: str | None = None
     db: list[str] = field(default_factory=list)
     dictionary: list[str] = field(default_factory=list)
+    reading: dict[str, str] = field(default_factory=dict)  # The settings that say how its files are read.
     turns: list[Turn] = field(default_factory=list, metadata={"of": Turn})  # Empty in a listing.

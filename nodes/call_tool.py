@@ -2,7 +2,7 @@
 
 from langchain_core.messages import ToolCall, ToolMessage
 
-from iquery.errors import SourceUnavailable
+from iquery.errors import SetupError
 from iquery.events import Event, emit, report_progress
 from iquery.nodes.budget import step_limit
 from iquery.nodes.conversation import as_call, current_turn, fault_of, last_reply, open_calls, result_message
@@ -27,7 +27,7 @@ def call_tool(state: State, run: Run) -> Update:
     context = ToolContext(bench.dataset, run.settings, run.folder, step_id, report_progress)
     try:
         step = _without_running(state, run, made) or bench.toolbox.run(call, context)
-    except SourceUnavailable as outage:  # The call stays open: `resume` runs it once the database is back.
+    except SetupError as outage:  # The call stays open: `resume` runs it once the set-up is mended.
         step, update = step_of_error(call, outage), failure(state, str(outage), retry_at="call_tool")
     else:
         edited = made["id"] in last_reply(state["messages"]).additional_kwargs.get("edited", ())

@@ -28,8 +28,8 @@ _SHRINK_TO = 0.6
 def consult(
     state: State, run: Run, node: ModelNode, instruction: Sequence[AnyMessage] = (), *, stage: str | None = None
 ) -> Update:
-    """`instruction` joins the conversation only if the call succeeds. A `stage` of debugging is words, with no tools."""
-    update: Update = {"caller": node, "decision": None, **chosen_model(state, run)}
+    """`instruction` joins the conversation only if the call succeeds. A `stage` of debugging has no tools."""
+    update: Update = {"caller": node, "decision": None, **chosen_model(state, run), **_added_gates(state, run)}
     messages = add_messages(list(state["messages"]), list(instruction)) if instruction else state["messages"]
     asking: State = {**state, **update, "messages": messages}  # type: ignore[typeddict-item]
     planning = node == "decompose"
@@ -38,7 +38,7 @@ def consult(
     try:
         reply, cost = _ask(asking, run, tools, prompt("decompose") if planning else "")
     except ModelError as error:
-        if state["modes"]["developer"]:
+        if asking["modes"]["developer"]:
             return {**update, **pause("model_failure", str(error))}
         return {**update, **failure(state, str(error), retry_at=node)}
     if stage:
@@ -63,6 +63,12 @@ def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
         "model_choice": ModelChoice(option=option, setting=setting, switched=False),
         "token_cap": cap,
     }
+
+
+def _added_gates(state: State, run: Run) -> Update:
+    """A resumed turn keeps its modes. It may gain a gate, and never loses one."""
+    added = {mode: True for mode in ("developer", "confirm") if getattr(run.context, mode)}
+    return {} if added.items() <= state["modes"].items() else {"modes": {**state["modes"], **added}}
 
 
 def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:

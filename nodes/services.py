@@ -77,10 +77,14 @@ class Services:
         if not known and self.project and (self.project["db"] or self.project["dictionary"]):
             known = self.project
         db = references(self.db) if self.db else known["db"] if known else references(self._default_db)
-        remembered = known["dictionary"] if known and same_place(db, known["db"]) else []
-        dictionary = self.dictionary or remembered or self.settings.dictionary
+        same = known if known and same_place(db, known["db"]) else None
+        dictionary = self.dictionary or (same and same["dictionary"]) or self.settings.dictionary
+        reading = self.settings.model_dump(include={"encoding", "date_order", "decimal"}, exclude_none=True)
         return Place(
-            db=db, dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary], project=project
+            db=db,
+            dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary],
+            project=project,
+            reading={**(same["reading"] if same else {}), **reading},
         )
 
     def check_same_source(self, place: Place) -> None:
@@ -91,12 +95,12 @@ class Services:
 
     def bench(self, place: Place, *, fresh: bool = False) -> Workbench:
         """`fresh`: open it again if a file has changed. Raises `SetupError` where the source cannot be opened."""
-        key = repr((place["db"], place["dictionary"]))
+        key = repr((place["db"], place["dictionary"], place["reading"]))
         with self._lock:
             known = self._benches.get(key)
             if known is None or (fresh and known.stamp != _stamp(place)):
-                stamp = _stamp(place)
-                dataset = open_dataset(self._reopen(place["db"]), place["dictionary"], self.settings, report_progress)
+                stamp, settings = _stamp(place), self.settings.model_copy(update=place["reading"])
+                dataset = open_dataset(self._reopen(place["db"]), place["dictionary"], settings, report_progress)
                 toolbox = Toolbox(dataset, self._own_tools)
                 self._benches[key] = Workbench(dataset, toolbox, SavedQueries(dataset, self.settings), stamp)
             return self._benches[key]

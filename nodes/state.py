@@ -38,6 +38,7 @@ class Place(TypedDict):
     db: list[str]
     dictionary: list[str]
     project: str | None
+    reading: dict[str, str]  # The settings that say how its files are read.
 
 
 class TurnInfo(TypedDict):

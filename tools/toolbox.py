@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from iquery.data.dataset import Dataset
-from iquery.errors import IQueryError, Refused, SetupError, SourceUnavailable
+from iquery.errors import IQueryError, Refused, SetupError
 from iquery.records import Call, Json, Step
 from iquery.secrets import redact
 from iquery.text import shorten
@@ -37,13 +37,13 @@ class Toolbox:
         return problem and f"The arguments of {call.tool} are wrong: {problem}."
 
     def run(self, call: Call, context: ToolContext) -> Step:
-        """A failure becomes a failed step, for the model to mend. Only an outage is raised."""
+        """A failure becomes a failed step, for the model to mend. Only what no rewrite could mend is raised."""
         if fault := self.fault(call):
             return failed_step(call, fault)
         started = time.perf_counter()
         try:
             step = self._tools[call.tool].run(call.args, context)
-        except SourceUnavailable:
+        except SetupError:
             raise
         except Exception as error:
             step = step_of_error(call, error)

@@ -71,8 +71,8 @@ class ThreadStore:
         self._index(place, turn, turn["status"])
 
     def place(self, thread_id: str) -> "Place | None":
-        thread = self.thread(thread_id)
-        return thread and {"db": thread.db, "dictionary": thread.dictionary, "project": thread.project}
+        rows = self._rows("SELECT place FROM iquery_threads WHERE id = ?", thread_id)
+        return json.loads(rows[0][0]) if rows else None
 
     def thread(self, thread_id: str) -> Thread | None:
         """Without its turns."""

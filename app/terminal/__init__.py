@@ -1,0 +1,1 @@
+"""Turns as a terminal shows them, and the conversation in one."""
