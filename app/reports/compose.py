@@ -32,7 +32,7 @@ BODY_ROWS = 25
 APPENDIX_ROWS = 10
 _LONGEST_OUTPUT = 2000
 _LONGEST_HEADING = 160
-_CONTENTS_FROM = 4  # Questions.
+_CONTENTS_FROM = 5  # Questions.
 
 
 @dataclass
@@ -192,7 +192,7 @@ def summary_blocks(summary: Summary | None, say: Labels) -> list[Block]:
 
 
 def warning_blocks(warnings: Sequence[Finding], say: Labels) -> list[Block]:
-    messages = list(dict.fromkeys(warning.message for warning in warnings))
+    messages = list(dict.fromkeys(map(say.warning, warnings)))
     if not messages:
         return []
     return [Callout("warning", say("warnings"), [listing(messages) if messages[1:] else paragraph(messages[0])])]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from iquery.records import Thread
+from iquery.records import Finding, Thread
 from iquery.text import Language, language_of
 
 Phrases = Mapping[str, tuple[str, str]]
@@ -29,7 +29,7 @@ REPORT: Phrases = {
     "no_rows": ("No rows.", "没有符合条件的行。"),
     "chart": ("Chart from step {}", "步骤 {} 的图表"),
     "chart_gone": ("The chart of step {} can no longer be read.", "步骤 {} 的图表文件已无法读取。"),
-    "sources": ("Source of the figures. ", "数字来源　"),
+    "sources": ("Sources — ", "数字来源 — "),
     "other_figures": ("all other figures", "其余全部数字"),
     "all_figures": ("all figures", "全部数字"),
     "origin_question": ("the question", "问题本身"),
@@ -39,6 +39,7 @@ REPORT: Phrases = {
     "origin_step": ("a step", "某一步骤"),
     "origin_unsupported": ("No source found", "未找到来源"),
     "comma": (", ", "、"),
+    "beside": (" · ", "、"),  # Between numbers, which have commas of their own.
     "colon": (": ", "："),
     "semicolon": ("; ", "；"),
     "sql_inter": ("query", "查询"),
@@ -76,6 +77,18 @@ REPORT: Phrases = {
     "notebook_answer": ("The answer at the time", "当时的回答"),
 }
 
+# The checks write English. A Chinese reader is first told what the warning means.
+_WARNING_GISTS = {
+    "unknown_value": "筛选条件中的值在数据里不存在。",
+    "fan_out": "表连接使某些行被重复计算。",
+    "text_as_number": "文本列被当作数字使用。",
+    "integer_division": "整数除法舍去了小数部分。",
+    "null_in_not_in": "NOT IN 遇到空值，可能漏掉结果。",
+    "empty": "查询结果为空。",
+    "truncated": "结果过长，只读取了一部分。",
+    "unsupported_number": "有数字在任何步骤的结果中都找不到依据。",
+}
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -89,6 +102,11 @@ class Labels:
     def name(self, key: str) -> str:
         """For a tool or a model, which need not be one of ours."""
         return self(key) if key in self.phrases else key
+
+    def warning(self, finding: Finding) -> str:
+        is_foreign = self.language == "zh" and language_of(finding.message) != "zh"
+        gist = _WARNING_GISTS.get(finding.kind) if is_foreign else None
+        return f"{gist}\n{finding.message}" if gist else finding.message
 
 
 def report_labels(language: Language) -> Labels:

@@ -27,7 +27,7 @@ _ACTIVE = re.compile(
     r"""[\\`*\[\]|~$<{#] | &(?=\#?\w+;)
     | (?<![^\W_])_ | _(?![^\W_])          # An underscore inside a word is inert.
     | :(?=//|[\w+-]+:) | (?<=www)\.       # Bare addresses and :emoji:.
-    | ^[-+=>:] | (?<=\d)[.)](?=\s|$)""",
+    | ^[-+=>] | ^:(?=-) | (?<=\d)[.)](?=\s|$)""",
     re.VERBOSE | re.MULTILINE,
 )
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}  # Not every dialect takes a backslash before these.
@@ -47,7 +47,7 @@ class MarkdownWriter:
     def _block(self, block: Block) -> str:
         match block:
             case Heading(level, line):
-                return f"{'#' * level} {self._line(line, ' ')}"
+                return "#" * level + " " + re.sub(r"^(\d+)\\\.", r"\1.", self._line(line, " "))  # No list starts here.
             case Paragraph(line):
                 return self._line(line, "  \n")
             case Items(items, start):

@@ -33,7 +33,7 @@ def provenance(figures: Sequence[Figure], first_step: int, say: Labels) -> list[
     line = [Span(say("sources"))]
     for index, (source, texts) in enumerate(groups.items()):
         line += [Span(say("semicolon"))] if index else []
-        line += [*_source(source, first_step, say), Span(say("colon") + say("comma").join(texts))]
+        line += [*_source(source, first_step, say), Span(say("colon") + say("beside").join(texts))]
     return [Paragraph(line, quiet=True)]
 
 

@@ -1,5 +1,6 @@
-"""An empty Word document with the report's page, styles and footer."""
+"""The Word report's page, styles and footer, and the few pieces of XML that python-docx has no name for."""
 
+import re
 from typing import Any
 
 import docx
@@ -9,23 +10,26 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
+from docx.text.paragraph import Paragraph
 
-from iquery.text import Language
+from iquery.app.reports.blocks import Line
+from iquery.text import Language, printable
 
 TEXT_WIDTH = Cm(16.4)
-MONOSPACE = "Consolas"
+_MONOSPACE = "Consolas"
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _INK, _BLUE, _GREY = "1D2733", "1F4E79", "5F6B78"
 
 # Size, colour, bold, and the points before and after.
 _STYLES = {
-    "Normal": (10.5, _INK, False, 0, 7),
+    "Normal": (10, _INK, False, 0, 7),
     "Title": (22, _BLUE, True, 0, 4),
     "Subtitle": (9, _GREY, False, 0, 14),
     "Heading 1": (13.5, _BLUE, True, 18, 6),
     "Heading 2": (11.5, _BLUE, True, 14, 2),
     "Heading 3": (10.5, _INK, True, 10, 4),
     "Small Print": (8.5, _GREY, False, 2, 6),
-    "Table Text": (9.5, _INK, False, 2, 2),
+    "Table Text": (9, _INK, False, 2, 2),
     "Code": (8.5, _INK, False, 2, 8),
     "Note": (10, _INK, False, 0, 6),
     "Warning": (10, _INK, False, 0, 6),
@@ -50,6 +54,21 @@ def shading(colour: str) -> Any:
     return element("shd", val="clear", color="auto", fill=colour)
 
 
+def xml_text(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", printable(text))
+
+
+def write_line(paragraph: Paragraph, line: Line) -> Paragraph:
+    for span in line:
+        run = paragraph.add_run(xml_text(span.text))
+        run.bold, run.italic = span.bold or None, span.italic or None
+        if span.code:
+            run.font.name = _MONOSPACE
+        if span.anchor:
+            paragraph._p.append(element("hyperlink", run._r, anchor=span.anchor.replace("-", "_")))
+    return paragraph
+
+
 def blank_document(language: Language) -> Document:
     document = docx.Document()
     page = document.sections[0]
@@ -68,14 +87,14 @@ def _define(document: Document, name: str, language: Language) -> None:
     styles: Any = document.styles
     style = styles[name] if name in styles else styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
     style.element._remove_rPr()  # The template's theme fonts would beat ours.
-    style.font.name = MONOSPACE if name == "Code" else "Calibri"
+    style.font.name = _MONOSPACE if name == "Code" else "Arial"
     style.font.size, style.font.bold, style.font.color.rgb = Pt(size), bold, RGBColor.from_string(colour)
     style.element.rPr.rFonts.set(qn("w:eastAsia"), "Microsoft YaHei")
     style.element.rPr.append(element("lang", val="en-US", eastAsia="zh-CN"))
 
     layout = style.paragraph_format
     layout.space_before, layout.space_after = Pt(before), Pt(after)
-    layout.line_spacing = 1.0 if language == "zh" or name in ("Code", "Table Text") else 1.12
+    layout.line_spacing = 1.0 if language == "zh" or name in ("Code", "Table Text") else 1.15
     properties = style.element.pPr
     for inherited in properties.findall(qn("w:pBdr")) + properties.findall(qn("w:numPr")):
         properties.remove(inherited)
