@@ -182,6 +182,9 @@ class Catalog:
         if self.settings.hide:
             self._contents.hiding.check(parse_query(sql, self.source.dialect))
 
+    def unmatched_hide_patterns(self) -> list[str]:
+        return self.remember("unmatched", self._contents.hiding.unmatched) if self.settings.hide else []
+
     def _current(self) -> _Memory:
         if self._memory is None:
             self._memory = _Memory(self.source.version())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
-from iquery.data.describe_for_people import schema_json, starter_dictionary
+from iquery.data.describe_for_people import hiding_notices, schema_json, starter_dictionary
 from iquery.data.dictionary_notes import notes_text, relevant_notes, shared_entries, shared_terms
 from iquery.data.retrieval import Candidate, rank_tables
 from iquery.data.schema import Table
@@ -15,7 +15,7 @@ from iquery.data.table_text import TableText, literal
 __all__ = [
     "SchemaContext",
     "chosen_tables_text",
-    "relevant_notes",
+    "hiding_notices",
     "schema_context",
     "schema_json",
     "starter_dictionary",

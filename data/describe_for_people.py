@@ -29,8 +29,19 @@ def schema_json(dataset: Dataset) -> Json:
         ],
         "tables": [_table_json(catalog, table) for catalog in dataset.catalogs for table in catalog.tables],
         "terms": [{**asdict(term), "synonyms": list(term.synonyms)} for term in shared_terms(dataset)],
+        "notices": hiding_notices(dataset),
         "about": entries_text(shared_entries(dataset)),
     }
+
+
+def hiding_notices(dataset: Dataset) -> list[str]:
+    """A misspelt pattern would otherwise leave its column in plain view."""
+    first, *others = (catalog.unmatched_hide_patterns() for catalog in dataset.catalogs)
+    return [
+        f"IQUERY_HIDE has {pattern!r}, which matches no table or column. Check its spelling."
+        for pattern in first
+        if all(pattern in unmatched for unmatched in others)
+    ]
 
 
 def _table_json(catalog: Catalog, table: Table) -> Json:

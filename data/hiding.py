@@ -55,6 +55,13 @@ class Hiding:
             if self._hides(column.name, f"{table.name}.{column.name}", f"{table.full_name}.{column.name}")
         }
 
+    def unmatched(self) -> list[str]:
+        """Patterns that hide nothing, and so are probably misspelt."""
+        return [pattern for pattern in self._patterns if Hiding([pattern], self._all)._hides_nothing()]
+
+    def _hides_nothing(self) -> bool:
+        return not self._tables and not any(self._columns.values())
+
     def visible_tables(self) -> list[Table]:
         if not self._patterns:
             return list(self._all)
@@ -98,6 +105,9 @@ class Hiding:
         if any(_READS_BY_NAME.fullmatch(call.name.casefold()) for call in query.find_all(exp.Anonymous)):
             raise _refusal("A function that runs other SQL cannot be checked")
         own = {cte.alias.casefold() for cte in query.find_all(exp.CTE)}
+        for node in query.find_all(exp.In):  # SQLite's `x IN table`.
+            if (field := node.args.get("field")) and field.name.casefold() in {t.name.casefold() for t in self._all}:
+                raise _refusal("Write IN (SELECT ...) in full")
         for node in query.find_all(exp.Table):
             tables = self._tables_named(node)
             makes_rows = isinstance(node.this, exp.GenerateSeries | exp.Unnest) or node.name.casefold() == "dual"
@@ -137,7 +147,8 @@ def _check_columns(node: exp.Table, hidden: set[str], query: exp.Expr) -> None:
         if (owner == alias or (not owner and star.parent_select is select)) and not isinstance(star.parent, exp.Count):
             raise every_column
     others = {table.alias_or_name.casefold() for table in query.find_all(exp.Table)} - {alias}
-    for name in select.find_all(exp.Identifier):
+    quoted_fields = (text for text in select.find_all(exp.Literal) if isinstance(text.parent, exp.Column | exp.Dot))
+    for name in (*select.find_all(exp.Identifier), *quoted_fields):
         column = name.parent if isinstance(name.parent, exp.Column) else None
         if column and name.name.casefold() == alias and name is column.this:
             raise every_column  # A table's bare name is its whole row.

@@ -22,7 +22,6 @@ _EXAMPLES = 5
 _NUMBER_SHARE = 0.9
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?\s*", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-[01]\d-[0-3]\d(?:[ T]\d\d:\d\d.*)?")
-_ORDERED = ("integer", "number", "date", "datetime")
 _AS_SHORT_TEXT = {
     "sqlite": "SUBSTR({}, 1, {})",
     "mysql": "SUBSTR({}, 1, {})",
@@ -150,7 +149,7 @@ def _scan(source: Source, table: Table, profile: TableProfile, timeout: float) -
     ranged = [
         (source.quote(column.name), found)
         for column, found in measured
-        if found.dates_as_text or (column.kind in _ORDERED and not found.numbers_as_text)
+        if found.dates_as_text or (found.minimum is not None and not found.numbers_as_text and column.kind != "boolean")
     ]
     if ranged:
         ends = rows_of(f"SELECT {', '.join(f'MIN({sql}), MAX({sql})' for sql, _ in ranged)} FROM {name}")[0]

@@ -146,7 +146,7 @@ class TableText:
         ):
             return ""
         ends = f"{literal(measured.minimum)} to {literal(measured.maximum)}"
-        return ends if measured.range_complete else f"sample {ends}"
+        return ends if measured.range_complete else f"sample range {ends}"
 
     def _examples(self, column: Column, measured: ColumnProfile) -> str:
         shown = [value for value in measured.values if isinstance(value, str) and value.strip()][:_EXAMPLES]

@@ -81,7 +81,7 @@ def test_a_large_table_is_sampled_but_its_ranges_and_small_sets_are_whole(log):
 def test_a_huge_table_claims_nothing_beyond_its_sample(log, monkeypatch):
     monkeypatch.setattr(profile, "SCAN_ROWS", 500)
     text = schema_text(opened(log))
-    assert "sample 1 to 100" in text
+    assert "sample range 1 to 100" in text
     assert "sample values 'usual'" in text
     assert "all values" not in text
 

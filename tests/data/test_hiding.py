@@ -146,3 +146,24 @@ def test_other_queries_run(catalog):
     ):
         catalog.ensure_visible(sql)
         assert catalog.source.query(sql).rows
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT staff.'ssn' FROM staff",
+        "SELECT [ssn] FROM 'staff'",
+        "SELECT (1, 'x') IN vault",
+        "PRAGMA table_info(staff)",
+        "SELECT sql FROM sqlite_master",
+        "SELECT name FROM pragma_table_info('staff')",
+    ],
+)
+def test_sqlite_spellings_are_refused_too(sql):
+    with pytest.raises(Refused):
+        opened(sqlite_file(STAFF), hide=["vault", "staff.ssn"]).primary.ensure_visible(sql)
+
+
+def test_a_misspelt_pattern_is_pointed_out():
+    (notice,) = schema_json(opened(sqlite_file(STAFF), hide=["vault", "staf.ssn"]))["notices"]
+    assert "'staf.ssn'" in notice
