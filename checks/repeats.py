@@ -155,7 +155,7 @@ class JoinGraph:
         first_rows = probes.limited(f"SELECT {selected} {rest}", SAMPLE_ROWS)
         counts = f"SELECT COUNT(*) AS n FROM ({first_rows}) first_rows GROUP BY {names}"
         sql = f"{probes.with_clause(self._select)}SELECT MAX(n), SUM(n) FROM ({counts}) counts"
-        rows = probes.rows(sql, scan=exact)
+        rows = probes.rows(sql, scan=exact, keep=not exact)
         if not rows:
             return None
         most, total = rows[0]

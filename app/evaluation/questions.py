@@ -67,8 +67,8 @@ def _question(item: Any, number: int) -> Question:
     if "sql" not in item:
         raise ValueError('it needs "sql": the gold query, or null if the data cannot answer the question.')
     alternatives = item.get("sql_alternatives") or []
-    gold = [] if item["sql"] is None else [item["sql"], *alternatives] if isinstance(alternatives, list) else [None]
-    if not all(isinstance(sql, str) for sql in gold):
+    gold = [] if item["sql"] is None or not isinstance(alternatives, list) else [item["sql"], *alternatives]
+    if not isinstance(alternatives, list) or not all(isinstance(sql, str) for sql in gold):
         raise ValueError('"sql" must be text, and "sql_alternatives" a list of texts.')
     db, evidence, dialect, hardness = (str(item.get(key) or "") for key in ("db", "evidence", "dialect", "hardness"))
     if db in (".", "..") or any(mark in db for mark in "/\\\0"):

@@ -52,7 +52,7 @@ def evaluate(
     name = name_of(model) if model else default_model_name(configured)
     folder = Path(output).expanduser() if output else configured.home / "evaluations" / _run_name(path, name)
     report = Report(path, name, [], folder.absolute() / "results.jsonl", folder.absolute() / "misses.md")
-    given = list(db) if isinstance(db, list | tuple) else [db] if db else []
+    given: list[Any] = list(db) if isinstance(db, list | tuple) else [db] if db else []
     dictionaries = [Path(dictionary)] if isinstance(dictionary, str | Path) else list(map(Path, dictionary))
     with _holding(folder), tempfile.TemporaryDirectory(prefix="iquery-eval-") as home, ExitStack() as stack:
         # A home of its own keeps threads out of the user's store, even when the run is killed.

@@ -163,6 +163,9 @@ class StepEvidence:
         size = abs(value)
         if not self.in_code.between(size, size) or size not in self.literals.typed:
             return False
+        if self.step.language == "python":  # Beside the heading "Top 5", a count may truly be 5.
+            in_output, in_code = (values_in(text).count(value) for text in (self.step.output, self.step.code))
+            return in_output <= max(1, in_code) or not self.literals.reads_data
         # Beside `SELECT 1 AS position`, a count may truly be 1.
         holders = {column for row in self.grid for column, number in enumerate(row) if number == value}
         return len(holders) < 2 or not self.literals.reads_data

@@ -21,7 +21,7 @@ _NUMBER = re.compile(
     r"""
     (?<![\dA-Za-z_])(?<!\d\.)(?<![A-Za-z]-)
     (?P<sign>(?<![%)\-])[-+]|负)?(?P<currency>[$€£¥￥]|(?:USD|EUR|GBP|RMB|CNY))?(?P<late_sign>(?<=[$€£¥￥])-)?
-    (?P<digits>(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|[1-9]\d{0,2}(?:[\u202f\u2009]\d{3})+(?!\d)|\d+)(?:\.\d+)?
+    (?P<digits>(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?
         |(?<![^\s(=<>\-])\.\d+)
     (?P<exponent>[eE][-+]?\d{1,3}(?!\d)|[ ]?×[ ]?10\^-?\d{1,3})?
     (?P<more>[多余])?
@@ -37,14 +37,12 @@ _NUMBER = re.compile(
 # What makes digits part of a name: 7590-VHVEG, 3D, 1.2.3, 2nd. A short unit, as in 12kg, does not.
 _NAME_GOES_ON = re.compile(r"_|\.\d|-[A-Z]{2}|(?:st|nd|rd|th)\b|(?![KMGT]i?B\b)[A-Z]|[a-z]+\d|[a-z]{5}|(?<=0)s\b")
 _RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?")
-_HEDGES: tuple[tuple[Hedge, re.Pattern[str]], ...] = tuple(
-    (hedge, re.compile(rf"(?:{words})(?: an?|[为是有了])? ?$", re.I))
-    for hedge, words in (
-        ("about", r"\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some|close to|circa)|[~≈约近]|大概"),
-        ("over", r"\b(?:over|above|more than|at least|exceed\w*|upwards of)|[>≥逾超]|超过|高于|大于|至少"),
-        ("under", r"\b(?:under|below|less than|fewer than|at most|up to)|[<≤]|不到|不足|低于|小于"),
-    )
-)
+_HEDGE_WORDS: dict[Hedge, str] = {
+    "about": r"\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some|close to|circa)|[~≈约近]|大概",
+    "over": r"\b(?:over|above|more than|at least|exceed\w*|upwards of)|[>≥逾超]|超过|高于|大于|至少",
+    "under": r"\b(?:under|below|less than|fewer than|at most|up to)|[<≤]|不到|不足|低于|小于",
+}
+_HEDGES = {hedge: re.compile(rf"(?:{words})(?: an?|[为是有了])? ?$", re.I) for hedge, words in _HEDGE_WORDS.items()}
 _HEDGE_AFTER = re.compile(r"(?P<over>\+|[多余]|\w?以上)|\w?(?:左右|上下)| or so")
 _BARE_POINTS = re.compile(r"[ -](?:points?|pts)\b|个点")
 _RATE_BASE = re.compile(r" (?:\w+ )?(?:per|in every) (1[0,]*00)\b")
@@ -159,7 +157,7 @@ def _read(match: re.Match[str], text: str, line: int) -> Mention:
     unit: Unit = "points" if match["points"] else "times" if match["times"] else ""
     if match["percent"] or before.endswith("百分之"):
         unit = "percent"
-    hedge: Hedge = next((name for name, words in _HEDGES if words.search(before[-18:])), "")
+    hedge: Hedge = next((name for name, words in _HEDGES.items() if words.search(before[-18:])), "")
     if match["more"]:
         hedge = "over"
     elif not hedge and (late := _HEDGE_AFTER.match(after)):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-_HALF_WIDTH = str.maketrans("０１２３４５６７８９％．＋－−\u00a0", "0123456789%.+-- ")
+_HALF_WIDTH = str.maketrans("０１２３４５６７８９％．＋－−\u2011\u00a0\u2009\u202f", "0123456789%.+---   ")
+_GROUP_MARK = re.compile(r"(?<=\d)(?:[\u00a0\u2009\u202f]|\{,\})(?=\d{3}(?!\d))")  # As typesetters and LaTeX write it.
 _EMPHASIS = re.compile(r"\*\*|__(?=\d)|(?<=\d)__|(?<=\d)\*(?![\d*])|(?<![\d*])\*(?=\d)|\\(?=[-.$%|_*#+(){}\[\]])")
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n.*?(?:^[ \t]*\1|\Z)|```.+?```", re.S | re.M)
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
@@ -27,7 +28,7 @@ _RANK_HEADER = re.compile(r"\s*(?:#|no\.?|rank(?:ing)?|position|row|序号|排�
 
 
 def plain_digits(text: str) -> str:
-    return text.translate(_HALF_WIDTH)
+    return _GROUP_MARK.sub(",", text).translate(_HALF_WIDTH)
 
 
 def claims_in(markdown: str) -> str:

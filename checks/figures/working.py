@@ -14,6 +14,7 @@ from iquery.checks.figures.placing import Placing
 
 _FEW = 2  # So few numbers beside a figure are evidently what it was worked out from.
 _LEADING_ROWS = 10
+_MOST_FAILURES = 60  # A search that fails is the costly kind, and by then the answer is beyond saving.
 
 _Circle = tuple[list[Derivation], bool]  # Candidates, and whether they are evident.
 
@@ -23,6 +24,7 @@ class Working:
 
     def __init__(self, steps: Sequence[StepEvidence], placings: Sequence[Placing], lines: Sequence[str]) -> None:
         self._steps, self._placings, self._lines = steps, placings, lines
+        self._failures = 0
         self._cited: dict[int, list[tuple[Operand, float]]] = {}  # Each with its value as the answer rounded it.
 
     def cite(self, mention: Mention, operand: Operand) -> None:
@@ -32,6 +34,8 @@ class Working:
         self._cited.setdefault(mention.line, []).append((replace(operand, value=exact, percent=percent), rounded))
 
     def explain(self, mention: Mention) -> Derivation | None:
+        if self._failures >= _MOST_FAILURES:
+            return None
         if conventions.is_one_in(mention):
             mention = replace(mention, unit="times")
         for candidates, evident in self._circles(mention):
@@ -42,6 +46,7 @@ class Working:
                     total = found.is_sum and not mention.unit
                     self.cite(mention, Operand(value, tuple(found.steps), columns, is_total=total, is_derived=True))
                 return found
+        self._failures += 1
         return None
 
     def _circles(self, mention: Mention) -> Iterator[_Circle]:

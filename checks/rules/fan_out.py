@@ -71,7 +71,8 @@ def _check(
 
 def _check_row_count(query: RanQuery, aggregate: exp.AggFunc, graph: JoinGraph, keys: Sequence[exp.Expr]) -> str | None:
     """COUNT(*) is sound if it counts the rows of some one table. Two joins to many rows multiply each other."""
-    if len(graph.relations) < 3 or not isinstance(aggregate, exp.Count | exp.Sum):
+    tables = {relation.label for relation in graph.relations}  # A table joined to itself is there to count pairs.
+    if len(tables) < 2 or not isinstance(aggregate, exp.Count | exp.Sum):
         return None
     repeats: list[Repeat] = []
     for relation in reversed(graph.relations):

@@ -103,7 +103,9 @@ def _use_of(query: RanQuery, column: exp.Column) -> tuple[Use | None, exp.Expr]:
 def _is_sorted_by_position(node: exp.Expr) -> bool:
     select = node.find_ancestor(exp.Select)
     order = select.args.get("order") if select else None
-    return bool(select and order) and any(projected(select, key.this) is node for key in order.expressions)
+    if select is None or order is None:
+        return False
+    return any(projected(select, key.this) is node for key in order.expressions)
 
 
 def _is_compared_as_text(query: RanQuery, node: exp.Expr) -> bool:

@@ -16,6 +16,7 @@ from iquery.text import printable, shorten
 _MOST_LITERALS = 50
 _FEW_VALUES = 8
 _SURELY_A_SLIP = 0.8
+_NUMERIC = ("integer", "number", "boolean")
 _WRAPPERS = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Paren)
 _NUMBER = re.compile(r"\s*[-+]?[\d.]+(?:e[-+]?\d+)?\s*", re.I)
 _DATE = re.compile(r"\d{4}[-/]\d\d.*")
@@ -43,7 +44,7 @@ def unknown_value(query: RanQuery) -> Iterator[str]:
     for comparison in islice(_comparisons(query), _MOST_LITERALS):
         readings = _readings(query, comparison.subject)
         key = (*(str(stored) for stored, _ in readings), comparison.literal.name)
-        if not readings or key in seen or not comparison.literal.name.strip("% "):
+        if not readings or key in seen or (comparison.is_pattern and not comparison.literal.name.strip("%")):
             continue
         seen.add(key)
         matches = [_matches(query, comparison, stored, subject) for stored, subject in readings]
@@ -82,7 +83,7 @@ def _literal(query: RanQuery, node: exp.Expr) -> exp.Literal | None:
     if isinstance(node, exp.Lower | exp.Upper) and node.this.is_string and node.this.name.isascii():
         return exp.Literal.string(node.this.name.lower() if isinstance(node, exp.Lower) else node.this.name.upper())
     if isinstance(node, exp.Boolean):
-        return exp.Literal.number(int(node.this))
+        return exp.Literal(this=str(int(node.this)), is_string=False)
     # SQLite reads "Male" as text where no column has that name.
     quoted = query.dialect == "sqlite" and isinstance(node, exp.Column) and not node.table and node.this.quoted
     if quoted and isinstance(node, exp.Column) and not query.names.definitions(node):
@@ -111,7 +112,7 @@ def _readings(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> list[
 def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: exp.Expr) -> bool | None:
     """None where only the table's first rows could be searched. True also where the rule doesn't apply."""
     literal, kind, probes = comparison.literal, stored.column.kind, query.probes
-    if kind in ("integer", "number", "boolean"):
+    if kind in _NUMERIC:
         if _NUMBER.fullmatch(literal.name) or comparison.is_pattern or query.dialect not in ("sqlite", "mysql"):
             return True
         if query.dialect == "mysql":  # It reads any word as 0, and so matches the wrong rows.
@@ -139,27 +140,17 @@ def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: 
 
 
 def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: bool) -> str | None:
-    text = comparison.literal.name.replace("%", "") if comparison.is_pattern else comparison.literal.name
+    """`certain`: the whole table was searched, and not only its first rows."""
+    literal = comparison.literal
+    text = literal.name.replace("%", "") if comparison.is_pattern else literal.name
     values = suggestions.stored_values(query, stored)
-    near = suggestions.nearest(text, values, as_part=comparison.is_pattern)
-    likeness = near[0][1] if near else 0
-    meant = suggestions.labelled(text, stored)
-    if likeness < 1 and not meant and len(values) > _FEW_VALUES and query.probes.is_larger_than_sample(stored.table):
-        meant = suggestions.in_another_case(query, text, stored)
-    if likeness == 1 or not meant:
-        meant = [value for value, _ in near]
-    else:
-        likeness = 1
-    if _DATE.fullmatch(text):  # A day with no rows is no slip, but one that is stored with its time is.
-        meant = [value for value in meant if value.startswith(text)]
-    # Excluding what isn't there does no harm, and a large table may hold the value further on.
-    needs_a_slip = comparison.excludes or not certain
-    wrong_type = stored.column.kind != "text" or comparison.literal.is_number
-    if not values or (_DATE.fullmatch(text) and not meant) or text in meant[: not certain]:
+    meant, likeness = _meant(query, text, stored, values, comparison.is_pattern)
+    wrong_type = certain and (stored.column.kind in _NUMERIC) != literal.is_number
+    # Finding no blanks, or nothing on some day, is an answer, and excluding what isn't there does no harm.
+    needs_a_slip = not certain or comparison.excludes or not text.strip() or _DATE.fullmatch(text)
+    if not values or (needs_a_slip and likeness < _SURELY_A_SLIP and not wrong_type):
         return None
-    if needs_a_slip and likeness < _SURELY_A_SLIP and not (wrong_type and certain):
-        return None
-    shown = _quoted(comparison.literal.name) if comparison.literal.is_string else comparison.literal.name
+    shown = _quoted(literal.name) if literal.is_string else literal.name
     where = "" if certain else f" in its first {SAMPLE_ROWS:,} rows"
     fact = f"{stored} has no value {'like ' if comparison.is_pattern else ''}{shown}{where}."
     if not query.catalog.settings.sample_values:
@@ -168,12 +159,28 @@ def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: 
         fact += f" {_quoted(holder[1])} is a value of {holder[0]}."
     if meant:
         return f"{fact} The nearest stored: {_listed(meant, stored)}."
-    lead = "Its values are" if len(values) <= _FEW_VALUES else "Its values look like"
-    return f"{fact} {lead} {_listed(values if len(values) <= _FEW_VALUES else values[:3], stored)}."
+    if len(values) <= _FEW_VALUES:
+        return f"{fact} Its values are {_listed(values, stored)}."
+    return f"{fact} Its values look like {_listed(values[:3], stored)}."
+
+
+def _meant(query: RanQuery, text: str, stored: Stored, values: list[str], as_part: bool) -> tuple[list[str], float]:
+    """The values that were probably meant, and how like the text the best is."""
+    if _DATE.fullmatch(text):  # The next day is no slip of the pen, but the same day stored with its time is.
+        timed = [value for value in values if value.startswith(text)][:1]
+        return timed, len(timed)
+    near = suggestions.nearest(text, values, as_part=as_part)
+    if not near or near[0][1] < 1:
+        named = suggestions.labelled(text, stored)
+        if not named and len(values) > _FEW_VALUES and query.probes.is_larger_than_sample(stored.table):
+            named = suggestions.in_another_case(query, text, stored)
+        if named:
+            return [value for value in named if value != text], float(text not in named)
+    return [value for value, _ in near], near[0][1] if near else 0
 
 
 def _listed(values: list[str], stored: Stored) -> str:
-    numeric = stored.column.kind in ("integer", "number", "boolean")
+    numeric = stored.column.kind in _NUMERIC
     return ", ".join(value if numeric and _NUMBER.fullmatch(value) else _quoted(value) for value in values)
 
 

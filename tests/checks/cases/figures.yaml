@@ -6,6 +6,7 @@ counts:
       rows: [[7043, 1869, 2283.3004]]
   answers:
     - Of **7,043** customers, 1869 churned (26.5%), and 5,174 (73.5%) stayed.
+    - "Of 7\u202f043, 1{,}869 left: 26.5\u202f%, or $26.5\\%$."
     - The churn rate is 26.54%, or about 27 per cent; roughly 1 in 4.
     - The rate is [[26.7%]], and [[1,870]] of [[7,034]] left.
     - The mean is $2,283.30, $2,283, $2,280, $2.3k or about $2,300, but not [[$2,283.40]].
@@ -55,6 +56,7 @@ code:
     - {sql: SELECT 1, status: error, output: "near 5678: syntax error"}
     - python: "print('rows:', 4321)\nrate = 0.815\nprint(rate, df[df.age > 70].paid.mean(), df.paid.quantile(0.75))"
       output: "rows: 4321\n0.815 64.7617 89.85"
+    - {python: "print('Top 15')\nprint(len(df))", output: "Top 15\n15"}
     - {python: "print(420 * 12)", output: "5040"}
     - {python: "print(9000 + 111)", output: "9111"}
     - {figure: "plt.bar(['a', 'b'], [555, 666])\ndf.plot()", output: "Bars: a 555, b 666. Line: from 18.25 to 118.75"}
@@ -62,7 +64,7 @@ code:
   answers:
     - There are 420 rows, not [[1,234]], [[77.7]], [[5,678]], [[4,321]] or [[81.5%]].
     - Those over 70 pay 64.76, and 75% pay under 89.85.
-    - That makes 5,040 a year, never [[9,111]].
+    - That makes 5,040 a year for 15 people, never [[9,111]].
     - The chart runs from 18.25 to 118.75, with a bar of [[555]], on 25,000 rows.
 rows:
   steps:

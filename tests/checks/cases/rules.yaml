@@ -23,6 +23,8 @@ unknown_value:
   - {sql: "SELECT * FROM customer WHERE name = 'Ann O''Neal'", says: "'Ann O''Neil'"}
   - {sql: "SELECT * FROM account WHERE internet LIKE '%Fibre%'", says: "'Fiber optic'"}
   - {sql: "SELECT * FROM account WHERE internet LIKE 'fiber%'", says: "'Fiber optic'", silent: [sqlite, mariadb]}
+  - {sql: "SELECT COUNT(*) FROM customer WHERE city = ''"}
+  - {sql: "SELECT COUNT(*) FROM ticket WHERE topic = ''", says: "stored: ' '", silent: [mariadb]}
   - {sql: "SELECT * FROM invoice WHERE day = '2024-01-05'", says: "'2024-01-05 10:00:00'"}
   - {sql: "SELECT COUNT(*) FROM customer WHERE senior = 'Yes'", says: "Its values are", only: [sqlite, mariadb]}
   - {sql: "SELECT COUNT(*) FROM account WHERE churn = 0", says: "'Yes'", only: [sqlite, mariadb]}
@@ -49,6 +51,8 @@ fan_out:
   - {sql: "SELECT SUM(total) FROM (SELECT i.* FROM invoice i JOIN line l ON l.invoice_id = i.id) j", says: "line"}
   - {sql: "WITH l AS (SELECT invoice_id, item FROM line GROUP BY invoice_id, item) SELECT SUM(total) FROM invoice i JOIN l ON l.invoice_id = i.id", says: "join to l"}
   - {sql: "SELECT COUNT(*) FROM customer c JOIN invoice i ON i.customer_id = c.id JOIN ticket t ON t.customer_id = c.id", says: "combinations"}
+  - {sql: "SELECT COUNT(*) FROM invoice JOIN ticket USING (customer_id)", says: "combinations"}
+  - {sql: "SELECT COUNT(*) FROM line a JOIN line b ON a.invoice_id = b.invoice_id"}
   - {sql: "SELECT SUM(total) FROM invoice CROSS JOIN ticket", says: "ticket"}
   - {sql: "SELECT SUM(l.amount) FROM invoice i JOIN line l ON l.invoice_id = i.id"}
   - {sql: "SELECT SUM(l.quantity * i.total) FROM invoice i JOIN line l ON l.invoice_id = i.id"}

@@ -7,4 +7,4 @@ INSERT INTO invoice VALUES (1, 1, 10.5, '2024-01-05 10:00:00'), (2, 1, 20.5, '20
 CREATE TABLE line (id INTEGER PRIMARY KEY, invoice_id INTEGER, item VARCHAR(10), quantity INTEGER, amount DECIMAL(8, 2));
 INSERT INTO line VALUES (1, 1, 'tea', 1, 4.25), (2, 1, 'jam', 2, 6.25), (3, 2, 'tea', 1, 20.5), (4, 3, 'tea', 3, 10.25), (5, 3, 'jam', 1, 10.25), (6, 3, 'oil', 1, 10), (7, 4, 'oil', 4, 40.5);
 CREATE TABLE ticket (customer_id INTEGER, topic VARCHAR(10), is_latest INTEGER);
-INSERT INTO ticket VALUES (1, 'bill', 0), (1, 'bill', 0), (1, 'speed', 1), (2, 'bill', 1)
+INSERT INTO ticket VALUES (1, 'bill', 0), (1, 'bill', 0), (1, 'speed', 1), (2, ' ', 1)
