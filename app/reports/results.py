@@ -34,7 +34,7 @@ def result_blocks(step: Step, most_rows: int, say: Labels) -> list[Block]:
         return [small_print(say("no_rows"))]
     rows, names = step.rows[:most_rows], step.columns[:MOST_COLUMNS]
     values = [[row[index] for row in rows] for index in range(len(names))]
-    columns = [_column_texts(column, _is_amount(name, step)) for name, column in zip(names, values, strict=True)]
+    columns = [_column_texts(column, is_amount(name, step)) for name, column in zip(names, values, strict=True)]
     table = Table(
         [[Span(name)] for name in names],
         [[[Span(text)] for text in row] for row in zip(*columns, strict=True)],
@@ -58,17 +58,17 @@ def _is_numeric(column: Sequence[Any]) -> bool:
     return bool(kinds) and kinds <= {int, float}
 
 
-def _is_amount(name: str, step: Step) -> bool:
+def is_amount(name: str, step: Step) -> bool:
     """A whole number may be a year, a key or a postcode, so it gets separators only where it is surely an amount."""
     is_summed = re.search(rf"\b(count|sum)\([^,]*\)\s+as\s+\W?{re.escape(name)}(?!\w)", step.code, re.IGNORECASE)
     return bool(is_summed or (_AMOUNT.search(name) and not _KEY.search(name)))
 
 
-def _column_texts(column: Sequence[Any], is_amount: bool) -> list[str]:
+def _column_texts(column: Sequence[Any], grouped: bool) -> list[str]:
     if not _is_numeric(column):
         return ["—" if value is None else shorten(cell_text(value), _LONGEST_CELL) for value in column]
     places = max(_places(value) for value in column)
-    return [_number_text(value, places, "," if places or is_amount else "") for value in column]
+    return [_number_text(value, places, "," if places or grouped else "") for value in column]
 
 
 def _places(value: float | None) -> int:

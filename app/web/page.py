@@ -79,6 +79,17 @@ def _watch(visit: Visit) -> None:
 
 def _show_thread(visit: Visit) -> None:
     say = visit.say
+    parts = list(sections(visit.thread, say))
+    if (earlier := len(parts) - _TURNS_SHOWN) > 0 and not st.toggle(say("earlier", earlier), key="earlier"):
+        parts = parts[earlier:]
+    for section in parts:
+        _show_turn(visit, section, is_last=section is parts[-1])
+    _show_toolbar(visit)
+
+
+def _show_toolbar(visit: Visit) -> None:
+    """Below the thread, since that is where the page scrolls to."""
+    say = visit.say
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
         show([small_print(byline(visit.thread, say))])
         with st.popover(say("export"), icon=":material/ios_share:"):
@@ -86,11 +97,6 @@ def _show_thread(visit: Visit) -> None:
         with st.popover(say("delete"), type="tertiary"):
             show([paragraph(say("delete_sure"))])
             st.button(say("delete_now"), on_click=_delete, args=(visit,))
-    parts = list(sections(visit.thread, say))
-    if (earlier := len(parts) - _TURNS_SHOWN) > 0 and not st.toggle(say("earlier", earlier), key="earlier"):
-        parts = parts[earlier:]
-    for section in parts:
-        _show_turn(visit, section, is_last=section is parts[-1])
 
 
 def _show_turn(visit: Visit, section: Section, *, is_last: bool = False) -> None:
@@ -108,7 +114,6 @@ def _show_turn(visit: Visit, section: Section, *, is_last: bool = False) -> None
 def _show_running(visit: Visit, job: Job) -> None:
     parts = list(sections(replace(visit.thread, turns=job.before), visit.say))
     resumed = None if job.question else parts.pop()
-    st.container(key="toolbar")
     for section in parts[-_TURNS_SHOWN:]:
         _show_turn(visit, section)
     show_question(resumed.turn.question if resumed else job.question)

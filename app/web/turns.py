@@ -12,7 +12,7 @@ from iquery.app.reports.blocks import Block, Table, listing, paragraph, small_pr
 from iquery.app.reports.compose import Section, step_title, warning_blocks
 from iquery.app.reports.labels import Labels
 from iquery.app.reports.prose import read_prose
-from iquery.app.reports.results import cell_text, chart_blocks, chart_paths, rows_left_out
+from iquery.app.reports.results import cell_text, chart_blocks, chart_paths, is_amount, rows_left_out
 from iquery.app.web.downloads import file_button, sheet_buttons
 from iquery.app.web.show import label, show, show_code
 from iquery.app.web.visit import Visit
@@ -86,11 +86,19 @@ def show_answer(visit: Visit, section: Section) -> None:
 
 
 def _show_grid(step: Step, say: Labels) -> None:
+    """Columns go by their position, as names may repeat."""
     columns = {str(index): _series([row[index] for row in step.rows]) for index in range(len(step.columns))}
-    titles = {str(index): printable(name) for index, name in enumerate(step.columns)}  # Names may repeat.
-    st.dataframe(pd.DataFrame(columns), column_config=titles, hide_index=True, placeholder="—")
+    looks = {key: _look(name, columns[key], step) for key, name in zip(columns, step.columns, strict=True)}
+    st.dataframe(pd.DataFrame(columns), column_config=looks, hide_index=True, placeholder="—")
     if note := rows_left_out(step, len(step.rows), say):
         show([small_print(note)])
+
+
+def _look(name: str, values: "pd.Series[Any]", step: Step) -> Any:
+    if values.dtype == object:
+        return st.column_config.TextColumn(printable(name))
+    grouped = values.abs().max() >= 1000 and (values.dtype == "Float64" or is_amount(name, step))
+    return st.column_config.NumberColumn(printable(name), format="localized" if grouped else None)
 
 
 def _series(values: Sequence[Any]) -> "pd.Series[Any]":

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from iquery.app.reports.blocks import small_print
-from iquery.app.reports.compose import source_names
 from iquery.app.web.show import label, show
 from iquery.app.web.visit import Visit
 from iquery.data.dataset import Dataset
@@ -15,7 +14,7 @@ def show_welcome(visit: Visit, dataset: Dataset | None) -> None:
     st.header(say("welcome"), anchor=False)
     if dataset:
         sources = [catalog.source for catalog in dataset.catalogs]
-        show([small_print(say("data", source_names([source.label for source in sources], say)))])
+        show([small_print(say("data", say("comma").join(source.label for source in sources)))])
         show([small_print(note) for source in sources for note in source.notes])
         _show_examples(visit, dataset)
     _show_uploads(visit)

@@ -76,7 +76,7 @@ def test_from_an_upload_to_a_report_across_a_reload_and_a_restart(page, endpoint
         page.locator("input[type=file]").set_input_files(shared("telco/Telco-Customer-Churn.csv"))
         expect(page.get_by_text("7,043 rows")).to_be_visible()
         expect(page.get_by_text("Uploaded: Telco-Customer-Churn.csv")).to_be_visible()
-        page.get_by_text("Approve code", exact=True).click()
+        page.get_by_text("Confirm: approve code").click()
         page.wait_for_url("**confirm=1*")
         ask(page, "Chart the customers by contract")
         expect(page.get_by_role("textbox", name="extract · kinds")).to_have_value(query)
@@ -191,7 +191,7 @@ def test_an_unreadable_upload_is_explained_and_can_be_removed(page, site):
     page.locator("input[type=file]").set_input_files(broken)
     expect(page.locator(".callout.warning")).to_contain_text("sales.parquet")
     button(page, "Remove").click()
-    expect(page.get_by_text("the demo database")).to_be_visible()
+    expect(page.get_by_text("demo-synthetic")).to_be_visible()
 
 
 def test_in_chinese_an_example_is_answered_with_no_model_and_its_thread_can_be_deleted(browser):
