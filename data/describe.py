@@ -21,7 +21,7 @@ __all__ = [
     "starter_dictionary",
 ]
 
-WIDE_CHARS = 6_500
+WIDE_CHARS = 6_000
 PROFILE_SECONDS = 8.0  # Before an answer. Tables that are not reached are shown without a profile.
 _DETAILED_TABLES = 6
 _DETAIL_SHARE = 0.45
