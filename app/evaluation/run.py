@@ -47,7 +47,9 @@ def evaluate(
     from iquery.models.model import default_model_name, name_of
 
     path = Path(file).expanduser().absolute()
-    questions = _chosen(read_questions(path), only_db, limit)
+    if limit is not None and limit < 1:
+        raise UsageError("The limit must be 1 or more.")
+    questions = _chosen(read_questions(path), only_db)
     configured = load_settings(**settings)
     name = name_of(model) if model else default_model_name(configured)
     folder = Path(output).expanduser() if output else configured.home / "evaluations" / _run_name(path, name)
@@ -58,9 +60,11 @@ def evaluate(
         # A home of its own keeps threads out of the user's store, even when the run is killed.
         examiner = _Examiner(path, model, name, given, dictionaries, {**settings, "home": home, "threads": ""})
         stack.callback(examiner.close)
-        if not any(examiner.setting_of(question) for question in questions):
+        runnable = [question for question in questions if examiner.setting_of(question)]
+        if not runnable:
             wanted = path.parent / "databases" / f"{questions[0].db}.sqlite"
             raise SetupError(f"No question's database is here, such as {wanted}. Put it there, or give --db.")
+        questions = runnable[:limit] if limit else questions
         stack.callback(lambda: write_misses(report.misses_file, name, report.outcomes))
         _run(questions, examiner, report, {} if fresh else earlier_outcomes(report.results_file), on_progress)
     return report
@@ -182,13 +186,11 @@ class _Examiner:
         return f"{question.text}\n\nHint: {question.evidence}" if has_hint else question.text
 
 
-def _chosen(questions: list[Question], only_db: Sequence[str], limit: int | None) -> list[Question]:
+def _chosen(questions: list[Question], only_db: Sequence[str]) -> list[Question]:
     names = {question.db for question in questions}
     if unknown := set(only_db) - names:
         raise UsageError(f"No question is about {min(unknown)!r}. The file's databases: {', '.join(sorted(names))}.")
-    if limit is not None and limit < 1:
-        raise UsageError("The limit must be 1 or more.")
-    return [question for question in questions if not only_db or question.db in only_db][:limit]
+    return [question for question in questions if not only_db or question.db in only_db]
 
 
 @contextmanager

@@ -184,15 +184,18 @@ class StepEvidence:
             )
         ]
 
-    def column(self, column: int) -> list[float]:
-        return [number for row in self.grid if (number := row[column]) is not None and not self.typed(number)]
+    @cached_property
+    def measured(self) -> dict[int, list[float]]:
+        """The numbers of each measure. A typed constant fills its column, so the first tells."""
+        columns = {c: [number for row in self.grid if (number := row[c]) is not None] for c in self.measures}
+        return {c: numbers for c, numbers in columns.items() if not self.typed(numbers[0])}
 
     @cached_property
     def totals(self) -> dict[int, float]:
         """None from a result that was cut."""
         if self.step.truncated or len(self.grid) < 2 or (self.step.row_count or 0) > len(self.grid):
             return {}
-        return {column: math.fsum(self.column(column)) for column in self.measures}
+        return {column: math.fsum(numbers) for column, numbers in self.measured.items()}
 
     def shown_as(self, mention: Mention) -> Iterator[float]:
         """The values of the result that the mention may stand for."""
@@ -201,8 +204,12 @@ class StepEvidence:
             if not (self.typed(value) or (is_percent and self._is_a_count(value))):
                 yield value
         # The 25 of a label such as "Room 25" is no percentage.
-        if not is_percent or self.step.tool != "sql_inter" or "%" in str(self.step.rows):
+        if not is_percent or self.step.tool != "sql_inter" or self._has_percent_sign:
             yield from filterfalse(self.typed, self.printed.written_as(mention))
+
+    @cached_property
+    def _has_percent_sign(self) -> bool:
+        return "%" in str(self.step.rows)
 
     def _is_a_count(self, value: float) -> bool:
         names = [self.step.columns[column] for _, column in self.places[value]]

@@ -82,6 +82,8 @@ class Working:
         rounded = [replace(operand, value=value) for operands in self._cited.values() for operand, value in operands]
         for operands in ([*cited, *near], rounded, [*self._small_results, *cited]):
             yield combinations(mention, [*self._totals, *operands]), False
+        for operands in self._each_small_result:
+            yield combinations(mention, operands), len(operands) <= _FEW
         sums = [*self._leading_sums, *_sums(cited)]
         if conventions.speaks_of_the_rest(mention):
             rests = [(total, part) for total in self._totals for part in sums if total.columns & part.columns]
@@ -97,7 +99,9 @@ class Working:
             yield [Derivation(total.value, "the sum of its column", (total,), is_sum=True) for total in totals], False
         if not mention.is_short or conventions.speaks_of_a_mean(mention):
             means = [
-                (e.operand_of_column(c, total), len(e.column(c))) for e in self._steps for c, total in e.totals.items()
+                (e.operand_of_column(c, total), len(e.measured[c]))
+                for e in self._steps
+                for c, total in e.totals.items()
             ]
             yield (
                 [Derivation(total.value / count, f"{{}} / {count}", (total,)) for total, count in means if count],
@@ -117,18 +121,25 @@ class Working:
             evidence.operand_of_column(column, running)
             for evidence in self._steps
             for column in evidence.totals
-            for running in list(accumulate(evidence.column(column)[:_LEADING_ROWS]))[1:]
+            for running in list(accumulate(evidence.measured[column][:_LEADING_ROWS]))[1:]
         ]
 
     @cached_property
+    def _each_small_result(self) -> list[list[Operand]]:
+        """The numbers of each result so small that an answer may work on them without quoting them."""
+        results = [
+            evidence.operands(range(min(len(evidence.grid), MOST_OPERANDS)))
+            if evidence.step.columns
+            else [Operand(v, (evidence.position,)) for v in evidence.printed.values if not evidence.typed(v)]
+            for evidence in self._steps
+        ]
+        return [operands for operands in results if 0 < len(operands) <= MOST_OPERANDS // 2]
+
+    @cached_property
     def _small_results(self) -> list[Operand]:
-        """The numbers of results so small that an answer may work on them without quoting them."""
+        """As many of them together as are still few, the latest first."""
         operands: list[Operand] = []
-        for evidence in self._steps:
-            if evidence.step.columns:
-                found = evidence.operands(range(min(len(evidence.grid), MOST_OPERANDS)))
-            else:
-                found = [Operand(v, (evidence.position,)) for v in evidence.printed.values if not evidence.typed(v)]
+        for found in self._each_small_result:
             if len(operands) + len(found) <= MOST_OPERANDS // 2:
                 operands += found
         return operands

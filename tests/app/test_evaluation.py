@@ -8,6 +8,7 @@ import pytest
 from iquery import IQueryAgent
 from iquery.app.evaluation import evaluate
 from iquery.errors import ModelError, SetupError, UsageError
+from support.cli import iquery
 from support.endpoint import Failure, call, say, sql
 
 COUNT = "SELECT COUNT(*) FROM pets"
@@ -109,7 +110,8 @@ def test_a_stopped_run_resumes_and_asks_again_only_what_failed_or_changed(write,
     assert (report.resumed, report.summary.correct) == (4, 4)
 
     endpoint.script(*answering(COUNT) * 2)
-    assert evaluate(write(*questions), output="out", limit=1, fresh=True).resumed == 0
+    first = evaluate(write(question("absent", db="farm"), *questions), output="out", limit=1, fresh=True)
+    assert (verdicts(first), first.resumed) == ({"a": "correct"}, 0)
     assert evaluate(write(*questions), output="out", limit=1, model="another").resumed == 0
 
 
@@ -179,3 +181,16 @@ def test_a_choice_that_leaves_nothing_to_run_is_refused(write):
         evaluate(file, only_db=["farm"])
     with pytest.raises(UsageError, match="output folder"):
         evaluate(file, output=file)
+
+
+def test_the_command(write, endpoint):
+    file = write(question("a"), question("b", NAMES), question("c", db="farm"))
+    endpoint.script(*answering(COUNT) * 2)
+    first = iquery("eval", file)
+    assert first.status == 0
+    assert "accuracy 50.0% (1 of 2)" in first.out
+    assert "1 with no database" in first.out
+    assert first.err.splitlines() == ["1/3 a: correct", "2/3 b: wrong"]
+    again = iquery("eval", file, "--json").json
+    assert (again["accuracy"], again["resumed"], again["misses"][0]["gold_sql"]) == (0.5, 2, NAMES)
+    assert iquery("eval", "absent.jsonl").status == 2

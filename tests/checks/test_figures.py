@@ -144,3 +144,8 @@ CUT = step("SELECT * FROM bills", columns=["paid"], rows=[[19.5]], truncated=Tru
 def test_a_finding_stands_while_the_answer_rests_on_its_step(steps, answer, kinds):
     warnings = standing_warnings(steps, trace_figures(answer, steps, question="?"))
     assert [finding.kind for finding in warnings] == kinds
+
+
+def test_a_share_of_one_small_result_is_traced_among_many_steps():
+    counts = [step("SELECT a, b FROM t", columns=["a", "b"], rows=[[7043 + 311 * n, 1881 - 97 * n]]) for n in range(12)]
+    assert trace_figures("26.7% churned.", counts, question="?") == [Figure("26.7%", "arithmetic", [0], "1881 / 7043")]
