@@ -79,23 +79,23 @@ def _refuse_executable_comments(text: str, tokens: list[Token]) -> None:
 
 def _refuse_side_effects(tokens: list[Token], dialect: str) -> None:
     """Done on tokens, since the parser renames some functions and cannot read INTO OUTFILE."""
-    forbidden = lists.forbidden_functions(dialect)
-    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
-        dotted = before is not None and before.token_type is TokenType.DOT
-        called = after is not None and after.token_type is TokenType.L_PAREN
+    first, forbidden = _word(tokens[0]), lists.forbidden_functions(dialect)
+    if first in lists.WRITING_STATEMENTS:
+        raise _refusal(first)
+    nothing = Token(TokenType.VAR, "")
+    for before, token, after in zip([nothing, *tokens], tokens, [*tokens[1:], nothing], strict=False):
+        previous, word, following = _word(before), _word(token), _word(after)
         # PostgreSQL also calls f(x) when it reads (x).f
-        if (called or (dotted and dialect == "postgres" and "_" in token.text)) and forbidden.fullmatch(token.text):
+        called = following == "(" or (dialect == "postgres" and previous == "." and "_" in token.text)
+        if called and forbidden.fullmatch(token.text):
             raise Refused(f"{token.text}() is not allowed: it has side effects or reaches outside the database.")
-    if _word(tokens[0]) in lists.WRITING_STATEMENTS:
-        raise _refusal(_word(tokens[0]))
-    for token, after in pairwise(tokens):
-        if after.token_type is TokenType.INTO and _word(token) not in (".", "AS") and _word(tokens[0]) != "UNPIVOT":
+        if word == "INTO" and previous not in (".", "AS") and dialect != "duckdb":  # DuckDB's is part of UNPIVOT.
             raise _refusal("Writing INTO a table, a file or a variable")
-        if (_word(token), _word(after)) == ("NEXT", "VALUE"):
+        if (previous, word, following) == ("NEXT", "VALUE", "FOR"):
             raise _refusal("NEXT VALUE FOR")
-        if dialect == "mysql" and token.token_type is TokenType.COLON_EQ:
+        if dialect == "mysql" and word == ":=":
             raise Refused("Setting a variable with := is not allowed. Use a window function or a CTE.")
-        if dialect == "postgres" and (_word(token), after.text, token.end + 1) == ("U", "&", after.start):
+        if dialect == "postgres" and (previous, word, after.token_type) == ("U", "&", TokenType.IDENTIFIER):
             raise Refused('A name written as U&"..." is not allowed. Write the name itself.')
 
 

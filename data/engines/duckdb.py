@@ -32,6 +32,7 @@ class DuckDBSession:
         self._path, self._identity = path, identity(path)
         self._database = duckdb.connect(path, read_only=True, config=_LOCKED_DOWN)
         self._connection = self._database.cursor()
+        self._helper = ThreadPoolExecutor(1, "iquery-duckdb")
 
     def begin(self, timeout: float, row_limit: int | None) -> None:
         if identity(self._path) != self._identity:
@@ -62,14 +63,13 @@ class DuckDBSession:
         """DuckDB is deaf to Ctrl-C while it waits for its own workers, so the main thread only ever waits for it."""
         if threading.current_thread() is not threading.main_thread():
             return work()
-        with ThreadPoolExecutor(1, "iquery-duckdb") as helper:
-            outcome = helper.submit(work)
-            try:
-                return outcome.result()
-            finally:
-                while not outcome.done():
-                    self.cancel()
-                    wait([outcome], timeout=0.05)
+        outcome = self._helper.submit(work)
+        try:
+            return outcome.result()
+        finally:
+            while not outcome.done():
+                self.cancel()
+                wait([outcome], timeout=0.05)
 
     def cancel(self) -> None:
         self._connection.interrupt()
@@ -80,6 +80,7 @@ class DuckDBSession:
         return True
 
     def close(self) -> None:
+        self._helper.shutdown(wait=False)
         self._database.close()
 
 

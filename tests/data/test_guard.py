@@ -86,8 +86,18 @@ ALLOWED = {
         "DESC plan",
         "(SELECT 1) UNION (SELECT 2)",
     ],
-    "postgres": ["SELECT $a$; DROP TABLE t$a$", "SELECT t.lo_revenue, t.http_status, t.into FROM t", "TABLE t"],
-    "duckdb": ["FROM t", "SELECT * REPLACE (1 AS i) FROM t", "UNPIVOT t ON a, b INTO NAME k VALUE v", "SHOW t"],
+    "postgres": [
+        "SELECT $a$; DROP TABLE t$a$",
+        "SELECT t.lo_revenue, t.http_status, t.into, u&3, next value FROM t",
+        "TABLE t",
+    ],
+    "duckdb": [
+        "FROM t",
+        "WITH u AS (UNPIVOT t ON a INTO NAME k VALUE v) FROM u",
+        "SELECT * REPLACE (1 AS i) FROM t",
+        "UNPIVOT t ON a, b INTO NAME k VALUE v",
+        "SHOW t",
+    ],
     "trino": ["EXPLAIN (TYPE DISTRIBUTED) SELECT 1", "SHOW STATS FOR t"],
 }
 
