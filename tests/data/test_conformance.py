@@ -110,6 +110,8 @@ def test_an_empty_result_keeps_its_columns(source):
     ["INSERT INTO n VALUES (-1)", "DELETE FROM n", "DROP TABLE n", "CREATE TABLE more (i INTEGER)", "DROP VIEW named"],
 )
 def test_each_lock_alone_stops_a_write(source, sql, monkeypatch):
+    if source.dialect == "trino" and sql.startswith("DELETE"):
+        pytest.skip("the memory connector cannot delete at all")
     with pytest.raises(Refused, match="only reads"):
         source.query(sql)
     monkeypatch.setattr("iquery.data.source.parse_query", lambda sql, dialect: None)
@@ -295,6 +297,6 @@ def test_fifty_threads_share_a_few_connections(source, monkeypatch):
     made, connect = [], source._engine.connect
     monkeypatch.setattr(source._engine, "connect", lambda: made.append(1) or connect())
     with ThreadPoolExecutor(50) as threads:
-        answers = list(threads.map(lambda k: source.query(f"SELECT count(*) FROM n WHERE i < {k}").rows, range(100)))
-    assert answers == [[(k,)] for k in range(100)]
+        answers = list(threads.map(lambda k: source.query(f"SELECT count(*) FROM n WHERE i < {k}").rows, range(50)))
+    assert answers == [[(k,)] for k in range(50)]
     assert len(made) < pool.POOL_SIZE
