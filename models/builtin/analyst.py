@@ -12,16 +12,17 @@ from langchain_core.runnables import Runnable
 from pydantic import InstanceOf
 
 from iquery.data.dataset import Dataset
-from iquery.models.builtin.answers import answer_correlation, answer_distribution, answer_query, plain_result
+from iquery.models.builtin.answer.declining import examples_for, refusal
+from iquery.models.builtin.answer.inspections import INSPECTIONS, about
+from iquery.models.builtin.answer.results import answer_correlation, answer_distribution, answer_query, plain_result
+from iquery.models.builtin.answer.study import Study
+from iquery.models.builtin.answer.voice import Voice, code, paragraphs
+from iquery.models.builtin.answer.work import Desk, Move, Work
 from iquery.models.builtin.conversation import CALL_PREFIX, Turn, options_for, turns_in, understand
-from iquery.models.builtin.declining import refusal
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.inspections import INSPECTIONS, about
 from iquery.models.builtin.interpret import interpret
 from iquery.models.builtin.query import Request, Unreadable
-from iquery.models.builtin.study import Study
-from iquery.models.builtin.voice import code, paragraphs
-from iquery.models.builtin.work import Desk, Move, Work
+from iquery.text import Language
 
 _STUDIES = ("drivers", "profile")
 
@@ -65,6 +66,11 @@ class BuiltinAnalyst(BaseChatModel):
         except Unreadable as failure:
             reason = refusal(failure, domains[0], say)
             return Move("decline", {"reason": reason}) if tools else Move(text=reason)
+
+
+def example_questions(dataset: Dataset, language: Language = "en") -> list[str]:
+    """A few questions that the analyst can answer on this data."""
+    return examples_for(Domain.of(dataset.primary), Voice(language))
 
 
 def _replay(work: Work[str], turn: Turn) -> Move:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
+from iquery.models.builtin.answer.reading import Describer
+from iquery.models.builtin.answer.voice import Voice
+from iquery.models.builtin.compose.followup import opens_as_follow_up
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.followup import opens_as_follow_up
 from iquery.models.builtin.interpret import Reading, interpret
 from iquery.models.builtin.query import Unreadable
-from iquery.models.builtin.reading import Describer
 from iquery.models.builtin.render import render
-from iquery.models.builtin.voice import Voice
 from iquery.records import Step
 from iquery.text import language_of
 

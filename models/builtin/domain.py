@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from iquery.data.catalog import Catalog
-from iquery.data.naming import name_words
+from iquery.data.naming import name_words, singular
 from iquery.data.schema import Column, ColumnProfile, Table
 from iquery.models.builtin.language import phrase, spelling, stem, tokenize, vocabulary
 from iquery.models.builtin.query import Compare, Field, Hop, Unreadable
@@ -72,6 +72,14 @@ class Domain:
             return False
         return bool(re.match(r"[12]\d{3}(\.0)?$", str(self.profile(field).maximum)))
 
+    def is_time(self, field: Field) -> bool:
+        return field.role == "date" or self.is_year(field)
+
+    def is_category(self, field: Field) -> bool:
+        """Its values repeat, and are no rows' names."""
+        is_coded = field.role == "text" or bool(self.truth(field))
+        return is_coded and not self.profile(field).unique and field not in self.label(field.table)
+
     def is_key(self, field: Field) -> bool:
         joined = any(field.column in hop.columns for hop in self.hops(field.table))
         return joined or field in self.key(field.table) or is_called(field.column, "key")
@@ -124,22 +132,39 @@ class Domain:
         return tuple(self.field(table, name) for name in names if self.tables[table].column(name))
 
     def label(self, table: str) -> tuple[Field, ...]:
-        """The columns by which people know a row: its name, title, or first and last name."""
-        own = {stem(word) for word in name_words(self.tables[table].name)}
-        names, texts = vocabulary().names, [field for field in self.fields(table) if field.role == "text"]
+        """The columns by which people know a row: its name, its first and last name, or its title."""
+        return self.catalog.remember((Domain.label, table), lambda: self._find_label(table))
 
-        def rest(field: Field) -> str:
-            whole = spelling(field.column).removeprefix(spelling(self.tables[table].name))
-            return stem(min(whole, "".join(w for w in name_words(field.column) if stem(w) not in own), key=len))
+    def _find_label(self, table: str) -> tuple[Field, ...]:
+        words, name = vocabulary(), self.tables[table].name
+        own = {stem(word) for word in name_words(name)}
+        # What is left of each text column's name without its table's.
+        rests = {
+            field: stem(
+                "".join(w for w in name_words(field.column) if stem(w) not in own).removeprefix(
+                    singular(spelling(name))
+                )
+            )
+            for field in self.fields(table)
+            if field.role == "text"
+        }
+        unique = [field for field in rests if self.profile(field).unique]
+        names = [field for field, rest in rests.items() if rest == "name"]
+        person = [f for f, rest in rests.items() if words.names["name_parts"] & {rest, *words.synonyms.get(rest, ())}]
+        titles = [field for field, rest in rests.items() if rest in words.names["label"]]
+        alike = [field for field in unique if not rests[field]]
+        others = [field for field in unique if is_called(field.column, "label")]
+        return tuple(names[:1] or person or titles[:1] or alike[:1] or (others if len(others) == 1 else ()))
 
-        person = [f for f in texts if names["name_parts"] & {rest(f), *vocabulary().synonyms.get(rest(f), ())}]
-        plain = [field for field in texts if rest(field) in names["label"]]
-        plain.sort(key=lambda field: rest(field) != "name")
-        if plain and (not person or rest(plain[0]) == "name"):
-            return (plain[0],)
-        alike = [field for field in texts if not rest(field)]
-        named = [field for field in texts if is_called(field.column, "label") and self.profile(field).unique]
-        return tuple(person or alike[:1] or (named if len(named) == 1 else ()))
+    def holds_people(self, table: str) -> bool:
+        found = self.tables[table]
+        return any(is_called(name, "person") for name in (found.name, *(column.name for column in found.columns)))
+
+    def row_names(self, table: str) -> tuple[Field, ...]:
+        """What tells a table's rows apart in a result."""
+        if found := self.label(table) or self.key(table):
+            return found
+        raise Unreadable
 
     # Joins
 
@@ -175,6 +200,9 @@ class Domain:
 
     def twins(self, table: str) -> dict[str, Hop]:
         """The other tables that hold the same things, each with a direct hop to it."""
+        return self.catalog.remember((Domain.twins, table), lambda: self._find_twins(table))
+
+    def _find_twins(self, table: str) -> dict[str, Hop]:
         found = {hop.target: hop for hop in self.hops(table) if self.is_twin(hop)}
         for first in list(found.values()):
             for hop in self.hops(first.target):
@@ -216,8 +244,12 @@ class Domain:
             seen |= {route[-1].target for route in routes}
         return []
 
-    def row_names(self, table: str) -> tuple[Field, ...]:
-        """What tells a table's rows apart in a result."""
-        if found := self.label(table) or self.key(table):
-            return found
-        raise Unreadable
+    def reaches(self, start: str, end: str) -> bool:
+        """Each row of `start` has at most one row of `end`."""
+        return bool(self.routes(start, end, to_one=True))
+
+    def referred(self, field: Field) -> str | None:
+        """The table that a foreign key refers to."""
+        return next(
+            (hop.target for hop in self.hops(field.table) if hop.columns == (field.column,) and not hop.downward), None
+        )

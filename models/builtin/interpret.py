@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
+from iquery.models.builtin.compose.followup import is_fragment, merged, says_it_follows
+from iquery.models.builtin.compose.topics import request_from
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.followup import is_follow_up, merged
-from iquery.models.builtin.grammar import GRAMMAR
+from iquery.models.builtin.grammar import phrases_of
 from iquery.models.builtin.language import language_file
-from iquery.models.builtin.link import link
+from iquery.models.builtin.link.linker import Path, link
+from iquery.models.builtin.link.symbols import Scope, Symbol
 from iquery.models.builtin.query import Request, Unreadable
-from iquery.models.builtin.render import render
-from iquery.models.builtin.symbols import Scope, Symbol
-from iquery.models.builtin.topics import request_from
 from iquery.text import language_of
 
-MOST_OPTIONS = 6
+_MOST_OPTIONS = 6
 _CLOSE = 0.24  # Readings that differ by less than this in cost are put to the user.
-_STRAINED = 1.45  # A reading that costs this much more than the plainest one is not tried.
+_STRAINED = 1.1  # A way through the words that costs this much more than the plainest one is not tried.
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,13 @@ class Reading:
     cost: float
 
 
+Previous = Callable[[], Reading | None]
+
+
 def interpret(
-    question: str,
-    domains: Sequence[Domain],
-    previous: Callable[[], Reading | None] = lambda: None,
-    *,
-    revises: bool = False,
+    question: str, domains: Sequence[Domain], previous: Previous = lambda: None, *, revises: bool = False
 ) -> list[Reading]:
-    """One reading, or the few that are equally good. Raises `Unreadable`. `previous` is asked only for a follow-up."""
+    """One reading, or the few that are equally good. Raises `Unreadable`. `previous` is called only for a follow-up."""
     readings, failures = [], []
     for domain in domains:
         try:
@@ -48,22 +47,22 @@ def interpret(
     for reading in readings:
         if reading.cost <= readings[0].cost + _CLOSE:
             best.setdefault((reading.request, reading.domain), reading)
-    if len(best) > MOST_OPTIONS:
+    if len(best) > _MOST_OPTIONS:
         raise Unreadable("vague")
     return list(best.values())
 
 
-def _readings(question: str, domain: Domain, previous: Callable[[], Reading | None], revises: bool) -> list[Reading]:
+def _readings(question: str, domain: Domain, previous: Previous, revises: bool) -> list[Reading]:
     scope = Scope(domain, language_file(language_of(question), "words")["head_last"])
-    paths = link(question, domain, scope.head_last)
-    opening = [Symbol("follow")] if revises else []
+    # Each of a turn's calls reads the question again.
+    paths = domain.catalog.remember(link, lambda: lru_cache(64)(link))(question, domain, scope.head_last)
     readings: list[Reading] = []
     failures = []
-    for cost, symbols in paths:
-        if cost > min([paths[0][0] + _STRAINED, *(reading.cost + _CLOSE for reading in readings)]):
+    for path in paths:
+        if path.cost > min([paths[0].cost + _STRAINED, *(reading.cost + _CLOSE for reading in readings)]):
             break
         try:
-            readings += scope.outcomes(lambda scope: _read([*opening, *symbols], cost, scope, previous))  # noqa: B023
+            readings += scope.outcomes(partial(_read, path, previous, revises))
         except Unreadable as failure:
             failures.append(failure)
     if not readings:
@@ -71,18 +70,11 @@ def _readings(question: str, domain: Domain, previous: Callable[[], Reading | No
     return readings
 
 
-def _read(symbols: list[Symbol], cost: float, scope: Scope, previous: Callable[[], Reading | None]) -> Reading:
-    follows = is_follow_up(symbols)
-    phrases = GRAMMAR.reduce([symbol for symbol in symbols if symbol.kind != "follow"], scope)
-    if follows or is_follow_up(phrases, reduced=True):
+def _read(path: Path, previous: Previous, revises: bool, scope: Scope) -> Reading:
+    phrases = phrases_of([symbol for symbol in path.symbols if symbol.kind != "follow"], scope)
+    if says_it_follows(path.symbols) or revises or is_fragment(phrases):
         last = previous()
-        if last and last.domain is scope.domain:
-            phrases = merged(last.phrases, phrases, scope)
-        elif any(symbol.kind == "follow" and symbol.value == "back" for symbol in symbols) and not any(
-            s.kind in ("table", "topic", "rows") for s in symbols
-        ):
+        if last and last.domain is not scope.domain:
             raise Unreadable("follow")
-    request = request_from(phrases, scope)
-    if request.query:
-        render(request.query, scope.domain)  # What the engine cannot do is found now, while it can still be declined.
-    return Reading(request, scope.domain, tuple(phrases), cost)
+        phrases = merged(last.phrases, phrases, scope) if last else phrases
+    return Reading(request_from(phrases, scope), scope.domain, tuple(phrases), path.cost)

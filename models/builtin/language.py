@@ -81,7 +81,8 @@ class Vocabulary:
         self.words: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # By `phrase`: each kind and value.
         self.soft: dict[str, str] = {}
         self.relations: set[str] = set()
-        self.scale_columns: dict[tuple[str, str], list[str]] = {}
+        self.scale_columns: dict[tuple[str, bool], list[str]] = {}  # By scale, and whether they run the opposite way.
+        self.units: set[str] = set()
         self.multipliers: dict[str, int] = {}
         self.months: dict[str, int] = {}
         self.names: dict[str, set[str]] = defaultdict(set)  # Each list of [names], by `stem` of `spelling`.
@@ -109,7 +110,7 @@ class Vocabulary:
         for scale, section in file["scales"].items():
             for use, listed in section.items():
                 if use in ("columns", "opposite"):
-                    self.scale_columns[scale, use] = entries(listed)
+                    self.scale_columns[scale, use == "opposite"] = entries(listed)
                 else:
                     self._add(listed, "scale", (scale, use))
 
@@ -127,6 +128,7 @@ class Vocabulary:
         for dimension, sizes in file["units"].items():
             for size, listed in sizes.items():
                 self._add(listed, "unit", (dimension, int(size)))
+                self.units |= set(map(stem, entries(listed)))
 
     def _read_names(self, section: dict[str, Any]) -> None:
         for kind, listed in section.items():

@@ -39,6 +39,9 @@ class Hop:
     to_one: bool
     downward: bool = False  # From the table that is referred to, to the one that refers.
 
+    def uses(self, key: Field) -> bool:
+        return (key.table, (key.column,)) in ((self.table, self.columns), (self.target, self.target_columns))
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -156,3 +159,12 @@ def tables_in(*parts: object) -> list[str]:
 
 def negated(condition: Condition) -> Condition:
     return condition.condition if isinstance(condition, Not) else Not(condition)
+
+
+def affirmed(condition: Condition) -> Condition:
+    return condition.condition if isinstance(condition, Not) else condition
+
+
+def measured_table(measure: Measure) -> str | None:
+    """None for a count that does not say what it counts."""
+    return measure.of if isinstance(measure.of, str) else next(iter(tables_in(measure)), None)

@@ -71,19 +71,14 @@ class Renderer:
         self.dialect = domain.catalog.source.dialect
 
     def select(self, query: Query) -> exp.Select:
-        outputs = [
-            self.column(output) if isinstance(output, Field) and not output.part else self.named(output, name)
-            for output, name in zip(query.outputs, output_names(query.outputs), strict=True)
-        ]
-        for position, name in enumerate(output_names(query.outputs)):
-            if outputs[position].alias_or_name != name:
-                outputs[position] = exp.alias_(outputs[position], self.identifier(name))
+        names = dict(zip(query.outputs, output_names(query.outputs), strict=True))
+        outputs = [self.named(output, name) for output, name in names.items()]
         if query.picks_one and query.order:
             ties = exp.Window(this=exp.Count(this=exp.Star()), partition_by=[self.value(query.order.key)], over="OVER")
             outputs.append(exp.alias_(ties, TIES))
         select = self.rows(outputs, query.table, query.hops, query.conditions)
         if query.groups:
-            select.group_by(*(self.value(f) if f.part else self.column(f) for f in query.groups), copy=False)
+            select.group_by(*map(self.shown, query.groups), copy=False)
         if query.having:
             select.having(*map(self.condition, query.having), copy=False)
         if query.distinct:
@@ -91,7 +86,11 @@ class Renderer:
         if query.count_groups:
             return exp.select(exp.alias_(exp.Count(this=exp.Star()), "count")).from_(select.subquery("matching"))
         if order := query.order or self.natural_order(query):
-            select.order_by(self.ordered(order), copy=False)
+            is_figure = isinstance(order.key, Measure)
+            keys = [exp.column(self.identifier(names[order.key])) if is_figure else self.value(order.key)]
+            # Where a limit cuts through a tie, the same groups win each time, on any engine.
+            keys += map(self.shown, query.groups[:1] if query.limit and is_figure else ())
+            select.order_by(*(self.ordered(key, order.descending) for key in keys), copy=False)
         if query.limit is not None:
             select.limit(query.limit, copy=False)
         return select.offset(query.offset, copy=False) if query.offset else select
@@ -113,13 +112,16 @@ class Renderer:
         return select.where(*map(self.condition, conditions), copy=False) if conditions else select
 
     def named(self, output: Field | Measure, name: str) -> exp.Expr:
-        return exp.alias_(self.value(output), self.identifier(name))
+        shown = self.shown(output)
+        return (
+            shown if isinstance(shown, exp.Column) and shown.name == name else exp.alias_(shown, self.identifier(name))
+        )
 
-    def ordered(self, order: Order) -> exp.Ordered:
+    def ordered(self, key: exp.Expr, descending: bool) -> exp.Ordered:
         # Asking for the engine's own place for NULL keeps the clause plain. Rankings leave NULL out beforehand.
         nulls = Dialect.get_or_raise(self.dialect or None).NULL_ORDERING
-        first = nulls == ("nulls_are_large" if order.descending else "nulls_are_small")
-        return exp.Ordered(this=self.value(order.key), desc=order.descending or None, nulls_first=first)
+        first = nulls == ("nulls_are_large" if descending else "nulls_are_small")
+        return exp.Ordered(this=key, desc=descending or None, nulls_first=first)
 
     # Names
 
@@ -138,6 +140,10 @@ class Renderer:
         return [self.column(Field(table, column)) for column in columns]
 
     # Values
+
+    def shown(self, item: Field | Measure) -> exp.Expr:
+        """A column appears in a result as it is stored."""
+        return self.column(item) if isinstance(item, Field) and not item.part else self.value(item)
 
     def value(self, item: Field | Measure) -> exp.Expr:
         """What is compared, added up and sorted: a number as a number, however it is stored."""
@@ -172,9 +178,7 @@ class Renderer:
             case Measure("share", _, when) if when:
                 return exp.Avg(this=exp.case().when(self.condition(when), "100.0").else_("0"))
             case Measure("count" | "distinct", Field() as field):
-                return exp.Count(
-                    this=exp.Distinct(expressions=[self.value(field) if field.part else self.column(field)])
-                )
+                return exp.Count(this=exp.Distinct(expressions=[self.shown(field)]))
             case Measure("median") if self.dialect not in ("duckdb", "postgres"):
                 raise Unreadable("median", self.domain.catalog.source.product)
             case Measure(function, Field() as field):
@@ -187,6 +191,8 @@ class Renderer:
         match condition:
             case Not(Related() as related):
                 return self.related(related, absent=True)
+            case Not(Compare(Field(stored="typed", role="number" | "date") as field, "blank")):
+                return exp.Is(this=self.column(field), expression=exp.null(), negate=True)
             case Not(Compare(left, "in", (value,))):
                 return self.compare(Compare(left, "!=", (value,)))
             case Not(inner):
@@ -248,7 +254,7 @@ class Renderer:
             select.group_by(*(key.copy() for key in keys), copy=False).having(inner.compare(related.having), copy=False)
         own = self.keys(first.table, first.columns)
         if absent:  # One NULL among the keys would make NOT IN true of no row.
-            select.where(*(exp.not_(key.is_(exp.null())) for key in keys), copy=False)
+            select.where(*(exp.Is(this=key.copy(), expression=exp.null(), negate=True) for key in keys), copy=False)
         found = exp.In(this=own[0] if len(own) == 1 else exp.Tuple(expressions=own), query=select.subquery())
         if not absent:
             return found

@@ -7,9 +7,9 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from iquery.models.builtin.answer.reading import Describer
+from iquery.models.builtin.answer.voice import Voice
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.reading import Describer
-from iquery.models.builtin.voice import Voice
 from iquery.records import Json, Step
 
 T = TypeVar("T")

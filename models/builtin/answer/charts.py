@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from iquery.models.builtin.answer.voice import Voice
+from iquery.models.builtin.answer.work import Desk, Move
 from iquery.models.builtin.query import Compare, Field, Measure, Query
-from iquery.models.builtin.voice import Voice
-from iquery.models.builtin.work import Desk, Move
 from iquery.records import Step
 
 FRAME = "chart_data"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import exp
 
+from iquery.models.builtin.answer.voice import code, escaped, figure, paragraphs
+from iquery.models.builtin.answer.work import Desk, Work
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.query import Hop, Not, Related, Request, Unreadable
 from iquery.models.builtin.render import Renderer, sql_text
-from iquery.models.builtin.voice import code, escaped, figure, paragraphs
-from iquery.models.builtin.work import Desk, Work
 
 _MOST_TABLES = 15  # Each takes a step of the turn's budget.
 _LONG_TEXT = 600

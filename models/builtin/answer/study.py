@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from iquery.models.builtin import charts, inspections
-from iquery.models.builtin.inspections import count_as, labelled, union
+from iquery.models.builtin.answer import charts, inspections
+from iquery.models.builtin.answer.inspections import count_as, labelled, union
+from iquery.models.builtin.answer.voice import capitalized, code, escaped, figure, paragraphs
+from iquery.models.builtin.answer.work import Desk, Work
 from iquery.models.builtin.language import entries
 from iquery.models.builtin.query import Compare, Field, Hop, Measure, Not, Query, Request, fields_in
 from iquery.models.builtin.render import Renderer, output_names, render
-from iquery.models.builtin.voice import capitalized, code, escaped, figure, paragraphs
-from iquery.models.builtin.work import Desk, Work
 
 Stage = Callable[[], Work[str]]
 

@@ -5,30 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.query import Field, Unreadable
+from iquery.models.builtin.query import Compare, Field, Measure, Unreadable, affirmed, fields_in
 
 T = TypeVar("T")
 
 OPPOSITE = {"=": "!=", "!=": "=", ">": "<=", "<=": ">", "<": ">=", ">=": "<"}
+PERCENT = ("percent", 1)
 _MOST_OUTCOMES = 12
-
-
-@dataclass(frozen=True)
-class Symbol:
-    """`kind` is one of the vocabulary's, or table, column, value, test, text, or what a rule made of those."""
-
-    kind: str
-    value: Any = None
-    text: str = ""
-    lead: frozenset[str] = frozenset()  # The kinds of the soft words just before it.
-    in_clause: bool = False  # It stands after a "that" or a "with", so it is not what was asked for.
-    noun: str = ""  # Of a count: the user's word for what is counted.
-
-    def becomes(self, kind: str, value: Any) -> "Symbol":
-        return replace(self, kind=kind, value=value)
-
-    def after(self, *kinds: str) -> bool:
-        return not self.lead.isdisjoint(kinds)
 
 
 @dataclass(frozen=True)
@@ -40,14 +23,69 @@ class Test:
     unit: tuple[str, int] | None = None
     field: Field | None = None
 
+    @property
+    def is_bare(self) -> bool:
+        return self.op == "=" and not self.unit and not self.field
+
+    @property
+    def number(self) -> Any:
+        return self.values[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol:
+    """`kind` is one of the vocabulary's, or table, column, value, test or text, or what a rule made of those."""
+
+    kind: str
+    value: Any = None
+    text: str = ""
+    lead: frozenset[str] = frozenset()  # The kinds of the soft words just before it.
+    in_clause: bool = False  # It stands after a "that" or a "with", so it is not what was asked for.
+    noun: str = ""  # Of a count: the user's word for what is counted.
+
+    def becomes(self, kind: str, value: Any) -> "Symbol":
+        return replace(self, kind=kind, value=value)
+
+    def led_by(self, *kinds: str) -> "Symbol":
+        return replace(self, lead=frozenset(kinds))
+
+    def counting(self, counted: "Symbol") -> "Symbol":
+        return replace(self, noun=counted.text)
+
+    def after(self, *kinds: str) -> bool:
+        return not self.lead.isdisjoint(kinds)
+
+    @property
+    def adjoins(self) -> bool:
+        """Nothing but an "of" parts it from the symbol before."""
+        return self.lead <= {"of"}
+
+    @property
+    def field(self) -> Field | None:
+        return self.value.field if isinstance(self.value, Test) else next(fields_in(self.value), None)
+
+    @property
+    def table(self) -> str | None:
+        if self.kind in ("table", "absent"):
+            return str(self.value)
+        return field.table if (field := self.field) else None
+
+    @property
+    def comparison(self) -> Compare | None:
+        return found if isinstance(found := affirmed(self.value), Compare) else None
+
+    @property
+    def tested_measure(self) -> Measure | None:
+        return self.comparison.left if self.comparison and isinstance(self.comparison.left, Measure) else None
+
 
 class Scope:
-    """What the grammar may consult. Where the words leave something open, it calls `choose`."""
+    """What the second stage may consult. Where the words leave something open, it calls `choose`."""
 
     def __init__(self, domain: Domain, head_last: bool, script: Sequence[int] = ()) -> None:
         self.domain, self.head_last = domain, head_last
         self._script = script
-        self._taken: list[tuple[int, int]] = []
+        self._taken: list[tuple[int, int]] = []  # Each choice made, and of how many.
 
     def choose(self, options: Sequence[T]) -> T:
         if not options:
@@ -63,7 +101,7 @@ class Scope:
         failures = []
         for script in scripts:
             if len(scripts) > _MOST_OUTCOMES:
-                raise Unreadable
+                raise Unreadable("vague")
             scope = Scope(self.domain, self.head_last, script)
             try:
                 yield work(scope)

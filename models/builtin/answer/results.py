@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from iquery.models.builtin import charts
+from iquery.models.builtin.answer import charts
+from iquery.models.builtin.answer.voice import Voice, capitalized, code, escaped, figure, paragraphs
+from iquery.models.builtin.answer.work import Desk, Move, Work
 from iquery.models.builtin.query import Field, Measure, Query, Request
 from iquery.models.builtin.render import render
-from iquery.models.builtin.voice import Voice, capitalized, code, escaped, figure, paragraphs
-from iquery.models.builtin.work import Desk, Move, Work
 from iquery.records import Step
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from iquery.models.builtin.answer.voice import Voice, code
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.query import (
     Compare,
@@ -16,7 +17,6 @@ from iquery.models.builtin.query import (
     Related,
     Request,
 )
-from iquery.models.builtin.voice import Voice, code
 
 
 class Describer:

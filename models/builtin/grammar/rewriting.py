@@ -1,15 +1,17 @@
 """The grammar's engine: a rule replaces a run of symbols that fits its pattern."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from iquery.models.builtin.symbols import Scope, Symbol
+from iquery.models.builtin.link.symbols import Scope, Symbol
 
-Rewrite = Callable[..., Sequence[Symbol] | None]
+Maybe = Symbol | None
+Result = list[Symbol] | None
+Rewrite = Callable[..., Result]
 
-_letters: dict[str, str] = {}
+_letters: dict[str, str] = {}  # Each kind is a letter, so that `re` can do the matching.
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Rule:
     `rewrite` gets the scope and one argument for each element, and returns None where it does not apply after all.
     """
 
-    elements: tuple[str, ...]
+    elements: Sequence[str]
     regex: re.Pattern[str]
     rewrite: Rewrite
 
@@ -33,34 +35,36 @@ class Rule:
             if (replacement := self.rewrite(scope, *arguments)) is not None:
                 symbols[slice(*found.span())] = replacement
                 return True
-            start = found.start() + 1
+            start = found.end(next(group for group in range(1, len(self.elements) + 1) if found[group]))
         return False
 
 
-class Grammar:
-    """Rules in the order in which they were written. Each is applied for as long as it fits, then the next."""
+class Rules(list[Rule]):
+    """Used as a decorator, it keeps rules in the order in which they are written."""
 
-    def __init__(self) -> None:
-        self.rules: list[Rule] = []
-
-    def rule(self, pattern: str) -> Callable[[Rewrite], Rewrite]:
+    def __call__(self, pattern: str) -> Callable[[Rewrite], Rewrite]:
         def register(rewrite: Rewrite) -> Rewrite:
-            elements = tuple(pattern.split())
-            self.rules.append(Rule(elements, re.compile("".join(map(_regex, elements))), rewrite))
+            elements = pattern.split()
+            self.append(Rule(elements, re.compile("".join(map(_regex, elements))), rewrite))
             return rewrite
 
         return register
 
-    def reduce(self, symbols: Sequence[Symbol], scope: Scope) -> list[Symbol]:
-        reduced, kinds = list(symbols), _kinds(symbols)
-        for rule in self.rules:
-            while rule.apply(reduced, kinds, scope):
-                kinds = _kinds(reduced)
-        return reduced
+
+def rewritten(symbols: Sequence[Symbol], rules: Iterable[Rule], scope: Scope) -> list[Symbol]:
+    """Each rule is applied for as long as it fits, and then the next."""
+    reduced, kinds = list(symbols), _kinds(symbols)
+    for rule in rules:
+        while rule.apply(reduced, kinds, scope):
+            kinds = _kinds(reduced)
+    return reduced
+
+
+def present(*symbols: Maybe) -> list[Symbol]:
+    return [symbol for symbol in symbols if symbol]
 
 
 def _regex(element: str) -> str:
-    """Each kind is a letter, so that `re` can do the matching."""
     kinds = element.rstrip("?*")
     letters = (_letters.setdefault(kind, chr(0x100 + len(_letters))) for kind in kinds.split("|"))
     return f"([{''.join(letters)}]{element[len(kinds) :]})"

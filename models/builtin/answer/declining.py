@@ -1,11 +1,11 @@
 """A refusal that helps: its cause, questions that this data can answer, and how to connect a model."""
 
+from iquery.models.builtin.answer.voice import Voice, code, escaped, paragraphs
 from iquery.models.builtin.domain import FEW_VALUES, Domain
 from iquery.models.builtin.interpret import interpret
 from iquery.models.builtin.language import has_han
-from iquery.models.builtin.lexicon import Names
+from iquery.models.builtin.link.names import Names
 from iquery.models.builtin.query import Unreadable
-from iquery.models.builtin.voice import Voice, code, escaped, paragraphs
 
 _TABLES_TRIED = 8
 _ALIKE = 80
@@ -17,7 +17,7 @@ def refusal(failure: Unreadable, domain: Domain, say: Voice) -> str:
         cause.append(say("declined.near", words=code(failure.words)))
     if failure.reason == "word" and (alike := _alike(failure.words, domain)):
         cause.append(say("declined.perhaps", word=code(alike)))
-    examples = domain.catalog.remember((refusal, say), lambda: _examples(domain, say))
+    examples = examples_for(domain, say)
     listed = "\n".join(f"- {escaped(example, 300)}" for example in examples)
     return paragraphs(
         say.join(cause, "space"), *([say("declined.examples"), listed] if examples else []), say("declined.model")
@@ -33,10 +33,14 @@ def _alike(word: str, domain: Domain) -> str | None:
     return found[0] if found else None
 
 
+def examples_for(domain: Domain, say: Voice) -> list[str]:
+    return domain.catalog.remember((examples_for, say), lambda: _examples(domain, say))
+
+
 def _examples(domain: Domain, say: Voice) -> list[str]:
     """Made from the schema, and offered only if the analyst can read them."""
     examples: dict[str, str] = {}
-    for table in list(domain.tables)[:_TABLES_TRIED]:
+    for table in sorted(domain.tables, key=lambda name: -len(domain.tables[name].columns))[:_TABLES_TRIED]:
         fields = domain.fields(table)
         few = (
             f

@@ -1,0 +1,1 @@
+"""The tool calls that a request takes, and the words of the answer."""

@@ -1,0 +1,1 @@
+"""The end of the second stage: the grammar's phrases become one typed query."""

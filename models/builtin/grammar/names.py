@@ -1,0 +1,51 @@
+"""Words that only round out the name of a column."""
+
+from dataclasses import replace
+
+from iquery.models.builtin.grammar.rewriting import Result, Rules
+from iquery.models.builtin.link.symbols import Scope, Symbol
+
+rule = Rules()
+
+
+@rule("column column")
+def said_twice(scope: Scope, first: Symbol, second: Symbol) -> Result:
+    """age is older; the month of the start date"""
+    if replace(first.value, part="") != replace(second.value, part=""):
+        return None
+    return [first.becomes("column", first.value if first.value.part else second.value)]
+
+
+@rule("kind column")
+def kind_of(scope: Scope, kind: Symbol, column: Symbol) -> Result:
+    """kinds of colour"""
+    return [kind.becomes("column", column.value)] if column.value.role == "text" and column.adjoins else None
+
+
+@rule("column|value kind")
+def with_kind(scope: Scope, named: Symbol, kind: Symbol) -> Result:
+    """colour type"""
+    return [named] if named.field and scope.domain.is_category(named.field) and not kind.lead else None
+
+
+@rule("column count kind")
+def how_many_kinds(scope: Scope, column: Symbol, count: Symbol, kind: Symbol) -> Result:
+    """颜色有几种"""
+    return [count, column.led_by()] if scope.head_last else None
+
+
+@rule("whether column|value")
+def whether(scope: Scope, word: Symbol, named: Symbol) -> Result:
+    """是否付款: the column, and not the rows that say yes"""
+    return [word.becomes("column", named.field)]
+
+
+@rule("topic column")
+def topic_of(scope: Scope, topic: Symbol, column: Symbol) -> Result:
+    """the distribution of refunded: a `subject` is a column that cannot become a condition"""
+    return [topic, column.becomes("subject", column.value)]
+
+
+@rule("column topic")
+def of_topic(scope: Scope, column: Symbol, topic: Symbol) -> Result:
+    return [column.becomes("subject", column.value), topic]

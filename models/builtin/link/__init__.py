@@ -1,0 +1,1 @@
+"""The first stage: words get their meanings, from the vocabulary and from the catalog."""

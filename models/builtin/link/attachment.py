@@ -1,0 +1,85 @@
+"""What the order of words says: which are asked for, which describe, and which table a column belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from iquery.models.builtin.domain import Domain, is_called
+from iquery.models.builtin.link.symbols import Symbol
+
+_OTHER_TABLE = 0.45
+_UNLIKELY = 1.2
+_IMPOSSIBLE = 5.0
+_IN_A_LIST = ("column", "and", "aggregate", "each", "pick", "value", "distinct")
+
+
+def place_soft_words(symbols: Sequence[Symbol], head_last: bool) -> list[Symbol]:
+    """Fold the soft words into the `lead` of the symbol that follows. The last symbol is always an `end`."""
+    placed: list[Symbol] = []
+    lead: set[str] = set()
+    in_clause = False
+    for symbol in (*symbols, Symbol("end")):
+        opens = not placed or placed[-1].kind in ("and", "follow")
+        if symbol.kind != "soft":
+            in_clause = in_clause and symbol.kind != "also" and not (opens and symbol.kind == "count")
+            kind = "and" if symbol.kind == "also" else symbol.kind
+            if kind in ("and", "end") and placed and placed[-1].kind == "and":
+                lead |= placed.pop().lead
+            placed.append(replace(symbol, kind=kind, lead=frozenset(lead), in_clause=in_clause))
+            lead = set()
+        elif symbol.value == "that" and opens and not lead and not in_clause:
+            placed.append(symbol.becomes("adverb", None))  # "Where ...?" and "When ...?" ask for something.
+        elif symbol.value == "back":
+            if all(earlier.kind == "column" or not earlier.table for earlier in placed):
+                placed.insert(0, Symbol("follow", "back"))  # With nothing to point to here, it points to the last turn.
+        elif symbol.value != "filler":
+            soft = "that" if symbol.value == "which" and not opens and not head_last else symbol.value
+            lead.add(soft)
+            if soft in ("that", "have", "ask", "which"):
+                in_clause = soft in ("that", "have") and not head_last
+    return placed
+
+
+def attachment_cost(symbols: Sequence[Symbol], domain: Domain, head_last: bool) -> float:
+    """A column or a value most likely belongs to the table that it is said of."""
+    cost = 0.0
+    for position, symbol in enumerate(symbols):
+        if not (field := symbol.field):
+            continue
+        before, after = symbols[:position], symbols[position + 1 :]
+        firm = _firm_owner(symbol, before, after, head_last)
+        owner = firm or _likely_owner(symbol, before, after, head_last)
+        is_own = not owner or domain.same_things(owner, field.table)
+        if symbol.kind == "value" and field in domain.label(field.table):
+            # In "the songs of Nemo", Nemo names some other thing than a song.
+            is_apart = owner and not firm and before and before[-1].kind == "table" and not symbol.after("named")
+            cost += _UNLIKELY if is_own and is_apart else _OTHER_TABLE if firm and not is_own else -0.2
+        elif not is_own:
+            is_a_name = symbol.kind == "column" and is_called(symbol.text, "label") and " " not in symbol.text
+            cost += _IMPOSSIBLE if firm and is_a_name else _OTHER_TABLE
+    return cost
+
+
+def _firm_owner(symbol: Symbol, before: Sequence[Symbol], after: Sequence[Symbol], head_last: bool) -> str | None:
+    """item's price; the price and size of items; red items"""
+    is_column = symbol.kind == "column"
+    if before and before[-1].kind == "table" and (not symbol.lead or (is_column and symbol.adjoins)):
+        return before[-1].table
+    if not is_column:
+        return after[0].table if after[0].kind == "table" and not after[0].lead else None
+    for previous, other in zip((symbol, *after), after, strict=False):
+        if other.kind == "table" and not head_last and not symbol.in_clause and previous.kind != "and":
+            return other.table if other.lead <= {"of", "at"} and (other.lead or previous is not symbol) else None
+        if other.kind not in _IN_A_LIST or other.after("that", "have", "be", "relation"):
+            break
+    return None
+
+
+def _likely_owner(symbol: Symbol, before: Sequence[Symbol], after: Sequence[Symbol], head_last: bool) -> str | None:
+    """What is asked for belongs to the question's subject, and what describes belongs to the last thing named."""
+    earlier = [other for other in before if other.kind == "table"]
+    opening = next((at for at in range(len(before), 0, -1) if (*before, symbol)[at].lead), 0)
+    if opening and (*before, symbol)[opening].after("that") and before[opening - 1].kind == "value":
+        return before[opening - 1].table  # has a cat that is 3 years old
+    if symbol.kind == "column" and not symbol.in_clause and not head_last:
+        earlier = [other for other in earlier if not other.in_clause][:1] or earlier
+    return next((other.table for other in (*earlier[-1:], *after) if other.kind == "table"), None)

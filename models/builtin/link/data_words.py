@@ -1,0 +1,125 @@
+"""The meanings that words have in the data: tables, columns, terms, stored values, numbers and dates."""
+
+from collections.abc import Iterator, Sequence
+
+from iquery.models.builtin.domain import FEW_VALUES, Domain
+from iquery.models.builtin.language import has_han, phrase, stem, vocabulary
+from iquery.models.builtin.link.literals import numbers, periods
+from iquery.models.builtin.link.names import Hit
+from iquery.models.builtin.link.sentence import Edge, Sentence
+from iquery.models.builtin.link.symbols import Symbol, Test
+from iquery.models.builtin.link.values import Values, forms_of
+from iquery.models.builtin.query import Compare, Field
+
+_LONGEST_VALUE = 16  # In tokens.
+_ALSO_A_TABLE = 0.3
+_FOREIGN_KEY = 0.45  # The key that it refers to is the likelier meaning.
+_WHOLE_NAME = 0.8  # Against half of it, which is a poor match for "name".
+_ALSO_A_NAME = 0.8
+_BEGINS_WITH_NO = 1.5  # "No refund" is more likely a negation than the value that is spelt so.
+
+
+def edges(sentence: Sentence, start: int) -> Iterator[Edge]:
+    yield from _names(sentence, start)
+    yield from _full_names(sentence, start)
+    yield from _values(sentence, start)
+    yield from _literals(sentence, start)
+
+
+def _names(sentence: Sentence, start: int) -> Iterator[Edge]:
+    best: dict[tuple[int, str, str], Hit] = {}
+    for hit in sorted(sentence.hits[start], key=lambda hit: hit.cost):
+        if not hit.name.table or hit.name.table in sentence.tables:
+            best.setdefault((hit.end, hit.name.table, hit.name.column), hit)
+    for hit in best.values():
+        name, rivals = hit.name, [other for other in best.values() if other.end == hit.end and other is not hit]
+        if name.term:
+            yield sentence.edge(start, hit.end, "condition", name.term, 0.9)
+        elif not name.table:
+            yield from [] if rivals else [sentence.edge(start, hit.end, "source", None, 1.8)]
+        elif name.column:
+            field = sentence.domain.field(name.table, name.column)
+            if (cost := _column_cost(field, hit, rivals, sentence.domain)) is not None:
+                yield sentence.edge(start, hit.end, "column", field, 1 + cost)
+        elif not any(other.cost < hit.cost - (0.3 if other.name.column else 0) for other in rivals if other.name.table):
+            yield sentence.edge(start, hit.end, "table", name.table, 1 + hit.cost)
+
+
+def _full_names(sentence: Sentence, start: int) -> Iterator[Edge]:
+    """A person's name is the first name and the last."""
+    for hit in sentence.hits[start]:
+        text = sentence.text(start, hit.end)
+        if hit.name.table in sentence.tables and hit.name.column and stem(text.lower()) in vocabulary().names["label"]:
+            first, *others = sentence.domain.label(hit.name.table) or [None]
+            if first and others and first.column == hit.name.column:
+                yield Edge(
+                    hit.end,
+                    (Symbol("column", first, text), Symbol("and", text="&"), Symbol("column", others[0], text)),
+                    1 + hit.cost - _WHOLE_NAME,
+                )
+
+
+def _column_cost(field: Field, hit: Hit, rivals: Sequence[Hit], domain: Domain) -> float | None:
+    """A word that names a table means that table, unless it is also the whole name of a column of its own."""
+    tables = [other.name.table for other in rivals if other.name.table and not other.name.column]
+    referred = domain.referred(field)
+    if (tables and hit.cost >= min(o.cost for o in rivals if not o.name.column) + 0.1) or (
+        tables and domain.is_key(field) and hit.cost
+    ):
+        return None
+    exact = [other.name.table for other in rivals if not other.name.column and not other.cost]
+    if exact and field.table not in exact and field.role != "text":
+        return None
+    if referred and any((other.name.table, other.name.column) == (referred, field.column) for other in rivals):
+        return None if domain.same_things(field.table, referred) else hit.cost + _FOREIGN_KEY
+    return hit.cost + _ALSO_A_TABLE * bool(exact)
+
+
+def _values(sentence: Sentence, start: int) -> Iterator[Edge]:
+    tokens, first = sentence.tokens, sentence.tokens[start]
+    for end in range(start + 1, start + 2 if first.quoted else min(start + _LONGEST_VALUE, len(tokens)) + 1):
+        last = tokens[end - 1].text[-1]
+        if not (first.quoted or (first.text[0].isalnum() and (last.isalnum() or last in "+#"))):
+            continue
+        forms = forms_of(sentence.text(start, end))
+        for table in sentence.tables:
+            for compare, cost in Values.of(sentence.domain, table).matching(forms):
+                cost += _ALSO_A_NAME * (not first.quoted and sentence.names_something(start, end))
+                cost += _BEGINS_WITH_NO * (end > start + 1 and first.folded in vocabulary().names["no"])
+                kind = "value" if _stands_alone(compare, sentence, start, end) else "answer"
+                yield sentence.edge(start, end, kind, compare, 1 + cost)
+
+
+def _stands_alone(compare: Compare, sentence: Sentence, start: int, end: int) -> bool:
+    """An everyday word is a value only as the `answer` to a column just named: "status is open", "paid is no"."""
+    domain, words, field = sentence.domain, vocabulary(), compare.left
+    text, span = sentence.text(start, end), sentence.tokens[start:end]
+    assert isinstance(field, Field)
+    if text.casefold() in words.names["yes"] | words.names["no"] and domain.truth(field):
+        return False
+    if span[0].quoted:
+        return True
+    if text.replace(".", "").isdigit():
+        return False
+    if phrase(span) in words.words or phrase(span) in words.soft or all(token.folded in words.soft for token in span):
+        return start > 0 and text in compare.values and not text.islower() and not has_han(text)
+    # Among thousands of titles, some title is any given word.
+    is_title = field in domain.label(field.table) and domain.profile(field).distinct > FEW_VALUES
+    return not (is_title and text.isalpha() and text[start == 0 :].islower() and text.lower() not in compare.values)
+
+
+def _literals(sentence: Sentence, start: int) -> Iterator[Edge]:
+    tokens, words = sentence.tokens, vocabulary()
+    for end, number in numbers(tokens, start):
+        yield sentence.edge(start, end, "test", Test("=", (number,)), 1)
+    for end, period in periods(sentence.question, tokens, start):
+        yield from (
+            sentence.edge(start, end, "test", test, 1.3 + sentence.doubt_of(test.field))
+            for test in sentence.tests_of(period)
+        )
+    before = (phrase(tokens[max(0, start - size) : start]) for size in (1, 2, 3))
+    follows_match = any(kind == "match" for said in before for kind, _ in words.words.get(said, ()))
+    if tokens[start].quoted or (
+        follows_match and tokens[start].text.isalpha() and tokens[start].folded not in words.soft
+    ):
+        yield sentence.edge(start, start + 1, "text", tokens[start].text, 1.3)
