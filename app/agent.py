@@ -20,6 +20,7 @@ from iquery.graph.durable import standing_of
 from iquery.models.model import default_model_name
 from iquery.nodes.decisions import read_decision
 from iquery.nodes.record import stored_turn, whole_turn
+from iquery.nodes.remember import sole_query
 from iquery.nodes.services import Workbench
 from iquery.nodes.state import Context, Place, State
 from iquery.records import Call, Json, Pending, Step, Thread, Turn
@@ -199,7 +200,7 @@ class IQueryAgent:
         """Confirm the thread's last answer: its question and query are kept for this source."""
         thread = self.thread(thread_id)
         turn = next((turn for turn in reversed(thread.turns) if turn.status == "answered"), None)
-        if not turn or not (query := turn.sole_query):
+        if not turn or not (query := sole_query(turn)):
             raise UsageError("Only an answer that rests on one SQL query can be saved, and the last one does not.")
         return self.saved_queries(thread.id).add(turn.question, query.code, query.args.get("source"))
 

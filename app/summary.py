@@ -8,7 +8,7 @@ from iquery.models.model import BUILTIN, Model
 from iquery.prompts import prompt
 from iquery.records import Summary, Thread, Turn
 from iquery.text import shorten
-from iquery.tools.abridge import abridge
+from iquery.tools.result_text import abridge
 
 
 def summarize(thread: Thread, model: Model, dictionary: str) -> Summary:
@@ -38,7 +38,7 @@ def summarize(thread: Thread, model: Model, dictionary: str) -> Summary:
 def _record_of(turn: Turn, chars: int) -> str:
     warnings = [f"Warning: {warning.message}" for warning in turn.warnings]
     results = [step.output for step in turn.steps if step.status == "ok"][-2:]
-    glances = [f"Result: {abridge(text, 800) if len(text) > 800 else text}" for text in results]
+    glances = [f"Result: {abridge(text, 800)}" for text in results]
     return shorten("\n".join([f"Question: {turn.question}", *warnings, f"Answer: {turn.answer}", *glances]), chars)
 
 

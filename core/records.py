@@ -151,14 +151,6 @@ class Turn(Record):
     notices: list[str] = field(default_factory=list)
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
 
-    @property
-    def sole_query(self) -> Step | None:
-        """The one query that the answer rests on, where it rests on no other step."""
-        ran = [step for step in self.steps if step.status == "ok" and step.tool != "search_schema"]
-        cited = {position for figure in self.figures for position in figure.steps}
-        behind = [self.steps[position] for position in cited] or ran[-1:]
-        return behind[0] if len(behind) == 1 and all(step.tool == "sql_inter" for step in ran) else None
-
     def _repr_html_(self) -> str:
         """Jupyter's view. Looked up by name, since the front doors stand above this module."""
         from importlib import import_module

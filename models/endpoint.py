@@ -1,5 +1,6 @@
 """The client for any OpenAI-compatible server, with the quirks of real ones."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +59,9 @@ class EndpointChat(ChatOpenAI):
     def _create_chat_result(self, response: Any, generation_info: Json | None = None) -> ChatResult:
         if hasattr(response, "model_dump"):
             response = response.model_dump(warnings=False)
+        for choice in (response.get("choices") or ()) if isinstance(response, dict) else ():
+            for call in choice["message"].get("tool_calls") or ():
+                call["function"]["arguments"] = _as_object_text(call["function"].get("arguments"))
         result = super()._create_chat_result(response, generation_info)
         for generation, choice in zip(result.generations, response["choices"], strict=True):
             if reasoning := choice["message"].get(REASONING):
@@ -72,6 +76,16 @@ class EndpointChat(ChatOpenAI):
         if converted and delta.get(REASONING):
             converted.message.additional_kwargs[REASONING] = delta[REASONING]
         return converted
+
+
+def _as_object_text(arguments: Any) -> str:
+    """LangChain sets aside arguments that are no JSON, but fails on JSON that is no object."""
+    try:
+        for _ in range(2):  # Some servers encode them twice, and some not at all.
+            arguments = json.loads(arguments) if arguments and isinstance(arguments, str) else arguments
+    except ValueError:
+        return str(arguments)
+    return json.dumps(arguments or {}) if not arguments or isinstance(arguments, dict) else f"({arguments})"
 
 
 def endpoint_chat(name: str, settings: Settings) -> EndpointChat:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
+from iquery.checks.figures.trace import steps_quoted
 from iquery.models.tokens import estimate_tokens
 from iquery.nodes.conversation import TAG, current_turn, model_message, tag_of
 from iquery.nodes.state import State
-from iquery.records import Json
+from iquery.records import Figure, Json
 from iquery.text import one_line, shorten
-from iquery.tools.abridge import abridge
+from iquery.tools.result_text import abridge
 
 GLANCE_CHARS = 500
 _LONGEST_REASONING = 2000
@@ -70,7 +71,7 @@ def _lasts(result: ToolMessage, state: State) -> bool:
 
 def _superseded(position: int, step: Json, state: State) -> bool:
     """A query that a later one replaced, after a warning or the user's feedback."""
-    if any(position in figure["steps"] for figure in state["figures"]):
+    if position in steps_quoted([Figure.from_dict(figure) for figure in state["figures"]]):
         return False
     last_good = max(index for index, other in enumerate(state["steps"]) if other["status"] == "ok")
     corrected = any(warning not in state["warnings"] for warning in step["warnings"])

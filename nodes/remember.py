@@ -1,5 +1,6 @@
 """Every ending passes through here: the turn is recorded whole, and condensed for the model."""
 
+from iquery.checks.figures.trace import steps_quoted
 from iquery.data.saved import is_self_contained
 from iquery.errors import IQueryError
 from iquery.nodes.conversation import changes, current_turn
@@ -7,7 +8,7 @@ from iquery.nodes.memory import condensed_turn
 from iquery.nodes.record import stored_turn
 from iquery.nodes.run import Run
 from iquery.nodes.state import State, Update
-from iquery.records import Turn
+from iquery.records import Step, Turn
 
 
 def remember(state: State, run: Run) -> Update:
@@ -20,12 +21,19 @@ def remember(state: State, run: Run) -> Update:
     return {**update, "messages": changes(current_turn(state["messages"]), condensed_turn(state))}
 
 
+def sole_query(turn: Turn) -> Step | None:
+    """The one query that the answer rests on, where it rests on no other step."""
+    ran = [step for step in turn.steps if step.status == "ok" and step.tool != "search_schema"]
+    behind = [turn.steps[position] for position in steps_quoted(turn.figures)] or ran[-1:]
+    return behind[0] if len(behind) == 1 and all(step.tool == "sql_inter" for step in ran) else None
+
+
 def _learn(state: State, run: Run) -> list[str]:
     """Keep the query behind an answer that the user has just approved."""
     if not (run.services.learn and state["status"] == "answered" and state["decision"] == "approve"):
         return []
     turn = Turn.from_dict(stored_turn(state, run.thread_id))
-    if not (query := turn.sole_query) or not (turn.number == 1 or is_self_contained(turn.question)):
+    if not (query := sole_query(turn)) or not (turn.number == 1 or is_self_contained(turn.question)):
         return []
     try:
         run.services.bench(state["source"]).saved.add(turn.question, query.code, query.args.get("source"))

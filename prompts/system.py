@@ -6,19 +6,28 @@ from collections.abc import Sequence
 from iquery.data.dataset import Dataset
 from iquery.data.saved import SavedQuery
 from iquery.prompts import prompt
+from iquery.text import shorten
+
+_NOTES_CHARS = 1000
 
 
 def instructions(dataset: Dataset, schema: str, libraries: Sequence[str], *, markdown: bool, step_by_step: bool) -> str:
     sources = [catalog.source for catalog in dataset.catalogs]
     engines = [f'{source.product} (source "{source.name}")' if sources[1:] else source.product for source in sources]
+    notes = [note for source in sources for note in source.notes] if _shows_all(dataset) else []
     return prompt(
         "system",
         engine=" or ".join(engines),
         libraries=", ".join(libraries),
         format=prompt("format_markdown" if markdown else "format_plain"),
         reasoning="\n" + prompt("step_by_step") if step_by_step else "",
-        schema=schema,
+        schema=joined(schema, section("How the data was read", shorten("\n".join(notes), _NOTES_CHARS))),
     )
+
+
+def _shows_all(dataset: Dataset) -> bool:
+    """A reader's notes name columns and quote cells."""
+    return dataset.primary.settings.sample_values and not dataset.primary.settings.hide
 
 
 def briefing(today: dt.date, variables: str, examples: Sequence[SavedQuery]) -> str:

@@ -6,6 +6,7 @@ from hypothesis import settings as hypothesis_settings
 from iquery.settings import load_settings
 from support import servers
 from support.endpoint import Endpoint
+from support.shop import make_shop
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 hypothesis_settings.load_profile("seeded")
@@ -48,3 +49,24 @@ def mariadb():
 def postgres():
     with servers.scratch_postgres() as database:
         yield database
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return make_shop(tmp_path / "shop.db")
+
+
+@pytest.fixture
+def new_agent(shop):
+    """Makes agents on the shop, and closes them afterwards."""
+    from iquery import IQueryAgent
+
+    made = []
+
+    def make(**options):
+        made.append(IQueryAgent(**{"db": shop, **options}))
+        return made[-1]
+
+    yield make
+    for agent in made:
+        agent.close()

@@ -15,6 +15,8 @@ from iquery.settings import Settings
 from iquery.text import one_line, shorten
 
 if TYPE_CHECKING:
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+
     from iquery.nodes.state import Place
 
 FORMAT_VERSION = 1
@@ -43,6 +45,11 @@ class ThreadStore:
                 with store_errors():
                     self._backend = _open(self._settings())
             return self._backend
+
+    @contextmanager
+    def saver(self) -> "Iterator[BaseCheckpointSaver[str]]":
+        with store_errors(), self.backend.saver() as saver:
+            yield saver
 
     @contextmanager
     def hold(self, thread_id: str) -> Iterator[None]:
@@ -90,8 +97,8 @@ class ThreadStore:
         return [json.loads(zlib.decompress(record)) for (record,) in rows]
 
     def delete(self, thread_id: str) -> None:
-        with store_errors():
-            self.backend.saver.delete_thread(thread_id)
+        with self.saver() as saver:
+            saver.delete_thread(thread_id)
         self._rows("DELETE FROM iquery_turns WHERE thread_id = ?", thread_id)
         self._rows("DELETE FROM iquery_threads WHERE id = ?", thread_id)
 
@@ -121,8 +128,8 @@ class ThreadStore:
     def _with_live_status(self, thread: Thread) -> Thread:
         """A pause writes no row of its own, so the checkpoint says whether an open turn waits."""
         if thread.status in ("unfinished", "failed"):
-            with store_errors():
-                latest = self.backend.saver.get({"configurable": {"thread_id": thread.id}})
+            with self.saver() as saver:
+                latest = saver.get({"configurable": {"thread_id": thread.id}})
             if latest and latest["channel_values"].get("pending"):
                 thread.status = "waiting"
         return thread
@@ -146,15 +153,13 @@ def _open(settings: Settings) -> Backend:
     with backend.setting_up():
         backend.execute("CREATE TABLE IF NOT EXISTS iquery_format (version INTEGER PRIMARY KEY)")
         [(version,)] = backend.execute("SELECT MAX(version) FROM iquery_format")
+        if version and version > FORMAT_VERSION:
+            raise SetupError(
+                f"The thread store was written by a newer iQuery (format {version}; this one reads up to "
+                f"{FORMAT_VERSION}). Upgrade iQuery, or point IQUERY_HOME or IQUERY_THREADS elsewhere."
+            )
+        backend.set_up_saver()
         if version is None:
             backend.create_tables()
             backend.execute("INSERT INTO iquery_format VALUES (?)", FORMAT_VERSION)
-        elif version <= FORMAT_VERSION:
-            backend.saver.setup()  # type: ignore[attr-defined]
-    if version and version > FORMAT_VERSION:
-        backend.close()
-        raise SetupError(
-            f"The thread store was written by a newer iQuery (format {version}; this one reads up to "
-            f"{FORMAT_VERSION}). Upgrade iQuery, or point IQUERY_HOME or IQUERY_THREADS elsewhere."
-        )
     return backend

@@ -22,9 +22,11 @@ TABLES = (
 
 
 class Backend(Protocol):
-    @property
-    def saver(self) -> "BaseCheckpointSaver[str]":
-        """LangGraph's own, for this database."""
+    def saver(self) -> "AbstractContextManager[BaseCheckpointSaver[str]]":
+        """LangGraph's own for this database, to use within the block."""
+
+    def set_up_saver(self) -> None:
+        """Make its tables, or bring them up to its version."""
 
     def execute(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
         """One statement, committed. Its parameters are written `?`."""

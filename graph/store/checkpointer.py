@@ -9,7 +9,6 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from iquery.graph.store import ThreadStore
-from iquery.graph.store.backend import store_errors
 
 
 class Checkpointer(BaseCheckpointSaver[str]):
@@ -18,20 +17,20 @@ class Checkpointer(BaseCheckpointSaver[str]):
         self._store = store
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        with store_errors():
-            return self._store.backend.saver.get_tuple(config)
+        with self._store.saver() as saver:
+            return saver.get_tuple(config)
 
     def list(self, config: RunnableConfig | None, **filters: Any) -> Iterator[CheckpointTuple]:
-        with store_errors():  # Read at once: the saver holds its lock for as long as its generator is open.
-            return iter([*self._store.backend.saver.list(config, **filters)])
+        with self._store.saver() as saver:  # Read at once: the saver holds its lock for as long as its generator is open.
+            return iter([*saver.list(config, **filters)])
 
     def put(self, *args: Any, **kwargs: Any) -> RunnableConfig:
-        with store_errors():
-            return self._store.backend.saver.put(*args, **kwargs)
+        with self._store.saver() as saver:
+            return saver.put(*args, **kwargs)
 
     def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
-        with store_errors():
-            self._store.backend.saver.put_writes(config, writes, task_id, task_path)
+        with self._store.saver() as saver:
+            saver.put_writes(config, writes, task_id, task_path)
 
     def delete_thread(self, thread_id: str) -> None:
         self._store.delete(thread_id)

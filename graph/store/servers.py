@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -19,9 +20,8 @@ _CONNECT_SECONDS = 10
 class ServerBackend(ABC):
     """One connection serves the process and holds its locks. It is opened again if the server has closed it."""
 
-    saver: BaseCheckpointSaver[str]
-
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, saver: Any) -> None:
+        self._saver = saver
         self._address = address
         self._connection: Any = None
         self._locked: set[str] = set()
@@ -31,7 +31,7 @@ class ServerBackend(ABC):
     def _connect(self) -> Any: ...
 
     @abstractmethod
-    def _take_lock(self, name: str, *, wait: bool) -> bool: ...
+    def _take_lock(self, name: str) -> bool: ...
 
     @abstractmethod
     def _drop_lock(self, name: str) -> None: ...
@@ -41,9 +41,18 @@ class ServerBackend(ABC):
         with self._mutex:
             if not self._is_alive():
                 self._connection = self._connect()
-                if not all([self._take_lock(name, wait=False) for name in self._locked]):  # noqa: C419
+                if [name for name in self._locked if not self._take_lock(name)]:
                     raise SetupError("The thread store's connection was lost, and another run took the thread.")
             yield self._connection
+
+    @contextlib.contextmanager
+    def saver(self) -> Iterator[BaseCheckpointSaver[str]]:
+        with self.connection() as self._saver.conn:
+            yield self._saver
+
+    def set_up_saver(self) -> None:
+        with self.saver():
+            self._saver.setup()
 
     def execute(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
         with self.connection() as connection, connection.cursor() as cursor:
@@ -52,8 +61,8 @@ class ServerBackend(ABC):
 
     @contextlib.contextmanager
     def setting_up(self) -> Iterator[None]:
-        while not self._take_lock("setup", wait=True):
-            pass
+        while not self._take_lock("setup"):  # A waiting statement would deadlock with CREATE INDEX CONCURRENTLY.
+            time.sleep(0.1)
         try:
             yield
         finally:
@@ -61,7 +70,7 @@ class ServerBackend(ABC):
 
     def acquire(self, thread_id: str) -> bool:
         with self._mutex:
-            if taken := self._take_lock(f"thread {thread_id}", wait=False):
+            if taken := self._take_lock(f"thread {thread_id}"):
                 self._locked.add(f"thread {thread_id}")
             return taken
 
@@ -72,7 +81,8 @@ class ServerBackend(ABC):
 
     def prune(self, thread_id: str, keep: int) -> None:
         if oldest := prune_checkpoints(self, "checkpoint_writes", thread_id, keep):
-            checkpoint = self.saver.get({"configurable": {"thread_id": thread_id, "checkpoint_id": oldest}})
+            with self.saver() as saver:
+                checkpoint = saver.get({"configurable": {"thread_id": thread_id, "checkpoint_id": oldest}})
             assert checkpoint
             versions = checkpoint["channel_versions"]
             older = " OR ".join(["(channel = ? AND version < ?)"] * len(versions))
@@ -97,14 +107,7 @@ class ServerBackend(ABC):
 
 class PostgresBackend(ServerBackend):
     def __init__(self, address: Address) -> None:
-        super().__init__(address)
-        self._saver = require_extra("langgraph.checkpoint.postgres", "threads").PostgresSaver(None)
-
-    @property
-    def saver(self) -> BaseCheckpointSaver[str]:  # type: ignore[override]
-        with self.connection() as connection:
-            self._saver.conn = connection
-        return self._saver  # type: ignore[no-any-return]
+        super().__init__(address, require_extra("langgraph.checkpoint.postgres", "threads").PostgresSaver(None))
 
     def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
         changes = ", ".join(f"{column} = EXCLUDED.{column}" for column in row if column not in key)
@@ -112,7 +115,6 @@ class PostgresBackend(ServerBackend):
         self.execute(f"INSERT {insert_clause(table, row)} {conflict}", *row.values())
 
     def create_tables(self) -> None:
-        self.saver.setup()  # type: ignore[attr-defined]
         for table in TABLES:
             self.execute(table.format(key="TEXT", text="TEXT", blob="BYTEA", options=""))
 
@@ -122,10 +124,8 @@ class PostgresBackend(ServerBackend):
         url = Address(**{**vars(self._address), "scheme": "postgresql"}).url()
         return psycopg.connect(url, autocommit=True, connect_timeout=_CONNECT_SECONDS)
 
-    def _take_lock(self, name: str, *, wait: bool) -> bool:
+    def _take_lock(self, name: str) -> bool:
         [(taken,)] = self.execute("SELECT pg_try_advisory_lock(?)", self._lock_number(name))
-        if wait and not taken:  # A waiting statement would deadlock with the saver's CREATE INDEX CONCURRENTLY.
-            threading.Event().wait(0.1)
         return bool(taken)
 
     def _drop_lock(self, name: str) -> None:
@@ -139,14 +139,12 @@ class MySQLBackend(ServerBackend):
     _KEY = "VARCHAR(150) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 
     def __init__(self, address: Address) -> None:
-        super().__init__(address)
-        self.saver = require_extra("langgraph.checkpoint.mysql.pymysql", "threads").PyMySQLSaver(self.connection)
+        super().__init__(address, require_extra("langgraph.checkpoint.mysql.pymysql", "threads").PyMySQLSaver(None))
 
     def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
         self.execute(f"REPLACE {insert_clause(table, row)}", *row.values())
 
     def create_tables(self) -> None:
-        self.saver.setup()  # type: ignore[attr-defined]
         for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):  # Or "t1" and "T1" would be one thread.
             self.execute(f"ALTER TABLE {table} MODIFY thread_id {self._KEY} NOT NULL")
         for table in TABLES:
@@ -159,8 +157,8 @@ class MySQLBackend(ServerBackend):
         arguments = {"connect_timeout": _CONNECT_SECONDS, **url.get_dialect()().create_connect_args(url)[1]}
         return pymysql.connect(**arguments, autocommit=True)
 
-    def _take_lock(self, name: str, *, wait: bool) -> bool:
-        return bool(self.execute("SELECT GET_LOCK(?, ?)", self._lock_key(name).hex(), int(wait))[0][0])
+    def _take_lock(self, name: str) -> bool:
+        return bool(self.execute("SELECT GET_LOCK(?, 0)", self._lock_key(name).hex())[0][0])
 
     def _drop_lock(self, name: str) -> None:
         self.execute("SELECT RELEASE_LOCK(?)", self._lock_key(name).hex())

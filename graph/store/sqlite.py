@@ -1,17 +1,16 @@
 """Threads in one SQLite file under `IQUERY_HOME`, locked through files beside it."""
 
 import sqlite3
-from functools import cached_property
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
 from iquery.paths import folder_name
 
-if TYPE_CHECKING:
-    from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite import SqliteSaver
 
 _BUSY_SECONDS = 60
 
@@ -25,15 +24,16 @@ class SQLiteBackend:
         self._connection = sqlite3.connect(home / "threads.sqlite", timeout=_BUSY_SECONDS, check_same_thread=False)
         # With a write-ahead log this survives any crash of the process. A power cut may cost the last steps.
         self._connection.execute("PRAGMA synchronous = NORMAL")
+        self._saver = SqliteSaver(self._connection)
 
-    @cached_property
-    def saver(self) -> "SqliteSaver":
-        from langgraph.checkpoint.sqlite import SqliteSaver
+    def saver(self) -> nullcontext[SqliteSaver]:
+        return nullcontext(self._saver)
 
-        return SqliteSaver(self._connection)
+    def set_up_saver(self) -> None:
+        self._saver.setup()
 
     def execute(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
-        with self.saver.lock, self._connection:
+        with self._saver.lock, self._connection:
             return self._connection.execute(sql, values).fetchall()
 
     def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
@@ -43,7 +43,6 @@ class SQLiteBackend:
         return FileLock(self._locks_folder / ".setup")
 
     def create_tables(self) -> None:
-        self.saver.setup()
         for table in TABLES:
             self.execute(table.format(key="TEXT", text="TEXT", blob="BLOB", options=""))
 

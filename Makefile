@@ -1,0 +1,36 @@
+# Needs git, make and Python 3.11 or later. uv is installed into .tools/ where the machine has none.
+PYTHON ?= python3
+UV := $(shell command -v uv || echo .tools/bin/uv)
+RUN := $(UV) run --frozen --all-extras
+export UV_COMPILE_BYTECODE ?= 1
+
+.PHONY: demo test lint bench studio test-trino test-model
+
+demo: | $(UV)
+	$(UV) run --frozen --no-dev iquery ask "Chart the churn rate by contract" --model builtin
+
+test: | $(UV)
+	$(RUN) pytest -n auto --dist worksteal
+
+lint: | $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench: | $(UV)
+	UV=$(UV) $(RUN) python -m benchmarks.peers
+
+studio: | $(UV)
+	$(RUN) langgraph dev
+
+test-trino: | $(UV)
+	$(RUN) python tests/trino_suite.py
+
+test-model: | $(UV)
+	$(RUN) pytest -m external tests/models/test_real_server.py
+
+# Some systems ship Python without venv's pip, and others without pip outside a venv.
+.tools/bin/uv:
+	($(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet uv) \
+		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools uv
