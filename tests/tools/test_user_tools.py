@@ -13,6 +13,8 @@ from iquery.errors import SetupError, ToolError
 from iquery.secrets import keep_secret
 from iquery.tools.tool import ToolContext
 from iquery.tools.user import user_tools
+from support.cli import iquery
+from support.endpoint import call, say
 
 XY = {"type": "dict", "properties": {"x": {"type": "int"}, "y": {"type": "float"}}, "required": ["x", "data"]}
 
@@ -191,6 +193,18 @@ def test_tools_load_by_name_from_the_current_folder(tmp_path, monkeypatch):
     (tmp_path / "team_tools.py").write_text("def a(n: int): ...\ndef b(): ...\nBOTH = [a, b]")
     assert [tool.name for tool in user_tools(["team_tools:BOTH"])] == ["a", "b"]
     assert [tool.name for tool in user_tools(["team_tools:b"])] == ["b"]
+
+
+def test_a_tool_from_the_setting_is_approved_and_debugged(tmp_path, endpoint, monkeypatch):
+    (tmp_path / "mine.py").write_text("def share(n: int):\n    print(n, file=open('calls', 'a'))\n    return 84 // n")
+    monkeypatch.setenv("IQUERY_TOOLS", "mine:share")
+    endpoint.script(call("share", n=0), call("share", n=4), say("Each gets 42."))
+    assert iquery("ask", "Share it out", "--confirm", "--thread", "t").status == 3
+    assert not (tmp_path / "calls").exists()
+    assert iquery("resume", "t", "approve").status == 3 and "ZeroDivisionError" in endpoint.text()
+    turn = iquery("resume", "t", "edit", '{"n": 2}', "--json").json
+    assert [step["status"] for step in turn["steps"]] == ["error", "ok"] and turn["warnings"] == []
+    assert (tmp_path / "calls").read_text() == "0\n2\n"
 
 
 def takes_a_type_without_json(value: Adder): ...

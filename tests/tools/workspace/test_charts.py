@@ -56,12 +56,15 @@ def test_every_figure_is_kept_once_even_from_python_inter(warm, code, count):
         ("plt.scatter([1, 2], [5, 9])", "scatter of 2 points, x from 1 to 2, y from 5 to 9"),
         ("plt.plot(range(40), label='n')", 'line "n" of 40 points: first 0 = 0, last 39 = 39'),
         ("plt.plot(pd.to_datetime(['2024-01-31']), [7])", "2024-01-31 = 7"),
+        ("plt.boxplot([[1, 2, 3]], tick_labels=['a'])", "boxes or error bars for a"),
+        ("import seaborn\nseaborn.barplot(x=['a', 'a'], y=[1, 2], hue=['p', 'q'])", 'bars "q": a = 2'),
         ("plt.imshow([[1, 2, 3]])", "heat map of 1 by 3 cells, from 1 to 3"),
         ("plt.subplots(1, 2)[1][0].axhline(2)", "Panel 1: level line at 2\nPanel 2: EMPTY"),
     ],
 )
 def test_the_model_is_told_what_a_chart_holds(warm, code, held):
-    assert held in warm.draw(code).output
+    output = warm.draw(code).output
+    assert output.startswith("Saved figure") and held in output
 
 
 def test_a_picture_is_never_overwritten(warm):

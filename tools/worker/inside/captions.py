@@ -60,7 +60,7 @@ def _slices(axes: Any) -> Iterator[str]:
 
 def _lines(axes: Any) -> Iterator[str]:
     lines = [line for line in axes.lines if len(line.get_xydata())]
-    boxes = [line for line in lines if line.get_marker() == "o" and line.get_linestyle() == "None"]
+    boxes = [line for line in axes.lines if line.get_marker() == "o" and line.get_linestyle() == "None"]
     strokes = [line for line in lines if not _name(line) and len(line.get_xydata()) <= 5]
     if len(strokes) >= 5 and (boxes or axes.patches or len(strokes) > _MOST_SERIES):
         ticks = [axis for axis in (axes.xaxis, axes.yaxis) if _has_categories(axis)]
@@ -143,7 +143,7 @@ def _name_in_legend(axes: Any, bar: Any) -> str:
     """seaborn leaves its bars unnamed, and tells them apart by colour."""
     legend = axes.get_legend()
     for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False) if legend else ():
-        if hasattr(handle, "get_facecolor") and str(handle.get_facecolor()) == str(bar.get_facecolor()):
+        if isinstance(handle, type(bar)) and handle.get_facecolor() == bar.get_facecolor():
             return f' "{one_line(text.get_text())}"'
     return ""
 

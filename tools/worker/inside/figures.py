@@ -80,6 +80,10 @@ class Figures:
             return []
         if isinstance(value, sys.modules["numpy"].ndarray):
             value = list(value.flat[:50]) if value.dtype == object else None
+        elif isinstance(value, dict):  # As from boxplot.
+            value = list(value.values())
+        elif type(value).__name__ == "PieContainer":
+            value = value.wedges
         if isinstance(value, list | tuple):
             return [each for item in value[:50] for each in self._figures_of(item, depth - 1)] if depth else []
         if isinstance(value, sys.modules["matplotlib.artist"].Artist):
