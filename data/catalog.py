@@ -106,7 +106,14 @@ class Catalog:
         found = self._resolve(table)
 
         def load() -> TableProfile:
-            stored = self._disk.fetch(subject, lambda: asdict(measure_table(self.source, found, self.settings.timeout)))
+            stored = self._disk.fetch(
+                subject,
+                lambda: asdict(measure_table(self.source, found, self.settings.timeout)),
+                # A slow view stays slow, but a table that could not be read may only have been locked.
+                lasting=lambda measured: (
+                    found.kind == "view" or measured["measured_rows"] or measured["row_count_exact"]
+                ),
+            )
             columns = {name: ColumnProfile(**column) for name, column in stored["columns"].items()}
             return TableProfile(**{**stored, "columns": columns})
 

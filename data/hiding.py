@@ -105,8 +105,8 @@ class Hiding:
         if any(_READS_BY_NAME.fullmatch(call.name.casefold()) for call in query.find_all(exp.Anonymous)):
             raise _refusal("A function that runs other SQL cannot be checked")
         own = {cte.alias.casefold() for cte in query.find_all(exp.CTE)}
-        for node in query.find_all(exp.In):  # SQLite's `x IN table`.
-            if (field := node.args.get("field")) and field.name.casefold() in {t.name.casefold() for t in self._all}:
+        for test in query.find_all(exp.In):  # SQLite's `x IN table`.
+            if (field := test.args.get("field")) and field.name.casefold() in {t.name.casefold() for t in self._all}:
                 raise _refusal("Write IN (SELECT ...) in full")
         for node in query.find_all(exp.Table):
             tables = self._tables_named(node)

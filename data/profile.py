@@ -16,6 +16,7 @@ SAMPLE_CELLS = 400_000
 SAMPLE_ROWS = 50_000
 SCAN_ROWS = 5_000_000  # Up to here, a sample's ranges and small sets are completed from the whole table.
 QUERY_SECONDS = 3.0
+_STORED_ROWS_SECONDS = 15.0  # A table's first rows are bounded work, so only a busy machine makes them slow.
 SMALL_SET = 30
 LONGEST_VALUE = 200
 _EXAMPLES = 5
@@ -33,10 +34,10 @@ _AS_SHORT_TEXT = {
 
 def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
     """A table that cannot be read in time gets an empty profile, which claims nothing."""
-    timeout = min(timeout, QUERY_SECONDS)
+    patience = QUERY_SECONDS if table.kind == "view" else _STORED_ROWS_SECONDS
     limit = min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(table.columns)))
     try:
-        result = _first_rows(source, table, limit, timeout)
+        result = _first_rows(source, table, limit, min(timeout, patience))
     except ToolError:
         return TableProfile(table.estimated_rows, False, 0, {column.name: ColumnProfile() for column in table.columns})
     rows, whole = result.rows, not result.truncated
@@ -48,7 +49,7 @@ def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
     if not whole:
         profile.row_count = table.estimated_rows if (table.estimated_rows or 0) > len(rows) else None
         with suppress(ToolError):
-            _scan(source, table, profile, timeout)
+            _scan(source, table, profile, min(timeout, QUERY_SECONDS))
     return profile
 
 

@@ -25,12 +25,15 @@ class ProfileCache:
             return json.loads(self._path(subject).read_bytes())[self._stamp]
         return None
 
-    def fetch(self, subject: object, measure: Callable[[], Any]) -> Any:
-        """What is stored, or else what `measure` returns, which must be JSON."""
+    def fetch(
+        self, subject: object, measure: Callable[[], Any], lasting: Callable[[Any], bool] = lambda _: True
+    ) -> Any:
+        """What is stored, or else what `measure` returns, which must be JSON. That is stored if it is `lasting`."""
         if (value := self.read(subject)) is None:
             value = measure()
-            with suppress(OSError), replacing(self._path(subject)) as draft:
-                draft.write_text(json.dumps({self._stamp: value}))
+            if lasting(value):
+                with suppress(OSError), replacing(self._path(subject)) as draft:
+                    draft.write_text(json.dumps({self._stamp: value}))
         return value
 
     def _path(self, subject: object) -> Path:

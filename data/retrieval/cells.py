@@ -14,7 +14,7 @@ from iquery.data.schema import Table, ValueMatch
 from iquery.errors import ToolError
 
 GLANCE_ROWS = 300
-GLANCE_SECONDS = 1.0  # A question. Tables that it doesn't reach wait for the next.
+GLANCE_SECONDS = 2.0  # A question. Tables that it doesn't reach wait for the next.
 _MOST_COLUMNS = 30
 _MOST_VALUES = 100_000
 _LONGEST = 40

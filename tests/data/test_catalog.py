@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import duckdb
 import pytest
@@ -99,6 +100,18 @@ def test_a_view_that_never_ends_costs_one_time_out():
     queries = record_queries(again.primary)
     assert "People (4 rows)" in schema_text(again)
     assert queries == []
+
+
+def test_a_table_that_was_locked_is_measured_next_time(mariadb):
+    mariadb.run("CREATE TABLE t (n INT)", "INSERT INTO t VALUES (1)")
+    locked, later = opened(mariadb.url, timeout=0.3), opened(mariadb.url)
+    table = locked.primary.table("t")
+    with closing(mariadb.connect()) as holder:
+        holder.cursor().execute("LOCK TABLES t WRITE")
+        assert locked.primary.profile(table).measured_rows == 0
+    assert later.primary.profile(table).measured_rows == 1
+    locked.close()
+    later.close()
 
 
 def test_odd_types_on_postgresql(postgres):

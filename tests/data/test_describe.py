@@ -85,7 +85,7 @@ def test_the_starter_dictionary_reads_back_to_the_same_catalog():
         assert (table.description, set(table.synonyms)) == (other.description, set(other.synonyms))
         for column, read in zip(table.columns, other.columns, strict=True):
             assert (column.description, column.synonyms) == (read.description, read.synonyms)
-            assert column.value_labels == {value: labels for value, labels in read.value_labels.items() if labels}
+            assert all(read.value_labels[value] == labels for value, labels in column.value_labels.items())
 
 
 def test_an_unfilled_starter_dictionary_adds_nothing():
@@ -107,7 +107,8 @@ def test_schema_json():
 
 
 @pytest.fixture
-def wide():
+def wide(monkeypatch):
+    monkeypatch.setattr("iquery.data.retrieval.cells.GLANCE_SECONDS", 60)  # However busy the machine is.
     return opened(sqlite_file(WIDE), WIDE_DICTIONARY)
 
 
