@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from iquery.app.cli import data, doctor, threads, turns
+from iquery.app.cli import data, doctor, evaluate, export, threads, turns, web
 from iquery.app.cli.output import print_error, print_json
 from iquery.errors import IQueryError, SetupError
 from iquery.secrets import redact
@@ -19,10 +19,10 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS = {
-    "Questions": [turns.ask, turns.resume, turns.chat],
+    "Questions": [turns.ask, turns.resume, turns.chat, web.web],
     "Data": [data.sql, data.schema, data.demo, threads.save, threads.saved],
-    "Threads": [threads.threads, threads.show, threads.delete],
-    "Set-up": [doctor.doctor],
+    "Threads": [threads.threads, threads.show, export.export, threads.delete],
+    "Set-up": [doctor.doctor, evaluate.evaluate],
 }
 for panel, commands in _PANELS.items():
     for command in commands:

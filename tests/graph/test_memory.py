@@ -12,8 +12,8 @@ EVERYTHING = "SELECT id, city, amount, 'a long remark about order ' || id AS rem
 
 
 def size(request):
-    texts = [json.dumps(request["tools"]), *(json.dumps(m, ensure_ascii=False) for m in request["messages"][1:])]
-    return estimate_tokens("".join(texts) + request["messages"][0]["content"])
+    texts = [f"{message['content'] or ''}{message.get('tool_calls', '')}" for message in request["messages"]]
+    return estimate_tokens("".join(texts) + json.dumps(request["tools"]))
 
 
 def test_a_past_turn_keeps_its_question_final_code_answer_and_a_glance(endpoint, new_agent):
