@@ -1,6 +1,7 @@
 """What one cell looks like, taken by itself."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from typing import Literal
 
@@ -53,6 +54,12 @@ def kind_of(cell: str) -> Kind:
     if parse_number(cell):
         return "number"
     return "date" if looks_like_date(cell) else "text"
+
+
+def usual_kind(counts: Counter[Kind]) -> Kind:
+    """The commonest kind of value. Text loses a tie, since a header is text."""
+    kinds: list[Kind] = [kind for kind in counts if kind != "missing"] or ["text"]
+    return max(kinds, key=lambda kind: (counts[kind], kind != "text"))
 
 
 def is_year(cell: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from iquery.data.files.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, kind_of
+from iquery.data.files.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, Kind, kind_of, usual_kind
 from iquery.data.files.date_columns import DateHabits, Dates, numbers_as_dates
 from iquery.data.files.jsonl import nested_reading
 from iquery.data.files.layout import Table
@@ -71,7 +71,7 @@ def _examine_table(table: Table) -> list[_Finding]:
     findings = []
     for done, (index, name) in enumerate(table.columns.items()):
         grid.bench.advance(0.5 + 0.3 * done / len(table.columns))
-        column = Column(grid, name, index, table.rows_sql, f"c{index}")
+        column = Column(grid, name, index, table.values_sql, f"c{index}")
         kinds = Counter(kind_of(row.cells[index]) for row in glance)
         if index in grid.nested_columns:
             findings.append(_Finding(column, nested_reading(column)))
@@ -89,10 +89,10 @@ def _examine(column: Column) -> _Finding:
     if markers:
         column.cell = f"CASE WHEN {column.cell} NOT IN ({', '.join(map(literal, markers))}) THEN {column.cell} END"
         column.shapes = [shape for shape in column.shapes if not _is_marker(shape)]
-    counts: Counter[str] = Counter()
+    counts: Counter[Kind] = Counter()
     for shape in column.shapes:
         counts[kind_of(shape.text)] += shape.count
-    kind = max(counts, key=lambda kind: (counts[kind], kind != "text"), default="text")
+    kind = usual_kind(counts)
     if kind == "text" or counts[kind] < counts.total() * _MOSTLY:
         return _Finding(column, None)
     if stray := next((shape for shape in column.shapes if kind_of(shape.text) != kind), None):

@@ -115,13 +115,13 @@ def _read_regular(bench: Workbench, file: DataFile, text: Text, dialect: Dialect
     bench.advance(0.05)
     source = csv_sql(file.path, separator, width, (), "strict_mode = true, compression = 'none'")
     try:
-        [(rows,)] = bench.run(f"CREATE TABLE {name}_cells AS SELECT {tidied_sql(width)} FROM {source}")
+        cells = f"row_number() OVER () AS line, {width} AS fields, {tidied_sql(width)}"
+        [(rows,)] = bench.run(f"CREATE TABLE {name} AS SELECT {cells} FROM {source}")
     except (duckdb.InvalidInputException, duckdb.IOException, UnicodeError):
         return None
     if rows != _count_lines(file):
-        bench.run(f"DROP TABLE {name}_cells")
+        bench.run(f"DROP TABLE {name}")
         return None
-    bench.run(f"CREATE VIEW {name} AS SELECT rowid + 1 AS line, {width} AS fields, * FROM {name}_cells")
     return Grid(bench, file.label, name, width)
 
 

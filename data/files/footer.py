@@ -69,7 +69,10 @@ def _is_note(row: Row, body: Body, sparsest: int, *, after_gap: bool) -> bool:
         return True
     if body.values(row) or kind_of(text) != "text" or text in column:
         return False
-    is_sentence = (len(text.split()) > 3 or len(text.encode()) > 30) and len(text) > 1.5 * max(map(len, column or [""]))
+    bare = all(row.fields < other.fields for other in body.rows if other.line < row.line)
+    is_sentence = (len(text.split()) > (2 if bare else 3) or len(text.encode()) > 30) and len(text) > 1.5 * max(
+        map(len, column or [""])
+    )
     if body.usual_filled == 1:
         return (after_gap or is_sentence) and bool(body.labels(row))
     if body.labels(row) or is_sentence:

@@ -101,6 +101,10 @@ class Grid:
     def cells_sql(self) -> str:
         return ", ".join(f"c{index}" for index in range(self.width))
 
+    @property
+    def blank_sql(self) -> str:
+        return f"coalesce({self.cells_sql}) IS NULL"
+
     def place(self, line: int) -> str:
         return f"{'line' if self.sheet is None else 'row'} {line}"
 

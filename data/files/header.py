@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median_high
 
-from iquery.data.files.cells import Kind, is_year, kind_of
+from iquery.data.files.cells import Kind, is_year, kind_of, usual_kind
 from iquery.data.files.grid import Row
 
+_DETAIL = re.compile(r"(?i)report|title|source|export|generat|creat|print|author|owner|date|period|version|filter")
 _COMMENT = re.compile(r"#|//|```")
 
 
@@ -28,8 +29,8 @@ class Body:
         """For the columns that hold something other than text."""
         self._years: set[int] = set()
         for index, cells in enumerate(zip(*(row.cells for row in self.rows[1:] or self.rows), strict=True)):
-            kinds = Counter(kind for kind in map(kind_of, cells) if kind != "missing")
-            kind = max(kinds, key=lambda kind: (kinds[kind], kind != "text"), default="text")
+            kinds = Counter(map(kind_of, cells))
+            kind = usual_kind(kinds)
             if kind != "text":
                 self.kinds[index] = kind
                 if len(self.rows) > 1 and sum(map(is_year, cells)) > kinds[kind] / 2:
@@ -49,9 +50,10 @@ class Body:
         if values and all(map(is_year, values)):
             in_sequence = len(values) > 2 and len(steps) == 1 and 0 not in steps
             return len(values) if in_sequence or not any(row.cells[index] for index in self._years) else 0
-        counting = len(values) > 2 and steps == {1} and values[0] in ("0", "1")
+        if len(values) < 3 or len(steps) != 1 or min(steps) < 1 or values[0] not in ("0", "1"):
+            return 0
         whole_numbers_below = all(cell.isdecimal() for other in self.rows[1:4] for cell in self.values(other))
-        return len(values) if counting and (len(values) > 5 or not whole_numbers_below) else 0
+        return len(values) if len(values) > 5 or not whole_numbers_below else 0
 
     def is_data(self, row: Row) -> bool:
         return bool(self.values(row)) and not self.labels(row) and not self.numbered_labels(row)
@@ -86,8 +88,9 @@ def find_header(rows: Sequence[Row], body: Body) -> Header:
         return _joined(row, below)
     if above and _groups(above, row, body):
         return _joined(above, row)
-    lone_year = body.numbered_labels(row) == 1 and not body.labels(row)
-    notes = (f"took {', '.join(row.filled[:4])} for the header",) if lone_year else ()
+    years = body.numbered_labels(row) > 1 and all(map(is_year, body.values(row)))
+    doubtful = body.numbered_labels(row) and not body.labels(row) and not years
+    notes = (f"took {', '.join(row.filled[:4])} for the header",) if doubtful else ()
     return Header(row.cells, row.line, row.line + 1, row.fields, notes)
 
 
@@ -157,7 +160,10 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
         is_title = body.usual_filled == 1 and index == best + 2 and len(first.filled[0].split()) > 2
         cut_short = first.fields < row.fields == body.rows[-1].fields and row.fields - first.fields > 1
         narrower = len(first.filled) < body.usual_filled <= len(row.filled)
-        if (after_gap and (narrower or is_title)) or (narrower and cut_short):
+        block = [other.filled for other in rows[best:index] if other.filled]
+        pairs = len(block) > 1 and all(len(cells) <= 2 for cells in block)
+        details = pairs and sum(bool(_DETAIL.match(cells[0])) for cells in block) > len(block) / 2
+        if (after_gap and (narrower or is_title or details)) or (narrower and (cut_short or pairs)):
             best = index
     header = rows[best]
     below = [row for row in rows[best + 1 :] if row.cells != header.cells]
@@ -178,6 +184,8 @@ def _continues_header(row: Row, below: Row, body: Body) -> bool:
     numbered = body.numbered_labels(below) > 1 and not _is_complete(row.cells, below.cells)
     if not numbered and (body.values(below) or not body.labels(below)):
         return False
+    if not numbered and any(re.match(r"[<>~≈≤≥] ?\d", cell) for cell in below.filled):
+        return False
     beside = [cell for n, cell in enumerate(below.cells) if cell and n not in body.kinds and cell != row.cells[n]]
     fills_gaps = any(below.cells[index] and not row.cells[index] for index in body.kinds if index)
     in_brackets = all(cell[0] in "([（" for cell in below.filled)
@@ -195,7 +203,7 @@ def _groups(above: Row, row: Row, body: Body) -> bool:
 
 def _joined(upper: Row, lower: Row) -> Header:
     """A group's name stands over its first column alone, and holds until the next."""
-    groups = accumulate(upper.cells, lambda last, cell: cell or last)
+    groups: list[str] = list(accumulate(upper.cells, lambda last, cell: cell or last))
     names = tuple(
         f"{group} {name}".strip() if name and name != group else name or own
         for group, own, name in zip(groups, upper.cells, lower.cells, strict=True)

@@ -52,7 +52,7 @@ def read_json(bench: Workbench, file: DataFile) -> Table:
     if not keys:
         raise Unreadable(f"{file.label} holds no records. Export it again.")
     grid.point_columns, grid.nested_columns, grid.notes, grid.separator = stored_numbers, nested, notes, ","
-    table = Table(grid, "true")
+    table = Table(grid)
     name_columns(table, {index: key.replace("\0", "").strip() for key, index in keys.items()})
     return table
 

@@ -18,24 +18,32 @@ _RULE = re.compile(r"[-=:+ ]+")
 @dataclass
 class Table:
     grid: Grid
-    rows_sql: str
-    """The condition that picks its rows of data from the grid."""
+    conditions: list[str] = field(default_factory=list)
+    """Together they pick its rows of data from the grid."""
     columns: dict[int, str] = field(default_factory=dict)
     """Names, by the index of the grid's column."""
     notes: list[str] = field(default_factory=list)
     comment: str = ""
 
+    @property
+    def rows_sql(self) -> str:
+        return " AND ".join(["true", *self.conditions])
+
+    @property
+    def values_sql(self) -> str:
+        """Lets blank rows through, since telling them apart means reading every column."""
+        return " AND ".join(["true", *(part for part in self.conditions if self.grid.blank_sql not in part)])
+
 
 def find_tables(grid: Grid) -> list[Table]:
     """Usually one; none if the grid is blank; more where tables stand one below another."""
     tables: list[Table] = []
-    blank = f"coalesce({grid.cells_sql}) IS NULL"
-    [(start, last)] = grid.bench.run(f"SELECT min(line), max(line) FROM {grid.name} WHERE NOT ({blank})")
+    [(start, last)] = grid.bench.run(f"SELECT min(line), max(line) FROM {grid.name} WHERE NOT ({grid.blank_sql})")
     while start is not None:
         head = grid.rows(f"line BETWEEN {start} AND {last}", _SAMPLE_ROWS)
-        following = _next_table(grid, head, blank) if len(tables) < _MAX_TABLES else None
+        following = _next_table(grid, head) if len(tables) < _MAX_TABLES else None
         end = following - 1 if following else last
-        tables.append(_table(grid, [row for row in head if row.line <= end], end, blank))
+        tables.append(_table(grid, [row for row in head if row.line <= end], end))
         start = following
     return tables
 
@@ -53,9 +61,11 @@ def name_columns(table: Table, names: dict[int, str]) -> None:
         table.notes.append(f"named the columns with an empty or repeated header {listed(renamed)}")
 
 
-def _next_table(grid: Grid, head: list[Row], blank: str) -> int | None:
+def _next_table(grid: Grid, head: list[Row]) -> int | None:
     """The line of a new header, below a blank row that ends a table with a header and data of its own."""
-    gaps = grid.bench.run(f"SELECT line FROM {grid.name} WHERE line > {head[0].line} AND {blank} ORDER BY 1 LIMIT 100")
+    gaps = grid.bench.run(
+        f"SELECT line FROM {grid.name} WHERE line > {head[0].line} AND {grid.blank_sql} ORDER BY 1 LIMIT 100"
+    )
     if not gaps:
         return None
     nearby = " OR ".join(f"line BETWEEN {line} AND {line + 5}" for (line,) in gaps)
@@ -81,16 +91,16 @@ def _next_table(grid: Grid, head: list[Row], blank: str) -> int | None:
     return None
 
 
-def _table(grid: Grid, head: list[Row], end: int, blank: str) -> Table:
+def _table(grid: Grid, head: list[Row], end: int) -> Table:
     body = Body(head)
     header = find_header(head, body)
-    table = Table(grid, "")
+    table = Table(grid)
     _note_skipped(table, [row for row in head if row.line < header.first_line], "above the header")
     table.notes += header.notes
 
     end = _end_of_data(table, header, body, end)
-    table.rows_sql = f"line BETWEEN {header.data_line} AND {end}"
-    _leave_out(table, blank, "blank row")
+    table.conditions.append(f"line BETWEEN {header.data_line} AND {end}")
+    _leave_out(table, grid.blank_sql, "blank row")
     if header.names:
         same = [f"c{n} IS NOT DISTINCT FROM {literal(name)}" for n, name in enumerate(header.names) if name]
         if len(same) > 1 or body.kinds:
@@ -148,7 +158,7 @@ def _find(table: Table, condition: str) -> tuple[int, int]:
 def _leave_out(table: Table, condition: str, noun: str) -> None:
     count, line = _find(table, condition)
     if count:
-        table.rows_sql += f" AND ({condition}) IS NOT TRUE"
+        table.conditions.append(f"({condition}) IS NOT TRUE")
         table.notes.append(f"skipped {counted(count, noun)} ({'from ' if count > 1 else ''}{table.grid.place(line)})")
 
 
