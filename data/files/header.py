@@ -153,7 +153,7 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
     wide = (n for n in candidates if len(rows[n].filled) + (not rows[n].cells[0] and body.usual_filled == 2) > half)
     best = next(wide, candidates[0])
     for index in candidates[1:10]:
-        if index <= best:
+        if index <= best or body.is_data(rows[index]):
             continue
         first, row = rows[best], rows[index]
         after_gap = not rows[index - 1].filled
@@ -163,7 +163,7 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
         block = [other.filled for other in rows[best:index] if other.filled]
         pairs = len(block) > 1 and all(len(cells) <= 2 for cells in block)
         details = pairs and sum(bool(_DETAIL.match(cells[0])) for cells in block) > len(block) / 2
-        if (after_gap and (narrower or is_title or details)) or (narrower and (cut_short or pairs)):
+        if (after_gap and (narrower or is_title or details)) or (narrower and (cut_short or (pairs and len(row.filled) > 2))):
             best = index
     header = rows[best]
     below = [row for row in rows[best + 1 :] if row.cells != header.cells]

@@ -98,6 +98,7 @@ TABLES = {
     "a first row like a header": ("a,b\nx,2000\ny,5\nz,6\n", ["a", "b"], [("x", 2000), ("y", 5), ("z", 6)]),
     "a first row of words": ("a,b\nx,soon\ny,5\nz,6\n", ["a", "b"], [("x", "soon"), ("y", "5"), ("z", "6")]),
     "an index": (",v\n0,a\n1,b\n", ["column_1", "v"], [(0, "a"), (1, "b")]),
+    "unnamed labels": (",v\nx,a\ny,b\nz,c\n", ["column_1", "v"], [("x", "a"), ("y", "b"), ("z", "c")]),
     "R's row numbers": ('"a","b"\n"1","x",5\n"2","y",6\n', ["column_1", "a", "b"], [(1, "x", 5), (2, "y", 6)]),
     "repeated names": ("a,A,,a_2\n1,2,3,4\n", ["a", "A_3", "column_3", "a_2"], [(1, 2, 3, 4)]),
     "awkward names": ('line,c0,"x ""y""",rowid\n5,6,7,8\n', ["line", "c0", 'x "y"', "rowid"], [(5, 6, 7, 8)]),
