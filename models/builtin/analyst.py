@@ -104,7 +104,7 @@ def _answer(request: Request, desk: Desk, plan: Sequence[str] | None = None) -> 
 
 def _study(study: Study, desk: Desk, plan: Sequence[str] | None) -> Work[str]:
     """A step that the user added to the plan is read as a question of its own."""
-    parts = []
+    parts: list[str] = []
     for number, wording in enumerate(plan or study.stages, 1):
         work = study.stages[wording]() if wording in study.stages else _added_step(wording, desk)
         heading = desk.say("text.step", number=number, text=wording) if plan else ""
@@ -113,7 +113,8 @@ def _study(study: Study, desk: Desk, plan: Sequence[str] | None) -> Work[str]:
             while True:
                 move = work.send((yield replace(move, text=heading)))
         except StopIteration as finished:
-            parts.append(finished.value)
+            # What was asked for comes first, and how far the data can be trusted after it.
+            parts.insert(0 if study.stages.get(wording) == study.findings else len(parts), finished.value)
     return paragraphs(*parts)
 
 

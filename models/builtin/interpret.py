@@ -58,13 +58,18 @@ def _readings(question: str, domain: Domain, previous: Previous, revises: bool) 
     paths = domain.catalog.remember(link, lambda: lru_cache(64)(link))(question, domain, scope.head_last)
     readings: list[Reading] = []
     failures = []
+    # A topic such as "come from" is also plain words, and is no measure of how plain the others are.
+    plainest = next((path for path in paths if all(symbol.kind != "topic" for symbol in path.symbols)), paths[0])
+    ceiling = plainest.cost + _STRAINED
     for path in paths:
-        if path.cost > min([paths[0].cost + _STRAINED, *(reading.cost + _CLOSE for reading in readings)]):
+        if path.cost > min([ceiling, *(reading.cost + _CLOSE for reading in readings)]):
             break
         try:
             readings += scope.outcomes(partial(_read, path, previous, revises))
         except Unreadable as failure:
             failures.append(failure)
+            if failure.reason != "structure":  # Understood and refused: a worse reading must not slip in for it.
+                ceiling = min(ceiling, path.cost + _CLOSE)
     if not readings:
         raise failures[0]
     return readings

@@ -223,7 +223,7 @@ class Renderer:
         if op == "during":
             return exp.and_(this >= values[0], this.copy() < values[1])
         if op == "between":
-            return this.between(*values)
+            return this.between(values[0], values[1])
         if op == "in":
             return this.isin(*values) if len(values) > 1 else this.eq(values[0])
         return _SIGNS[op](this=this, expression=values[0])

@@ -16,6 +16,7 @@ from iquery.models.builtin.query import (
     Query,
     Related,
     Request,
+    fields_in,
 )
 
 
@@ -30,7 +31,7 @@ class Describer:
         if query:
             reading = self.query(query)
             return say(f"answer.{request.topic}_of", reading=reading) if request.topic else reading
-        names = say.join([*map(code, request.tables), *map(self.value, request.fields)], "and")
+        names = say.join(dict.fromkeys([*map(code, request.tables), *map(self.value, request.fields)]), "item")
         return (
             say("topic.of", topic=say(f"topic.{request.topic}"), names=names)
             if names
@@ -43,7 +44,7 @@ class Describer:
         self.qualify = self.qualify or bool(joins)
         shown = [output for output in query.outputs if output not in query.groups or not query.measures]
         is_everything = len(shown) > 3 and shown == self.domain.fields(query.table)
-        outputs = say("reading.all_columns") if is_everything else say.join(map(self.value, shown), "and")
+        outputs = say("reading.all_columns") if is_everything else say.join(map(self.value, shown), "item")
         parts = [
             say("reading.distinct" if query.distinct else "reading.rows", outputs=outputs, table=code(query.table)),
             joins
@@ -78,6 +79,8 @@ class Describer:
         if isinstance(item, Field):
             name = code(f"{item.table}.{item.column}" if self.qualify else item.column)
             return self.say("reading.part", part=self.say(f"reading.{item.part}"), field=name) if item.part else name
+        if isinstance(item.when, Compare) and (flag := next(fields_in(item))) and item.when == self.domain.truth(flag):
+            return self.say("measure.rate", of=self.value(flag))
         if item.function == "share":
             return (
                 self.say("measure.share", when=self.condition(item.when))
@@ -89,7 +92,7 @@ class Describer:
         return self.say(f"measure.{'distinct' if item.function == 'count' else item.function}", of=self.value(item.of))
 
     def all_of(self, conditions: Iterable[Condition]) -> str:
-        return self.say.join(map(self.condition, conditions), "and")
+        return self.say.join(map(self.condition, conditions), "both")
 
     def condition(self, condition: Condition) -> str:
         say = self.say
@@ -103,15 +106,18 @@ class Describer:
             case Not(inner):
                 return say("condition.not", condition=self.condition(inner))
             case Junction(op, conditions):
-                return f"({say.join(map(self.condition, conditions), op)})"
+                return f"({say.join(map(self.condition, conditions), 'or' if op == 'or' else 'both')})"
             case Related():
                 return self.related(condition, "related")
             case Defined(_, sql):
                 return code(sql)
-        values = [self.literal(value) for value in condition.values] or [""]
-        left = self.value(condition.left)
+        return self.compare(condition)
+
+    def compare(self, compare: Compare) -> str:
+        say, left = self.say, self.value(compare.left)
+        values = [self.literal(value) for value in compare.values] or [""]
         return say(
-            f"condition.{condition.op}", left=left, values=say.join(values, "or"), first=values[0], last=values[-1]
+            f"condition.{compare.op}", left=left, values=say.join(values, "or"), first=values[0], last=values[-1]
         )
 
     def literal(self, value: Any) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from iquery.models.builtin.language import language_file
+from iquery.models.builtin.language import has_han, language_file
 from iquery.text import Language, one_line, printable, shorten
 
 MOST_ROWS = 20
@@ -21,7 +21,7 @@ class Voice:
     def __call__(self, key: str, /, **parts: object) -> str:
         """The phrase `section.name`, with its parts filled in."""
         section, _, name = key.partition(".")
-        return str(language_file(self.language, "phrases")[section][name].format(**parts))
+        return spaced(language_file(self.language, "phrases")[section][name].format(**parts))
 
     def join(self, items: Iterable[str], by: str = "comma") -> str:
         return self(f"text.{by}").join(filter(None, items))
@@ -37,6 +37,14 @@ class Voice:
             for number, line in enumerate(lines)
         )
         return paragraphs(text, self("answer.more") if more or len(rows) > most else "")
+
+
+def spaced(text: str) -> str:
+    """Code reads better with a space between it and Chinese."""
+    parts = re.split(r"(?<![`\\])(`[^`\n]+`)(?!`)", text)
+    for at in range(1, len(parts), 2):
+        parts[at] = f"{' ' * has_han(parts[at - 1][-1:])}{parts[at]}{' ' * has_han(parts[at + 1][:1])}"
+    return "".join(parts)
 
 
 def paragraphs(*parts: str) -> str:

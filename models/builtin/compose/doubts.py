@@ -51,9 +51,9 @@ def narrowed_averages(draft: Draft, query: Query) -> Iterator[Unreadable]:
     """Above the average price of red items: the average is of the whole table, so nothing may narrow it."""
     for symbol in draft.of_kind("condition"):
         compare = symbol.comparison
-        if compare and any(isinstance(value, Measure) for value in compare.values):
-            if draft.groups or any(other.kind in ("condition", "denied") for other in draft.after(symbol)):
-                yield Unreadable("scope", symbol.text)
+        is_narrowed = draft.groups or any(other.kind in ("condition", "denied") for other in draft.after(symbol))
+        if is_narrowed and compare and any(isinstance(value, Measure) for value in compare.values):
+            yield Unreadable("scope", symbol.text)
 
 
 def unsettled_pairs(draft: Draft, query: Query) -> Iterator[Unreadable]:

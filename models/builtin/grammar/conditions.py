@@ -24,7 +24,7 @@ def column_test(scope: Scope, left: Symbol, denial: Maybe, test: Symbol, followi
         return None
     compare = tested(scope, left.value, test.value)
     is_repeated = following and following.value == left.value
-    return compare and present(stated(left, compare, denial), None if is_repeated else following)
+    return present(stated(left, compare, denial), None if is_repeated else following) if compare else None
 
 
 @rule("test column")
@@ -32,7 +32,7 @@ def test_column(scope: Scope, test: Symbol, column: Symbol) -> Result:
     """more than 5 seats; but "list 5 prices" is a limit"""
     is_limit = test.value.is_bare and not test.after("have", "be", "at") and not scope.head_last
     compare = tested(scope, column.value, test.value) if column.adjoins and not is_limit else None
-    return compare and [stated(test, compare)]
+    return [stated(test, compare)] if compare else None
 
 
 @rule("condition and|or test column|table?")
@@ -41,7 +41,7 @@ def further_test(scope: Scope, first: Symbol, link: Symbol, test: Symbol, follow
     if not isinstance(first.value, Compare) or (following and not following.lead):
         return None
     compare = tested(scope, first.value.left, test.value)
-    return compare and present(first, link, stated(test, compare), following)
+    return present(first, link, stated(test, compare), following) if compare else None
 
 
 @rule("test")

@@ -51,9 +51,9 @@ def count_before(
     if word.value == "rows" or not all(symbol.adjoins for symbol in present(*between, owner, counted)):
         return None
     measure = None if scope.head_last and counted.lead else count_of(scope, counted, distinct)
-    return measure and present(
-        word.becomes("measure", measure).counting(counted), *between, owner and owner.led_by("of")
-    )
+    if not measure:
+        return None
+    return present(word.becomes("measure", measure).counting(counted), *between, owner and owner.led_by("of"))
 
 
 @rule("table|rows|column count")
@@ -62,7 +62,7 @@ def count_after(scope: Scope, counted: Symbol, word: Symbol) -> Result:
     if (word.lead and not scope.head_last) or (counted.kind == "column" and word.value == "rows"):
         return None
     measure = count_of(scope, counted)
-    return measure and [counted.becomes("measure", measure).counting(counted)]
+    return [counted.becomes("measure", measure).counting(counted)] if measure else None
 
 
 @rule("aggregate table")
@@ -88,7 +88,7 @@ def number_of_rows(scope: Scope, test: Symbol, between: list[Symbol], distinct: 
         return present(test.becomes("limit", (test.value.number, "")), *between, distinct, counted)
     measure = count_of(scope, counted) if counted.adjoins and not (test.value.is_bare and test.after("at")) else None
     compare = measure and tested(scope, measure, test.value)
-    return compare and [test.becomes("condition", compare), *between]
+    return [test.becomes("condition", compare), *between] if compare else None
 
 
 @rule("measure test")
@@ -96,7 +96,7 @@ def measure_test(scope: Scope, measure: Symbol, test: Symbol) -> Result:
     """whose number of items is above 2"""
     applies = (measure.in_clause or scope.head_last) and not test.after("of")
     compare = tested(scope, measure.value, test.value) if applies else None
-    return compare and [measure.becomes("condition", compare)]
+    return [measure.becomes("condition", compare)] if compare else None
 
 
 @rule("table|measure aggregate|most")

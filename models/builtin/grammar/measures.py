@@ -31,7 +31,9 @@ def against_average(scope: Scope, column: Maybe, word: Symbol, average: Symbol, 
         return None
     field = fields.pop()
     measure = aggregated(scope, average, field)
-    return measure and present((column or word).becomes("condition", Compare(field, word.value, (measure,))), of)
+    return (
+        present((column or word).becomes("condition", Compare(field, word.value, (measure,))), of) if measure else None
+    )
 
 
 @rule("aggregate|most? count column")
@@ -50,9 +52,9 @@ def measure_after(scope: Scope, before: Maybe, column: Symbol, word: Symbol, fol
         return None
     if before:
         measure = aggregated(scope, before, column.value)
-        return measure and present(before.becomes("measure", measure), word, following)
+        return present(before.becomes("measure", measure), word, following) if measure else None
     measure = aggregated(scope, word, column.value)
-    return measure and present(column.becomes("measure", measure), following)
+    return present(column.becomes("measure", measure), following) if measure else None
 
 
 @rule("aggregate|most value* table? column")
@@ -68,14 +70,14 @@ def measure_before(scope: Scope, word: Symbol, values: list[Symbol], table: Mayb
 def shared_column(scope: Scope, word: Symbol, link: Symbol, last: Symbol) -> Result:
     """average and maximum price"""
     measure = aggregated(scope, word, last.value.of)
-    return measure and [word.becomes("measure", measure), link, last]
+    return [word.becomes("measure", measure), link, last] if measure else None
 
 
 @rule("measure and aggregate")
 def shared_column_after(scope: Scope, first: Symbol, link: Symbol, word: Symbol) -> Result:
     """价格的最大值和最小值"""
     measure = aggregated(scope, word, first.value.of)
-    return measure and [first, link, word.becomes("measure", measure)]
+    return [first, link, word.becomes("measure", measure)] if measure else None
 
 
 @rule("measure and column test?")

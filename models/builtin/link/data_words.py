@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from iquery.models.builtin.domain import FEW_VALUES, Domain
+from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.language import has_han, phrase, stem, vocabulary
 from iquery.models.builtin.link.literals import numbers, periods
 from iquery.models.builtin.link.names import Hit
@@ -12,6 +12,7 @@ from iquery.models.builtin.link.values import Values, forms_of
 from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 16  # In tokens.
+_MANY_TITLES = 100
 _ALSO_A_TABLE = 0.3
 _FOREIGN_KEY = 0.45  # The key that it refers to is the likelier meaning.
 _WHOLE_NAME = 0.8  # Against half of it, which is a poor match for "name".
@@ -104,7 +105,7 @@ def _stands_alone(compare: Compare, sentence: Sentence, start: int, end: int) ->
     if phrase(span) in words.words or phrase(span) in words.soft or all(token.folded in words.soft for token in span):
         return start > 0 and text in compare.values and not text.islower() and not has_han(text)
     # Among thousands of titles, some title is any given word.
-    is_title = field in domain.label(field.table) and domain.profile(field).distinct > FEW_VALUES
+    is_title = field in domain.label(field.table) and domain.profile(field).distinct > _MANY_TITLES
     return not (is_title and text.isalpha() and text[start == 0 :].islower() and text.lower() not in compare.values)
 
 

@@ -153,12 +153,14 @@ class Names:
             return (
                 1.3 if self.domain.is_quantity(field) and not missing else None
             )  # The number of seats is no seat number.
-        missing -= vocabulary().units
+        missing -= {name.parts[-1]} & vocabulary().units
         if not missing or not field:
             return 0
         # "First" alone is a first name only in a list: "first and last name".
         is_keyword = length == 1 and tokens[0].folded in vocabulary().words and tokens[-1].folded not in (",", "and")
-        if said <= names["tally"] or (is_keyword and name.parts[-1] not in said) or said <= name.implied:
+        is_soft = length == 1 and tokens[0].folded in vocabulary().soft
+        says_little = said <= names["tally"] or said <= name.implied | names["connective"]
+        if says_little or is_soft or (is_keyword and name.parts[-1] not in said):
             return None
         if missing <= names["generic"]:
             return 0.4 if missing <= names["label"] else 0.7

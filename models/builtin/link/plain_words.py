@@ -34,20 +34,20 @@ def edges(sentence: Sentence, start: int, of_data: Sequence[Edge]) -> Iterator[E
         soft = words.soft.get(said) or ("relation" if stem(said) in words.relations else "")
         data = min((e.cost for e in of_data if e.end == end and e.symbols[0].kind != "answer"), default=math.inf)
         if soft and not (is_letter and end == start + 1):
-            cost = _soft_cost(soft, bool(keywords), data < _FAIR_MATCH, sentence.opens_at(start))
+            cost = _soft_cost(soft, bool(keywords), data, sentence.opens_at(start))
             yield sentence.edge(start, end, "soft", soft, cost + 2 * short)
         for kind, value in keywords:
             is_a_name = data <= 1 and kind not in ("aggregate", "scale", "part")
             for symbols, cost in _meanings(Symbol(kind, value, sentence.text(start, end)), sentence):
                 yield Edge(end, symbols, cost + short + _ALSO_A_NAME * is_a_name)
-        if soft or keywords:
+        if soft or any(kind != "topic" for kind, _ in keywords):
             short = _STOPS_SHORT
 
 
-def _soft_cost(soft: str, is_keyword: bool, is_data: bool, opens: bool) -> float:
-    """Passing over a word that could count is a last resort."""
-    if is_data and not (soft == "ask" and opens):
-        return {"relation": 1.3, "ask": 9.0, "filler": 9.0}.get(soft, 2.4)
+def _soft_cost(soft: str, is_keyword: bool, data: float, opens: bool) -> float:
+    """Passing over a word that could count is a last resort. `data` is the cost of its best match in the data."""
+    if data < _FAIR_MATCH and not (soft == "ask" and opens):
+        return {"relation": data + 0.3, "ask": 9.0, "filler": 9.0}.get(soft, 2.4)
     return 1.8 if is_keyword else _SOFT
 
 
