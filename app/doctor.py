@@ -10,6 +10,7 @@ from langchain_core.messages import HumanMessage
 
 from iquery.app.agent import IQueryAgent
 from iquery.data.dataset import Dataset
+from iquery.data.describe_for_people import hiding_notices
 from iquery.data.location import references
 from iquery.errors import IQueryError
 from iquery.models.model import BUILTIN, Model
@@ -45,6 +46,7 @@ def examine(agent: IQueryAgent) -> Iterator[Check]:
 
 
 def _source(agent: IQueryAgent) -> Iterator[Verdict]:
+    yield from (("warning", notice) for notice in hiding_notices(agent.dataset()))
     for catalog in agent.dataset().catalogs:
         source = catalog.source
         yield "ok", f"{source.label}: {source.product}, {len(catalog.tables)} tables."

@@ -7,6 +7,7 @@ from typing import cast
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
+from iquery.data.describe_for_people import hiding_notices
 from iquery.data.location import same_place
 from iquery.data.saved import Lookup
 from iquery.errors import ModelError, UsageError
@@ -124,9 +125,10 @@ def _source_notices(state: State, run: Run, place: Place) -> list[str]:
     """Said once: when a thread begins, and when it moves to other data."""
     if "source" in state and same_place(state["source"]["db"], place["db"]):
         return []
-    sources = [catalog.source for catalog in run.services.bench(place).dataset.catalogs]
+    dataset = run.services.bench(place).dataset
+    sources = [catalog.source for catalog in dataset.catalogs]
     moved = [f"This thread now asks {' and '.join(source.label for source in sources)}."] if "source" in state else []
-    return [*moved, *(note for source in sources for note in source.notes)]
+    return [*moved, *(note for source in sources for note in source.notes), *hiding_notices(dataset)]
 
 
 def _blank_turn() -> Update:

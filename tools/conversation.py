@@ -12,13 +12,13 @@ def _never_run(args: Json, context: ToolContext) -> Step:
 
 ASK_USER = Tool(
     "ask_user",
-    "Ask the user one clarifying question, with two to four options.",
+    "Ask one clarifying question, with 2 to 4 options.",
     {"type": "object", "properties": {"question": {"type": "string"}, "options": _TEXTS}, "required": ["question"]},
     _never_run,
 )
 DECLINE = Tool(
     "decline",
-    "End the turn because this data cannot answer the question. The user is shown the reason.",
+    "Tell the user why this data cannot answer the question, and stop.",
     text_parameters("reason"),
     _never_run,
 )

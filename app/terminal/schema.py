@@ -13,6 +13,8 @@ def show_schema(screen: Console, described: Json) -> None:
         screen.print(line(f"{source['label']} ({source['product']})", "bold"), soft_wrap=True)
         for note in source["notes"]:
             screen.print(line(note, "yellow"), soft_wrap=True)
+    for notice in described["notices"]:
+        screen.print(line(notice, "yellow"), soft_wrap=True)
     for about in described["tables"]:
         screen.print(line(f"\n{about['name']}", "bold cyan") + line(f"  {_size(about)}", "dim not bold"))
         joins = [_join(join) for join in about["joins"]]
