@@ -9,6 +9,7 @@ import sysconfig
 import zoneinfo
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 INSIDE = Path(__file__).with_name("inside")
 
@@ -44,7 +45,7 @@ def readable(private: list[Path]) -> list[str]:
         *import_folders(),
     ]
     own = [INSIDE, *INSIDE.iterdir()]  # Each file too: in an editable install they are links.
-    wanted: list[str | Path] = [*python, *own, *_SYSTEM, *zoneinfo.TZPATH, *mimetypes.knownfiles]
+    wanted: list[Any] = [*python, *own, *_SYSTEM, *zoneinfo.TZPATH, *mimetypes.knownfiles]
     private = [path.resolve() for path in private]
     return [str(part) for path in wanted for part in _without(Path(os.path.realpath(path)), private)]
 

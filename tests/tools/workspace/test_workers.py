@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from iquery.tools.python import cancel_running_code
+from support.cli import IQUERY, iquery
+from support.endpoint import python, say
 from support.workspace import eventually, is_gone
 
 TESTS = str(Path(__file__).parents[2])
@@ -33,6 +35,8 @@ def test_a_worker_and_its_children_end_with_iquery(bench, ending):
     script = f"""import signal, sys; sys.path.append({TESTS!r})
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from iquery.tools.python import cancel_running_code
+from support.cli import IQUERY, iquery
+from support.endpoint import python, say
 from support.workspace import Bench
 Bench().run({code!r})"""
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as owner:
@@ -115,3 +119,19 @@ def test_a_deleted_thread_starts_empty(bench):
     bench.ok("n = 1")
     shutil.rmtree(bench.folder)
     assert bench.ok("open('a', 'w').close()\n'n' in dir()") == "False\nFiles written: a"
+
+
+def test_ctrl_c_at_the_command_line_stops_the_code_and_resume_runs_it(bench, endpoint):
+    waits = WITH_A_CHILD + "n += 1\nwhile not os.path.exists('go'): pass\nn"
+    endpoint.script(python("n = 40"), python(waits), say("It is 41."))
+    with subprocess.Popen(
+        [IQUERY, "ask", "Count", "--thread", "t"],
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background test run ignores it.
+    ) as command:
+        eventually((bench.files / "pids").exists, 120)
+        command.send_signal(signal.SIGINT)
+        command.wait(30)
+    assert all(map(is_gone, pids(bench)))
+    (bench.files / "go").touch()
+    assert iquery("resume", "t", "--json").json["steps"][-1]["output"].startswith("41\n")
