@@ -2,7 +2,7 @@
 
     python benchmarks/checks.py [literals] [gold] [figures] [cost] [--part tuning|held-out] [--show] [--seed N]
 
-Every second database, in order of name, was held out while the rules were tuned.
+Every second database, in order of name, was held out while the rules were first tuned; docs/checks.md says more.
 """
 
 import argparse

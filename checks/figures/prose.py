@@ -8,7 +8,7 @@ _GROUP_MARK = re.compile(r"(?<=\d)(?:[\u00a0\u2009\u202f]|\{,\})(?=\d{3}(?!\d))"
 _EMPHASIS = re.compile(r"\*\*|__(?=\d)|(?<=\d)__|(?<=\d)\*(?![\d*])|(?<![\d*])\*(?=\d)|\\(?=[-.$%|_*#+(){}\[\]])")
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n.*?(?:^[ \t]*\1|\Z)|```.+?```", re.S | re.M)
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
-_BARE_NUMBER = re.compile(r"[-+$€£¥]?\d[\d,.]*%?")
+_NUMBER_OR_NAME = re.compile(r"[-+$€£¥]?\d[\d,.]*%?|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII)
 _LIST_MARK = re.compile(
     r"^([ \t>]*)(?:[-*+•] +)?(?:\d{1,3}[.)](?=[ \t]|[^\W\d])|\d{1,3}[、）]|[(（]\d{1,2}[)）]|[+•] )", re.M
 )
@@ -33,7 +33,7 @@ def plain_digits(text: str) -> str:
 
 def claims_in(markdown: str) -> str:
     text = _CODE_BLOCK.sub(" ", plain_digits(markdown))
-    text = _INLINE_CODE.sub(lambda code: code[1] if _BARE_NUMBER.fullmatch(code[1]) else " ", text)
+    text = _INLINE_CODE.sub(lambda code: code[1] if _NUMBER_OR_NAME.fullmatch(code[1]) else " ", text)
     return _NOT_A_CLAIM.sub(" ", _LIST_MARK.sub(r"\1- ", _EMPHASIS.sub("", text)))
 
 

@@ -1,6 +1,7 @@
 """Finds where each number in an answer came from."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -112,7 +113,7 @@ class _Tracer:
             return figure
         for evidence in self._steps:
             restated = any(
-                _restates(reading, evidence.settings)
+                (_restates(reading, evidence.settings) and _reads_as_a_setting(reading, evidence.step.code))
                 or (_restates(reading, evidence.labels) and reading.size not in evidence.literals.typed)
                 for reading in mention.readings()
             )
@@ -126,6 +127,9 @@ class _Tracer:
         return None
 
     def _by_arithmetic(self, mention: Mention) -> Figure | None:
+        line = self._lines[mention.line]
+        if mention.header and self._claims_a_cell(mention) and any(p.is_entry_for_a_row(line) for p in self._placings):
+            return None
         found = next(filter(None, map(self._working.explain, mention.readings())), None)
         return Figure(mention.text, "arithmetic", found.steps, found.how) if found else None
 
@@ -185,6 +189,14 @@ class _Tracer:
 def _restates(mention: Mention, numbers: Numbers) -> bool:
     """With no rounding."""
     return bool(numbers.written_as(replace(mention, step=mention.step * 1e-6, hedge="")))
+
+
+def _reads_as_a_setting(mention: Mention, code: str) -> bool:
+    """Most code holds a 0 or a 1, so those must come as a bound, or near a name from the code."""
+    if mention.size > 1 or mention.step != 1 or conventions.is_a_bound(mention) or "=" in mention.before[-3:]:
+        return True
+    nearby = re.findall(r"[a-z_]{3,}", mention.before.lower())[-3:] + re.findall(r"^ ([a-z]{4})", mention.after)
+    return any(word in code.lower() for word in nearby if word not in ("the", "and", "then", "count"))
 
 
 def _rewords_a_bound(mention: Mention, settings: Numbers) -> bool:

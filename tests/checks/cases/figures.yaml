@@ -107,3 +107,9 @@ printed:
   answers:
     - "- 0–12 months: 47.7% of 2,175\n- 13–24 months: 28.7%\n- 25+ months: 14.0%\n\nThe first year's rate is 3.4 times the last group's (χ² = 1184.6, p < 0.001)."
     - New customers churn at nearly 48%, 33.6 points above those with over 2 years; p = 5.9e-258.
+flags:
+  steps:
+    - {sql: SELECT COUNT(*) FROM t WHERE senior = 1 AND debt > 0, columns: [n], rows: [[574]]}
+  answers:
+    - There are 574 where `senior` is `1`, with a debt above 0.
+    - There are [[0]], or perhaps [[1]].
