@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from statistics import median_high
 
 from iquery.data.files.cells import Kind, is_year, kind_of, usual_kind
@@ -163,7 +163,9 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
         block = [other.filled for other in rows[best:index] if other.filled]
         pairs = len(block) > 1 and all(len(cells) <= 2 for cells in block)
         details = pairs and sum(bool(_DETAIL.match(cells[0])) for cells in block) > len(block) / 2
-        if (after_gap and (narrower or is_title or details)) or (narrower and (cut_short or (pairs and len(row.filled) > 2))):
+        if (after_gap and (narrower or is_title or details)) or (
+            narrower and (cut_short or (pairs and len(row.filled) > 2))
+        ):
             best = index
     header = rows[best]
     below = [row for row in rows[best + 1 :] if row.cells != header.cells]
@@ -203,7 +205,9 @@ def _groups(above: Row, row: Row, body: Body) -> bool:
 
 def _joined(upper: Row, lower: Row) -> Header:
     """A group's name stands over its first column alone, and holds until the next."""
-    groups: list[str] = list(accumulate(upper.cells, lambda last, cell: cell or last))
+    groups = list(upper.cells)
+    for index in range(1, len(groups)):
+        groups[index] = groups[index] or groups[index - 1]
     names = tuple(
         f"{group} {name}".strip() if name and name != group else name or own
         for group, own, name in zip(groups, upper.cells, lower.cells, strict=True)
