@@ -32,6 +32,7 @@ _OPTIONS = {
     "client.disableDataExport": True,  # A grid's own download holds only its preview, with formulas left live.
     "global.developmentMode": False,
     "logger.level": "warning",
+    "runner.postScriptGC": False,  # A full collection after each redraw starves the turn that is being watched.
     "server.address": HOST,
     "server.baseUrlPath": "",
     "server.enableAgentApi": False,

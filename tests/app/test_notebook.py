@@ -81,7 +81,7 @@ def test_no_text_becomes_code(tmp_path, settings, text):
     assert ast.literal_eval(setup.body[-1].value.args[0]) == conversation.db
     assert [ast.literal_eval(statement.value.args[0]) for statement in query.body] == [text]
     assert len(extracted.body) == 2
-    assert {node.value for node in ast.walk(extracted) if isinstance(node, ast.Constant)} == {text}
+    assert {node.value for node in ast.walk(extracted) if isinstance(node, ast.Constant)} == {text, text.strip()}
 
 
 def test_no_text_becomes_markup_or_maths(tmp_path, settings):

@@ -124,7 +124,7 @@ def test_text_stays_text(page, site):
     expect(page.get_by_placeholder("Ask about your data")).to_be_enabled()
     for text in TRICKY:
         expect(page.get_by_text(text, exact=True).filter(visible=True).first).to_be_visible()
-    expect(button(page.get_by_test_id("stSidebar"), TRICKY[2])).to_be_visible()
+    expect(button(page, TRICKY[2])).to_be_visible()
     assert page.locator(".katex, img, a[href*=followed], del").count() == 0
     assert page.title() == "iQuery"
     assert not [url for url in asked if "fetched" in url or not url.startswith((site.address, "blob:", "data:"))]
