@@ -65,9 +65,7 @@ def export_thread(
 
 def _write_sheet(step: Step, draft: Path, dataset: Callable[[], "Dataset"], settings: Settings) -> None:
     is_excel = draft.suffix.lower() == ".xlsx"
-    if is_excel:
-        check_fits_excel(step.row_count or 0, len(step.columns))
-    with whole_result(step, dataset, settings.timeout) as (columns, rows):
+    with whole_result(step, dataset, settings.timeout, check_fits_excel if is_excel else None) as (columns, rows):
         (write_excel if is_excel else write_csv)(columns, rows, draft)
 
 

@@ -68,6 +68,8 @@ def _step_code(step: Step) -> str | None:
     if step.tool not in ("sql_inter", "extract_data"):
         return None
     source = f", source={step.args['source']!r}" if step.args.get("source") else ""
+    if step.tool == "sql_inter" and step.truncated:
+        return f"iquery_data.first_rows({len(step.rows)}, {_literal(step.code)}{source})"
     query = f"iquery_data.frame({_literal(step.code)}{source})"
     if step.tool == "sql_inter":
         return query

@@ -33,6 +33,11 @@ class Replay:
             write_extract(self._dataset.catalog(source).source, sql, path, self._settings, no_progress)
             return read_frame(path)[0]
 
+    def first_rows(self, count: int, sql: str, source: str | None = None) -> pd.DataFrame:
+        """For a query whose result was cut, and may be of any size."""
+        result = self._dataset.catalog(source).source.query(sql, max_rows=count)
+        return pd.DataFrame(result.rows, columns=result.columns)
+
 
 def use_chart_style() -> None:
     """The look of iQuery's own charts, and a font for Chinese labels."""

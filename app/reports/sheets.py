@@ -76,7 +76,6 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Rows) -> None:
         _write_text(sheet, 0, index, name, header)
     number = 0
     for number, row in enumerate(rows, 1):
-        check_fits_excel(number, len(columns))
         for index, value in enumerate(row):
             if isinstance(value, bool):
                 sheet.write_boolean(number, index, value)

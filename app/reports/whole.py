@@ -1,5 +1,7 @@
 """Finds the step that a spreadsheet is asked of, and all of its rows."""
 
+import pickle
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from iquery.data.dataset import Dataset
 
 _LONG_VALUE = 200
+_BATCH_ROWS = 2000
 
 
 def table_steps(thread: Thread) -> dict[int, Step]:
@@ -32,8 +35,16 @@ def choose_step(thread: Thread, number: int | None) -> Step:
 
 
 @contextmanager
-def whole_result(step: Step, dataset: Callable[[], "Dataset"], timeout: float) -> Iterator[tuple[Sequence[str], Rows]]:
-    """The recorded rows where they are all there; otherwise the query runs again."""
+def whole_result(
+    step: Step, dataset: Callable[[], "Dataset"], timeout: float, check_size: Callable[[int, int], None] | None = None
+) -> Iterator[tuple[Sequence[str], Rows]]:
+    """The recorded rows where they are all there; otherwise the query runs again.
+
+    Its rows go to a scratch file first. So a slow writer neither holds the database nor spends the query's time limit,
+    and `check_size(rows, columns)` refuses a result before any of it is written.
+    """
+    if check_size:
+        check_size(step.row_count or 0, len(step.columns))
     is_query = step.tool in ("sql_inter", "extract_data")
     if is_whole(step) and not (is_query and _may_be_clipped(step)):
         yield step.columns, step.rows
@@ -45,8 +56,16 @@ def whole_result(step: Step, dataset: Callable[[], "Dataset"], timeout: float) -
         )
     catalog = dataset().catalog(step.args.get("source"))
     catalog.ensure_visible(step.code)
-    with catalog.source.stream(step.code, timeout=timeout) as stream:
-        yield stream.columns, chain.from_iterable(stream)
+    with tempfile.TemporaryFile() as scratch:
+        batches = rows = 0
+        with catalog.source.stream(step.code, timeout=timeout, batch_rows=_BATCH_ROWS) as stream:
+            for batch in stream:
+                batches, rows = batches + 1, rows + len(batch)
+                if check_size:
+                    check_size(rows, len(stream.columns))
+                pickle.dump(batch, scratch)
+        scratch.seek(0)
+        yield stream.columns, chain.from_iterable(pickle.load(scratch) for _ in range(batches))
 
 
 def _may_be_clipped(step: Step) -> bool:

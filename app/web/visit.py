@@ -3,7 +3,6 @@
 import copy
 import uuid
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import streamlit as st
@@ -52,7 +51,7 @@ class Visit:
     def uploads(self) -> Uploads:
         return Uploads(self.desk.settings.home, self.thread.id)
 
-    @cached_property
+    @property
     def _source(self) -> dict[str, Any]:
         """How this thread's source differs from the command line's. A thread that has begun keeps its own."""
         data, dictionaries, usual = self.uploads.data, self.uploads.dictionaries, self.desk.options.get("db")
@@ -66,8 +65,8 @@ class Visit:
     def agent(self) -> IQueryAgent:
         """A copy that shares the graph and the connections, since tabs may differ in their modes."""
         agent = copy.copy(self.desk.agent(**self._source))
-        for mode, is_on in self.modes.items():
-            setattr(agent, mode, is_on)
+        for mode, was_on in self.modes.items():  # A switch and a question can arrive together, before any redraw.
+            setattr(agent, mode, st.session_state.get(mode, was_on))
         return agent
 
     def dataset(self) -> Dataset:

@@ -33,6 +33,7 @@ def test_the_notebook_runs_to_the_same_results_without_the_failed_steps(endpoint
     endpoint.script(
         sql("SELECT nope FROM user_churn"),
         sql("SELECT count(*) AS n FROM user_churn WHERE Churn = 'Yes'"),
+        sql("WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM endless) SELECT n FROM endless"),
         say("Done."),
         call("extract_data", sql_query="SELECT * FROM user_payments", df_name="paid"),
         python("paid = paid.head(1)\n1 / 0"),
@@ -44,7 +45,8 @@ def test_the_notebook_runs_to_the_same_results_without_the_failed_steps(endpoint
     with IQueryAgent(tools=[rate]) as agent:
         counted, drawn = agent.ask("How many left?"), agent.ask("Chart the tenure")
         path = agent.export("thread.ipynb")
-    count, _, printed, chart = run(path)
+    count, cut, _, printed, chart = run(path)
+    assert "[1000 rows x 1 columns]" in cut[0].data["text/plain"]
     assert count[0].data["text/plain"].split()[-1] == str(counted.steps[1].rows[0][0])
     assert printed[0].text.strip() == drawn.steps[2].output
     assert not [output for output in chart if output.output_type == "stream"]  # Such as a glyph that the font lacks.
