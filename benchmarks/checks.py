@@ -146,7 +146,7 @@ def measure_literals(golds, tally, settings, chance):
 
 def is_in_result(figure, step):
     """A wrong figure can equal another cell, as a count of 2 planted in place of a 1 often does."""
-    digits = figure.rstrip("%万亿倍million ").replace(",", "")
+    digits = "".join(mark for mark in figure if mark in "-.0123456789")
     decimals = len(digits.partition(".")[2])
     return any(isinstance(cell, int | float) and f"{cell:.{decimals}f}" == digits for row in step.rows for cell in row)
 

@@ -89,7 +89,8 @@ def test_follow_ups(question):
 @pytest.mark.parametrize(
     "question",
     [MEN, "List the customers that churned and their bills", "What were sales in this year?", "Churn rate by contract",
-     "For each contract type, how many churned?", "How many work in IT?", "每种合同的流失率是多少？", "这个月的销售额是多少"],
+     "For each contract type, how many churned?", "How many work in IT?",
+     "每种合同的流失率是多少？", "这个月的销售额是多少"],
 )  # fmt: skip
 def test_self_contained_questions(question):
     assert is_self_contained(question)
@@ -173,3 +174,9 @@ def test_saves_at_the_same_time_are_all_kept(saved):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: saved.add(f"Number {number}?", f"SELECT {number}"), range(12)))
     assert len(saved.all()) == 12
+
+
+def test_a_column_dropped_while_the_source_is_open_is_noticed(saved, database):
+    saved.add("Total paid?", "SELECT SUM(paid) FROM people WHERE gender <> 'x'; -- Agreed.")
+    change(database, "ALTER TABLE people DROP COLUMN paid")
+    assert saved.lookup("Total paid?", follow_up=False).exact is None
