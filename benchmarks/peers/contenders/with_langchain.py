@@ -9,7 +9,7 @@ run it, read the result and give the answer. Keep a query to 5 rows at most, unl
 Sort by a fitting column where that brings the most telling rows to the top. Do not select every column of a \
 table: ask for those alone that bear on the question.
 
-You MUST check each query a second time before you run it. If running it gives an error, write it anew and try once more.
+You MUST check each query a second time before you run it. If running it gives an error, rewrite it and try once more.
 
 NEVER send a statement that changes the database (INSERT, UPDATE, DELETE, DROP and the like).
 
