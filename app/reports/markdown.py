@@ -109,5 +109,5 @@ def document_markdown(document: Document, path: Path) -> str:
             draft.write_bytes(png)
         return quote(f"{folder.name}/{name}")
 
-    top = [Heading(1, [Span(document.title)]), Paragraph([Span(document.byline)])]
+    top: list[Block] = [Heading(1, [Span(document.title)]), Paragraph([Span(document.byline)])]
     return MarkdownWriter(store).blocks([*top, *document.blocks]) + "\n"

@@ -1,6 +1,5 @@
 """Writes a whole result as CSV or Excel, a row at a time. No text becomes a formula, and no number loses a digit."""
 
-import codecs
 import csv
 import datetime as dt
 import math
@@ -33,11 +32,10 @@ def write_csv(columns: Sequence[str], rows: Rows, path: Path) -> None:
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=path.parent) as body:
         csv.writer(body).writerows([_csv_cell(value) for value in row] for row in chain([columns], rows))
         body.seek(0)
-        is_ascii = all(chunk.isascii() for chunk in iter(lambda: body.buffer.read(1 << 20), b""))
+        is_ascii = all(chunk.isascii() for chunk in iter(lambda: body.read(1 << 20), ""))
         body.seek(0)
-        with path.open("wb") as file:
-            file.write(b"" if is_ascii else codecs.BOM_UTF8)
-            shutil.copyfileobj(body.buffer, file)
+        with path.open("w", encoding="ascii" if is_ascii else "utf-8-sig", newline="") as file:
+            shutil.copyfileobj(body, file)
 
 
 def _csv_cell(value: Any) -> Any:

@@ -58,5 +58,5 @@ def _add_part(word: Document, table: Table, widths: Mapping[int, int]) -> None:
             cell._tc.get_or_add_tcPr().extend([element("tcBorders", rule), *([] if index else [shading("EDF1F5")])])
             text = write_line(cell.paragraphs[0], cells[column])
             text._p.style = style  # By its id, as python-docx would search all styles for each cell.
-            text.alignment = WD_ALIGN_PARAGRAPH.RIGHT if table.numeric[column] else None
+            text.alignment = WD_ALIGN_PARAGRAPH.RIGHT if table.numeric[column] else WD_ALIGN_PARAGRAPH.LEFT
             text.paragraph_format.keep_with_next = index == 0 or index + 1 < len(lines) <= _KEPT_WHOLE

@@ -27,8 +27,9 @@ _TYPES = {
 def report_buttons(visit: Visit) -> None:
     summarize = st.checkbox(visit.say("summarize"), key="summarize")
     has_charts = any(chart_paths(step) for turn in visit.thread.turns for step in turn.steps)
-    for kind in REPORT_FORMATS:
-        _button(visit, kind, f"report{kind}", summarize=summarize, zipped=kind == ".md" and has_charts)
+    with st.container(gap=None):
+        for kind in REPORT_FORMATS:
+            _button(visit, kind, f"report{kind}", summarize=summarize, zipped=kind == ".md" and has_charts)
 
 
 def sheet_buttons(visit: Visit, step: int, place: str) -> None:

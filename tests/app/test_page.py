@@ -185,6 +185,13 @@ def test_stop_ends_an_endless_query(page, site):
     assert site.agent.thread(thread_of(page)).turns[0].status != "answered"
 
 
+def test_a_download_that_cannot_be_made_says_why(page, site):
+    site.model.script(sql("SELECT hex(zeroblob(20000)) AS long"), say("It is long."))
+    page.goto(f"{site.link}&thread={site.agent.ask('A long value', 'long').thread_id}")
+    button(page, "Excel").click()
+    expect(page.get_by_text("characters a cell. Export to .csv.")).to_be_visible()
+
+
 def test_an_unreadable_upload_is_explained_and_can_be_removed(page, site):
     page.goto(site.link)
     broken = {"name": "sales.parquet", "mimeType": "application/octet-stream", "buffer": b"not parquet"}
@@ -192,6 +199,19 @@ def test_an_unreadable_upload_is_explained_and_can_be_removed(page, site):
     expect(page.locator(".callout.warning")).to_contain_text("sales.parquet")
     button(page, "Remove").click()
     expect(page.get_by_text("demo-synthetic")).to_be_visible()
+
+
+def test_a_thread_keeps_its_own_source_under_a_server_on_another(page, tmp_path):
+    (tmp_path / "pets.csv").write_text("name\nRex\nTom\n")
+    (tmp_path / "cars.csv").write_text("name\nBeetle\n")
+    with IQueryAgent("pets.csv", confirm=True) as agent, Server("--db", "cars.csv") as server:
+        agent.ask("How many pets are there?", "pets")
+        page.goto(f"{server.link}&thread=pets")
+        button(page, "Approve and run").click()
+        expect(page.get_by_placeholder("Ask about your data")).to_be_enabled()
+        assert agent.thread("pets").turns[0].steps[0].rows == [[2]]
+        button(page, "New thread").click()
+        expect(page.get_by_text("Data: cars.csv")).to_be_visible()
 
 
 def test_in_chinese_an_example_is_answered_with_no_model_and_its_thread_can_be_deleted(browser):

@@ -1,3 +1,4 @@
+import csv
 import re
 from html.parser import HTMLParser
 from zipfile import ZipFile
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from iquery import IQueryAgent
 from iquery.app.reports import export_thread
 from iquery.app.reports.blocks import Span, Table, paragraph
 from iquery.app.reports.markdown import MarkdownWriter
@@ -162,6 +164,17 @@ def test_text_stays_text(export, kind, text):
     assert not {"script", "img", "em", "s"} & set(report.tags)
     assert not report.addresses
     assert "\x1b" not in report.text
+
+
+def test_values_that_the_built_in_analyst_quotes_come_out_as_they_are(tmp_path):
+    values = [*TRICKY, "a|b", "**loud**", "back`tick", "C:\\temp\\*"]
+    with (tmp_path / "notes.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("id", "topic"), *enumerate(values * 2)])
+    with IQueryAgent(tmp_path / "notes.csv") as agent:
+        assert agent.ask("Count the notes by topic").status == "answered"
+        report = read(agent.export("r.html"))
+    assert [value for value in values if value not in report.text] == []
+    assert report.tags.count("table") == 1
 
 
 @given(st.text("\\`*_[]()<>!#|~$&;:-+=.1a \n", max_size=14).filter(str.strip), st.booleans())
