@@ -136,7 +136,10 @@ class IQueryAgent:
         """A conversation in the terminal. Given a question: that one turn, asking the user at each pause."""
         from iquery.app.terminal.chat import Chat
 
-        return Chat(self).run() if question is None else Chat(self).converse(question)
+        if question is not None:
+            return Chat(self).converse(question)
+        Chat(self).run()
+        return None
 
     def reset(self) -> None:
         """Start a new thread. The old one stays in the store."""

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from iquery.startup import importing
+
 if TYPE_CHECKING:
     from iquery.app.agent import IQueryAgent
 
@@ -12,5 +14,6 @@ __all__ = ["IQueryAgent"]
 def __getattr__(name: str) -> Any:
     """Lazily, so that `iquery --help` and the Python worker import none of the graph."""
     if name == "IQueryAgent":
-        return import_module("iquery.app.agent").IQueryAgent
+        with importing():
+            return import_module("iquery.app.agent").IQueryAgent
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -55,7 +55,8 @@ class Catalog:
 
     def refresh(self) -> None:
         """Forget everything if the source has changed."""
-        if self._memory and (version := self.source.version()) != self._memory.version:
+        version = self.source.version()
+        if not self._memory or version != self._memory.version:
             self._memory = _Memory(version)
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:

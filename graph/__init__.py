@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from iquery.errors import UsageError
+from iquery.startup import importing
+
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -28,10 +31,10 @@ def build_graph(
     **settings: Any,
 ) -> "DurableGraph":
     """The graph, with durable threads. Nothing is read or opened until it runs. Other keywords are settings."""
-    from iquery.errors import UsageError
-    from iquery.graph.durable import compile_durable
-    from iquery.nodes.services import Services
-    from iquery.settings import Settings
+    with importing():
+        from iquery.graph.durable import compile_durable
+        from iquery.nodes.services import Services
+        from iquery.settings import Settings
 
     if unknown := set(settings) - set(Settings.model_fields):
         raise UsageError(f"There is no argument or setting named {min(unknown)!r}. docs/settings.md lists them.")

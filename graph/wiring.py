@@ -47,8 +47,10 @@ GATES = ["approve_code", "approve_answer"]  # They stand in `interrupt_before`, 
 PAUSES = {*GATES, "clarify", "review_plan", "recover"}
 
 
-def wire(services: Services) -> StateGraph[State, Context, InputState, State]:
-    builder = StateGraph(State, Context, input_schema=InputState, output_schema=State)
+def wire(
+    services: Services, input_schema: type[InputState] = InputState
+) -> StateGraph[State, Context, InputState, State]:
+    builder = StateGraph(State, Context, input_schema=input_schema, output_schema=State)
     for node in (*ROUTES, remember):
         builder.add_node(node.__name__, _given_run(node, services))
     builder.add_edge(START, "intake")

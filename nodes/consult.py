@@ -30,7 +30,7 @@ def consult(
 ) -> Update:
     """`instruction` joins the conversation only if the call succeeds. A `stage` of debugging has no tools."""
     update: Update = {"caller": node, "decision": None, **chosen_model(state, run), **_added_gates(state, run)}
-    messages = add_messages(list(state["messages"]), list(instruction)) if instruction else state["messages"]
+    messages = add_messages([*state["messages"]], [*instruction]) if instruction else state["messages"]
     asking: State = {**state, **update, "messages": messages}  # type: ignore[typeddict-item]
     planning = node == "decompose"
     tools = [] if stage else run.services.bench(state["source"]).toolbox.schemas(planning=planning)
@@ -41,6 +41,7 @@ def consult(
         if asking["modes"]["developer"]:
             return {**update, **pause("model_failure", str(error))}
         return {**update, **failure(state, str(error), retry_at=node)}
+    told: Update
     if stage:
         said = reply.text or reply.thinking or "(The model said nothing.)"
         told = {"messages": [model_message(said)], "notes": noted(state, ("debug", f"{stage}: {said}"))}

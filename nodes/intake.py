@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import time
+from dataclasses import replace
 from typing import cast
 
 from langchain_core.messages import AnyMessage, HumanMessage
@@ -22,7 +23,7 @@ from iquery.nodes.memory import Memory, condensed_turn
 from iquery.nodes.record import spent, stored_turn
 from iquery.nodes.request import budget_of, memory_of, system_message
 from iquery.nodes.run import Run
-from iquery.nodes.state import Modes, Place, State, TurnInfo, Update
+from iquery.nodes.state import Context, Modes, Place, State, TurnInfo, Update
 from iquery.prompts.system import briefing
 from iquery.records import Usage
 from iquery.text import one_line, shorten
@@ -35,16 +36,18 @@ _ROOM_FOR_THE_TURN = 0.15
 def intake(state: State, run: Run) -> Update:
     started = time.perf_counter()
     question, history, supplied = _read_input(state)
-    place = run.services.locate(state.get("source"))
-    bench = run.services.bench(place, fresh=True)
+    if asked_with := state.get("asked_with"):
+        run, place = replace(run, context=Context(**asked_with["context"])), asked_with["place"]
+    else:
+        place = run.services.locate(state.get("source"))
+    bench = run.services.bench(place, fresh=not asked_with)
     report_progress("Reading the schema")
-    for catalog in bench.dataset.catalogs:
-        catalog.refresh()
+    instead = state.get("decision") == "ask" and not state["closed"]  # Asked at a pause: its modes and model stay.
 
     history, notices = _close_last_turn(state, run, history)
     history += adopt(supplied)
     found = bench.saved.lookup(question, follow_up=bool(history)) if run.services.learn else Lookup()
-    modes = state["modes"] if state.get("decision") == "ask" and not state["closed"] else _modes(run)
+    modes = state["modes"] if instead else _modes(run)
     saved = None if modes["expert"] else found.exact
     examples = [found.exact, *found.similar] if found.exact and not saved else found.similar
     notices += [*_source_notices(state, run, place), *found.notices]
@@ -59,7 +62,7 @@ def intake(state: State, run: Run) -> Update:
         briefing=briefing(now.date(), workspace_summary(run.folder, run.settings), examples),
     )
     asked = user_message("question", question)
-    update = {**_blank_turn(), **chosen_model(state, run, new_turn=True), "turn": turn, "modes": modes}
+    update = {**_blank_turn(), **chosen_model(state, run, new_turn=not instead), "turn": turn, "modes": modes}
     update |= {"source": place, "notices": notices}
     begun = cast(State, {"summary": [], **state, **update, "messages": [*history, asked]})
     for notice in notices:

@@ -7,9 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from iquery.data.address import is_url
 from iquery.data.dataset import Dataset, open_dataset
-from iquery.data.files import is_data_file
 from iquery.data.location import Database, references, same_place, with_credentials
 from iquery.data.saved import SavedQueries
 from iquery.errors import SetupError, UsageError
@@ -20,6 +18,7 @@ from iquery.paths import replacing, thread_folder
 from iquery.records import Json
 from iquery.secrets import keep_secret
 from iquery.settings import Settings, load_settings
+from iquery.startup import importing
 from iquery.tools.tool import Tool
 from iquery.tools.toolbox import Toolbox
 
@@ -94,7 +93,7 @@ class Services:
             raise UsageError(f"This turn is about {own}. Give that as --db, or leave --db out.")
 
     def bench(self, place: Place, *, fresh: bool = False) -> Workbench:
-        """`fresh`: open it again if a file has changed. Raises `SetupError` where the source cannot be opened."""
+        """`fresh`: catch up with changes to the data or the dictionary. May raise `SetupError`."""
         key = repr((place["db"], place["dictionary"], place["reading"]))
         with self._lock:
             known = self._benches.get(key)
@@ -103,7 +102,10 @@ class Services:
                 dataset = open_dataset(self._reopen(place["db"]), place["dictionary"], settings, report_progress)
                 toolbox = Toolbox(dataset, self._own_tools)
                 self._benches[key] = Workbench(dataset, toolbox, SavedQueries(dataset, self.settings), stamp)
-            return self._benches[key]
+            bench = self._benches[key]
+        for catalog in bench.dataset.catalogs if fresh and bench is known else ():
+            catalog.refresh()
+        return bench
 
     def model_named(self, name: str, place: Place) -> Model:
         bench = self.bench(place)
@@ -150,19 +152,19 @@ class Services:
     def _chat(self, name: str, dataset: Dataset) -> "BaseChatModel":
         if self.model and not isinstance(self.model, str) and name == self.model_option:
             return self.model
-        if name == BUILTIN:
-            from iquery.models.builtin import BuiltinAnalyst
+        with importing():
+            if name == BUILTIN:
+                from iquery.models.builtin import BuiltinAnalyst
 
-            return BuiltinAnalyst(dataset=dataset)
-        from iquery.models.endpoint import endpoint_chat
+                return BuiltinAnalyst(dataset=dataset)
+            from iquery.models.endpoint import endpoint_chat
 
-        return endpoint_chat(name, self.settings)
+            return endpoint_chat(name, self.settings)
 
 
 def _stamp(place: Place) -> list[tuple[str, int, int]]:
-    """Changes when a dictionary or a loaded file does. A database notices its own changes."""
-    loaded = [Path(ref) for ref in place["db"] if not is_url(ref) and is_data_file(Path(ref))]
-    paths = [*map(Path, place["dictionary"]), *loaded]
+    """Changes when a dictionary does. A source notices its own changes."""
+    paths = map(Path, place["dictionary"])
     files = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     return [(str(file), (stat := file.stat()).st_mtime_ns, stat.st_size) for file in files if file.is_file()]
 

@@ -69,7 +69,13 @@ class InputState(TypedDict, total=False):
     messages: Annotated[list[AnyMessage], add_messages]
 
 
-class State(InputState):
+class AdmittedInput(InputState, total=False):
+    """What `DurableGraph` adds to the input, so that a run killed before `intake` ends is resumed as it was asked."""
+
+    asked_with: Annotated[Json, EphemeralValue]  # The `Context`, and the `Place`.
+
+
+class State(AdmittedInput):
     # The thread
     source: Place
     summary: list[str]  # A line for each turn that has left `messages`.

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -15,6 +16,10 @@ hypothesis_settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "IQUERY_")):
         del os.environ[name]
+
+
+# A run that was started in the background ignores Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

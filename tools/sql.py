@@ -14,9 +14,7 @@ from iquery.values import plain
 
 
 def sql_tool(dataset: Dataset) -> Tool:
-    products = [catalog.source.product for catalog in dataset.catalogs]
-    where = products[0] if len(products) == 1 else "one source"
-    description = f"Run one read-only SQL query on {where} and see its first rows. Filter and aggregate in SQL."
+    description = "Run one read-only SQL query and see its first rows. Filter and aggregate in SQL."
     return Tool("sql_inter", description, sql_parameters(dataset), _run)
 
 

@@ -1,8 +1,10 @@
 """The `iquery` command. Its modules import nothing heavy until a command runs, so that --help is quick."""
 
+import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 
 from typer import Typer
 
@@ -10,6 +12,7 @@ from iquery.app.cli import data, doctor, evaluate, export, threads, turns, web
 from iquery.app.cli.output import print_error, print_json
 from iquery.errors import IQueryError, SetupError
 from iquery.secrets import redact
+from iquery.startup import defer_large_packages
 
 app = Typer(
     name="iquery",
@@ -18,7 +21,7 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_PANELS = {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Questions": [turns.ask, turns.resume, turns.chat, web.web],
     "Data": [data.sql, data.schema, data.demo, threads.save, threads.saved],
     "Threads": [threads.threads, threads.show, export.export, threads.delete],
@@ -34,6 +37,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe gets UTF-8 whatever the locale.
             stream.reconfigure(errors="replace", encoding=stream.encoding if stream.isatty() else "utf-8")
+    defer_large_packages()
     try:
         app(_with_texts_last(sys.argv[1:]))
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
@@ -44,6 +48,8 @@ def main() -> None:
         if "--json" in sys.argv:
             print_json({"status": "failed", "error": message})
         sys.exit(error.exit_status if isinstance(error, IQueryError) else SetupError.exit_status)
+    finally:
+        gc.freeze()  # Spares a last collection of all that was imported.
 
 
 def _with_texts_last(args: list[str]) -> list[str]:

@@ -45,7 +45,7 @@ def with_agent(*names: str) -> Callable[[Callable[..., None]], Callable[..., Non
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**given: Any) -> None:
-            from iquery.app.agent import IQueryAgent
+            from iquery import IQueryAgent
             from iquery.app.terminal.keyboard import has_terminal
 
             chosen = {name: value for name in names if (value := given.pop(name)) not in (None, [])}

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import uuid
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from iquery.graph.store import ThreadStore
+
+_NO_TASK = str(uuid.UUID(int=0))
 
 
 class Checkpointer(BaseCheckpointSaver[str]):
@@ -21,7 +24,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
             return saver.get_tuple(config)
 
     def list(self, config: RunnableConfig | None, **filters: Any) -> Iterator[CheckpointTuple]:
-        with self._store.saver() as saver:  # Read at once: the saver holds its lock for as long as its generator is open.
+        with (
+            self._store.saver() as saver
+        ):  # Read at once: the saver holds its lock for as long as its generator is open.
             return iter([*saver.list(config, **filters)])
 
     def put(self, *args: Any, **kwargs: Any) -> RunnableConfig:
@@ -29,6 +34,10 @@ class Checkpointer(BaseCheckpointSaver[str]):
             return saver.put(*args, **kwargs)
 
     def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
+        # One node runs at a time, and the checkpoint that follows at once holds its update. So only what no
+        # checkpoint holds is written: interrupts, resume values, errors, and a Command's own update.
+        if task_id != _NO_TASK and not any(channel.startswith("__") for channel, _ in writes):
+            return
         with self._store.saver() as saver:
             saver.put_writes(config, writes, task_id, task_path)
 

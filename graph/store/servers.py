@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import threading
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,12 +12,12 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from iquery.data.address import Address, is_url
 from iquery.errors import SetupError, require_extra
-from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
+from iquery.graph.store.backend import TABLES, Backend, insert_clause, prune_checkpoints
 
 _CONNECT_SECONDS = 10
 
 
-class ServerBackend(ABC):
+class ServerBackend(Backend):
     """One connection serves the process and holds its locks. It is opened again if the server has closed it."""
 
     def __init__(self, address: Address, saver: Any) -> None:
