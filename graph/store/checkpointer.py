@@ -24,9 +24,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
             return saver.get_tuple(config)
 
     def list(self, config: RunnableConfig | None, **filters: Any) -> Iterator[CheckpointTuple]:
-        with (
-            self._store.saver() as saver
-        ):  # Read at once: the saver holds its lock for as long as its generator is open.
+        """Read at once: the saver holds its lock for as long as its generator is open."""
+        with self._store.saver() as saver:
             return iter([*saver.list(config, **filters)])
 
     def put(self, *args: Any, **kwargs: Any) -> RunnableConfig:

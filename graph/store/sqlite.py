@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
+from langgraph.checkpoint.sqlite import SqliteSaver
 
 from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
 from iquery.paths import folder_name
-
-from langgraph.checkpoint.sqlite import SqliteSaver
 
 _BUSY_SECONDS = 60
 
