@@ -24,7 +24,7 @@ from iquery.app.reports.blocks import (
 from iquery.app.reports.labels import Labels, report_labels, thread_language
 from iquery.app.reports.prose import read_prose
 from iquery.app.reports.provenance import provenance, step_anchor
-from iquery.app.reports.results import chart_blocks, chart_paths, result_blocks, retells, rows_left_out
+from iquery.app.reports.results import chart_blocks, chart_paths, likeness, result_blocks, rows_left_out
 from iquery.records import Finding, Pending, Step, Summary, Thread, Turn
 from iquery.text import one_line, shorten
 
@@ -95,10 +95,20 @@ class Section:
 
     def retelling(self, number: int) -> Table | None:
         """The table in the answer that shows this step's result, if there is one."""
+        scores = [(self._likeness(block, number), block) for block in self.prose if isinstance(block, Table)]
+        score, table = max(scores, key=lambda scored: scored[0], default=(0, None))
+        return table if score else None
+
+    def step_behind(self, table: Table) -> int | None:
+        """The step whose result a table in the answer is most like; of equals, the last."""
+        scores = [(self._likeness(table, number), number) for number, _ in self.numbered_steps]
+        score, number = max(scores, default=(0, 0))
+        return number if score else None
+
+    def _likeness(self, table: Table, number: int) -> float:
         position = number - self.first_step
         figures = [figure for figure in self.turn.figures if position in figure.steps]
-        tables = (block for block in self.prose if isinstance(block, Table))
-        return next((table for table in tables if retells(table, self.turn.steps[position], figures)), None)
+        return likeness(table, self.turn.steps[position], figures)
 
     def workings(self) -> list[Block]:
         """The plan, and each step's code with whatever the body left out of its result."""

@@ -19,7 +19,7 @@ REPORT: Phrases = {
     "data": ("Data: {}", "数据：{}"),
     "demo": ("the demo database (synthetic)", "演示数据库（合成数据）"),
     "answered_by": ("Answered by {}", "回答：{}"),
-    "written_by": ("Written by {}.", "由 {} 撰写。"),
+    "written_by": ("Written by {}.", "撰写：{}"),
     "builtin": ("iQuery's built-in analyst", "iQuery 内置分析器"),
     "warnings": ("Read with care", "请注意"),
     "clarified": ("Asked back: {} Reply: {}", "追问：{} 回复：{}"),

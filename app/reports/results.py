@@ -85,11 +85,16 @@ def _number_text(value: float | None, places: int, separator: str) -> str:
     return f"{value:.3g}" if 0 < abs(value) < 0.001 else f"{value:{separator}.{places}f}"
 
 
-def retells(table: Table, step: Step, figures: Sequence[Figure]) -> bool:
-    """Whether a table in an answer is this step's. `figures`, traced to the step, cover what the model rounded."""
+def likeness(table: Table, step: Step, figures: Sequence[Figure]) -> float:
+    """The share of an answer's table that is in a step's result; 0 unless most of its rows are.
+
+    `figures`, those traced to the step, cover the numbers that the model rounded.
+    """
     known = {cell_text(value) for row in step.rows for value in row} | {figure.text for figure in figures}
-    found = sum(any(text_of(cell) in known for cell in row) for row in table.rows)
-    return bool(step.rows) and found * 2 > len(table.rows)
+    found = [sum(text_of(cell) in known for cell in row) for row in table.rows]
+    if not step.rows or sum(map(bool, found)) * 2 <= len(found):
+        return 0
+    return sum(found) / (len(found) * len(table.header))
 
 
 def chart_paths(step: Step) -> list[Path]:

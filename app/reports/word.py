@@ -21,11 +21,11 @@ from iquery.app.reports.blocks import (
     Span,
     Table,
 )
-from iquery.app.reports.word_styles import TEXT_WIDTH, blank_document, element, write_line, xml_text
+from iquery.app.reports.word_styles import blank_document, element, write_line, xml_text
 from iquery.app.reports.word_tables import add_table
 from iquery.text import shorten
 
-_TALLEST_PICTURE = Cm(8.5)
+_PICTURE_WIDTH, _TALLEST_PICTURE = Cm(13.5), Cm(18)
 
 
 def write_word(document: Document, path: Path) -> None:
@@ -55,7 +55,7 @@ def _add(word: WordDocument, blocks: Sequence[Block], style: str = "Normal", dep
                 add_table(word, block)
             case Picture(png, description):
                 picture = word.add_picture(BytesIO(png))
-                scale = min(TEXT_WIDTH / picture.width, _TALLEST_PICTURE / picture.height)
+                scale = min(_PICTURE_WIDTH / picture.width, _TALLEST_PICTURE / picture.height)
                 picture.width, picture.height = Emu(int(picture.width * scale)), Emu(int(picture.height * scale))
                 picture._inline.docPr.set("descr", description)
             case Code(text):

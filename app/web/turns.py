@@ -1,14 +1,13 @@
 """Draws a turn: its question, its steps, and its answer with tables, charts and warnings."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from iquery.app.reports.blocks import Block, Table, listing, paragraph, small_print
+from iquery.app.reports.blocks import Block, Table, listing, paragraph, small_print, text_of
 from iquery.app.reports.compose import Section, step_title, warning_blocks
 from iquery.app.reports.labels import Labels
 from iquery.app.reports.prose import read_prose
@@ -19,7 +18,7 @@ from iquery.app.web.visit import Visit
 from iquery.records import Step
 from iquery.text import printable
 
-_READ_AT_A_GLANCE = 10  # Rows. A longer table in an answer gives way to its step's grid, which sorts and scrolls.
+_READ_AT_A_GLANCE = 10  # Rows. A longer copy of a result gives way to its step's grid, which sorts and scrolls.
 _LARGEST_EXACT = 2**53  # A browser's numbers are floats.
 
 
@@ -63,17 +62,20 @@ def show_step(step: Step, say: Labels) -> None:
 
 
 def show_answer(visit: Visit, section: Section) -> None:
-    retold = {id(table): number for number, _ in section.numbered_steps if (table := section.retelling(number))}
     steps = dict(section.numbered_steps)
-    outcome: list[Block] = [] if section.turn.pending else section.outcome()
-    for number, blocks in groupby(outcome, lambda block: retold.get(id(block))):
-        first, *rest = blocks
-        if number and isinstance(first, Table) and len(first.rows) > _READ_AT_A_GLANCE:
+    unshown: list[Block] = []
+    for index, block in enumerate([] if section.turn.pending else section.outcome()):
+        if not (isinstance(block, Table) and (number := section.step_behind(block))):
+            unshown.append(block)
+            continue
+        if len(block.rows) > _READ_AT_A_GLANCE and list(map(text_of, block.header)) == steps[number].columns:
+            show(unshown)
             _show_grid(steps[number], visit.say)
         else:
-            show([first, *rest])
-        if number:
-            sheet_buttons(visit, number, "answer")
+            show([*unshown, block])
+        sheet_buttons(visit, number, f"table-{index}")
+        unshown = []
+    show(unshown)
     for number, step in steps.items():
         if section.is_featured(number):
             _show_grid(step, visit.say)

@@ -106,7 +106,7 @@ def test_text_stays_text(page, site):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     prose = "\n\n".join(TRICKY)
-    cells = ", ".join("'{0}' AS \"{1}\"".format(text.replace("'", "''"), text) for text in TRICKY)
+    cells = ", ".join("'{}' AS \"{}\"".format(text.replace("'", "''"), text) for text in TRICKY)
     site.model.script(
         calls(("sql_inter", {"sql_query": f"SELECT {cells}"}), (TRICKY[2], {}), text=prose),
         call("ask_user", question=prose, options=TRICKY),
