@@ -57,6 +57,9 @@ class BuiltinAnalyst(BaseChatModel):
         domains = [Domain.of(catalog) for catalog in self.dataset.catalogs]
         try:
             reading, *others = readings = understand(turns, domains)
+            if not others and not reading.is_sure:
+                options = [*options_for(readings, say), say("declined.otherwise")]
+                return Move("ask_user", {"question": say("declined.confirm"), "options": options})
             if others:
                 return Move("ask_user", {"question": say("declined.clarify"), "options": options_for(readings, say)})
             request, desk = reading.request, Desk(reading.domain, say, len(domains) > 1)
@@ -123,6 +126,6 @@ def _added_step(wording: str, desk: Desk) -> Work[str]:
         readings = interpret(wording, [desk.domain])
     except Unreadable:
         readings = []
-    if len(readings) != 1 or readings[0].request.topic in _STUDIES:
+    if [reading.is_sure for reading in readings] != [True] or readings[0].request.topic in _STUDIES:
         return desk.say("study.skipped", step=code(wording))
     return (yield from _answer(readings[0].request, desk))

@@ -1,7 +1,7 @@
 """The messages as turns, and what each turn has come to mean after the user's replies and feedback."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
@@ -10,6 +10,7 @@ from iquery.models.builtin.answer.voice import Voice
 from iquery.models.builtin.compose.followup import opens_as_follow_up
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import Reading, interpret
+from iquery.models.builtin.language import vocabulary
 from iquery.models.builtin.query import Unreadable
 from iquery.models.builtin.render import render
 from iquery.records import Step
@@ -73,8 +74,13 @@ def understand(turns: Sequence[Turn], domains: Sequence[Domain]) -> list[Reading
     *earlier, turn = turns
     readings = interpret(turn.question, domains, _once(lambda: _last_reading(earlier, domains)))
     for kind, text in turn.remarks:
+        if kind == "reply" and (
+            text == turn.voice("declined.otherwise") or text.casefold() in vocabulary().names["no"]
+        ):
+            raise Unreadable("rejected")
         if kind == "reply":
-            readings = _chosen(text, readings, turn.voice) or interpret(text, domains)
+            chosen = [replace(reading, is_sure=True) for reading in _chosen(text, readings, turn.voice)]
+            readings = chosen or interpret(text, domains)
         else:
             readings = interpret(text, domains, _once(lambda: readings[0]), revises=True)  # noqa: B023
     return readings
@@ -84,6 +90,8 @@ def _chosen(reply: str, readings: list[Reading], say: Voice) -> list[Reading]:
     """The reply is an option, or words that only some of the options hold."""
     options = [option.casefold() for option in options_for(readings, say)]
     said = reply.strip().casefold()
+    if said in vocabulary().names["yes"]:
+        return readings
     exact = [reading for reading, option in zip(readings, options, strict=True) if option == said]
     return exact[:1] or [
         r for r, option in zip(readings, options, strict=True) if all(word in option for word in said.split())

@@ -248,6 +248,10 @@ class Domain:
         """Each row of `start` has at most one row of `end`."""
         return bool(self.routes(start, end, to_one=True))
 
+    def is_copy(self, field: Field) -> bool:
+        """A key that twin tables share is one column, and this is not the original."""
+        return self.referred(field) in self.twins(field.table)
+
     def referred(self, field: Field) -> str | None:
         """The table that a foreign key refers to."""
         return next(

@@ -11,10 +11,12 @@ from iquery.models.builtin.grammar import phrases_of
 from iquery.models.builtin.language import language_file
 from iquery.models.builtin.link.linker import Path, link
 from iquery.models.builtin.link.symbols import Scope, Symbol
-from iquery.models.builtin.query import Request, Unreadable
+from iquery.models.builtin.query import Request, Unreadable, tables_read
 from iquery.text import language_of
 
 _MOST_OPTIONS = 6
+_DETOUR = 0.35  # For each table that is joined though no word is of it.
+_TOO_MUCH_GUESSWORK = 1.0
 _CLOSE = 0.24  # Readings that differ by less than this in cost are put to the user.
 _STRAINED = 1.1  # A way through the words that costs this much more than the plainest one is not tried.
 
@@ -25,6 +27,7 @@ class Reading:
     domain: Domain
     phrases: tuple[Symbol, ...]  # What a follow-up changes.
     cost: float
+    is_sure: bool = True  # Otherwise the user is asked to confirm it.
 
 
 Previous = Callable[[], Reading | None]
@@ -82,4 +85,9 @@ def _read(path: Path, previous: Previous, revises: bool, scope: Scope) -> Readin
         if last and last.domain is not scope.domain:
             raise Unreadable("follow")
         phrases = merged(last.phrases, phrases, scope) if last else phrases
-    return Reading(request_from(phrases, scope), scope.domain, tuple(phrases), path.cost)
+    request = request_from(phrases, scope)
+    unnamed = tables_read(request.query) - path.tables - {symbol.table for symbol in phrases}
+    detours = sum(not any(scope.domain.same_things(table, named) for named in path.tables) for table in unnamed)
+    # In data about one thing, a loose word has little else that it could mean.
+    is_sure = path.guesswork + _DETOUR * detours < _TOO_MUCH_GUESSWORK * (2 if scope.domain.only_table else 1)
+    return Reading(request, scope.domain, tuple(phrases), path.cost, is_sure)

@@ -81,6 +81,7 @@ class Vocabulary:
         self.words: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # By `phrase`: each kind and value.
         self.soft: dict[str, str] = {}
         self.relations: set[str] = set()
+        self.determiners: set[str] = set()
         self.scale_columns: dict[tuple[str, bool], list[str]] = {}  # By scale, and whether they run the opposite way.
         self.units: set[str] = set()
         self.multipliers: dict[str, int] = {}
@@ -98,10 +99,11 @@ class Vocabulary:
             self.words[phrase(tokenize(entry))].append((kind, value))
 
     def _read_words(self, file: dict[str, Any]) -> None:
+        self.determiners |= set(entries(file.get("determiners", "")))
         for kind, listed in file["soft"].items():
             for words in (phrase(tokenize(entry)) for entry in entries(listed)):
                 if kind == "relation":
-                    self.relations.add(stem(words))
+                    self.relations |= _inflected(words)
                 else:
                     self.soft[words] = kind
         for kind, section in file["words"].items():
@@ -123,6 +125,7 @@ class Vocabulary:
             self._add(word, "number", value)
         self._add(numbers["ordinal_mark"], "ordinal_mark")
         self.multipliers |= numbers["multipliers"]
+        self.units |= set(numbers["multipliers"])
         for number, month in enumerate(entries(file.get("time", {}).get("months", "")), 1):
             self.months |= {month: number, month[:3]: number}
         for dimension, sizes in file["units"].items():
@@ -142,6 +145,12 @@ class Vocabulary:
             group = {spelling(entry) for entry in entries(line)}
             for word in (word for word in group if len(word) > 1 or has_han(word)):
                 self.value_synonyms[word] |= group - {word}
+
+
+def _inflected(verb: str) -> set[str]:
+    """Every regular form, and some that are no words."""
+    roots = (verb, verb.removesuffix("e"), verb + verb[-1], verb[:-1] + "i") if verb.isascii() else ()
+    return {verb, *(root + ending for root in roots for ending in ("s", "es", "ed", "ing"))}
 
 
 def phrase(tokens: Iterable[Token]) -> str:

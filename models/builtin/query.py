@@ -168,3 +168,8 @@ def affirmed(condition: Condition) -> Condition:
 def measured_table(measure: Measure) -> str | None:
     """None for a count that does not say what it counts."""
     return measure.of if isinstance(measure.of, str) else next(iter(tables_in(measure)), None)
+
+
+def tables_read(query: Query | None) -> set[str]:
+    related = [found for found in map(affirmed, query.conditions if query else ()) if isinstance(found, Related)]
+    return {end for part in (query, *related) if part for hop in part.hops for end in (hop.table, hop.target)}

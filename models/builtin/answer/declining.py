@@ -58,6 +58,6 @@ def _examples(domain: Domain, say: Voice) -> list[str]:
 
 def _is_readable(question: str, domain: Domain) -> bool:
     try:
-        return len(interpret(question, [domain])) == 1
+        return [reading.is_sure for reading in interpret(question, [domain])] == [True]
     except Unreadable:
         return False

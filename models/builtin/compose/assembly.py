@@ -71,7 +71,7 @@ def _assembled(draft: Draft) -> Query:
         conditions.append(Not(Compare(ranked, "blank")))
     return Query(
         table=joiner.root,
-        outputs=tuple(final.values()),
+        outputs=tuple(dict.fromkeys(final.values())),
         hops=tuple(joiner.hops),
         conditions=tuple(dict.fromkeys(conditions)),
         groups=tuple(groups),
@@ -94,7 +94,14 @@ def _root(draft: Draft, measures: list[Measure], groups: list[Field]) -> str:
         for table in counted
         if isinstance(table, str)
     ]
-    needed = [*twins, *used] or filtered[:1] or list(filter(None, [draft.domain.only_table]))
+    # The colours of the items: a row for each item, though the colour is another table's.
+    heads = [symbol.value for symbol in draft.of_kind("table") if symbol.after("of", "at") and not symbol.in_clause]
+    owners = [
+        t
+        for t in heads[:1]
+        if not measures and not draft.among(t, used) and all(draft.domain.reaches(t, u) for u in used)
+    ]
+    needed = [*twins, *used, *owners] or filtered[:1] or list(filter(None, [draft.domain.only_table]))
     if not needed:
         raise Unreadable("which_table")
     return choose_root(needed, draft.scope)
@@ -106,7 +113,9 @@ def _at_root(measure: Measure, draft: Draft, joiner: Joiner) -> Measure:
     is_own = draft.domain.same_things(joiner.root, table)
     if measure.function == "count" and not is_own:
         joiner.join([table])
-        return joiner.count_of(table)
+        # Where a pair can repeat, it may be the things that are to be counted, or the times.
+        may_repeat = len(draft.domain.key(joiner.root)) < 2 and not draft.says("distinct")
+        return draft.scope.choose([joiner.count_of(table), Measure("count")][: 1 + may_repeat])
     if not is_own and measure.function not in ("distinct", "min", "max"):
         raise Unreadable("double")
     if measure.function == "share" and draft.part:

@@ -6,20 +6,6 @@ from iquery.models.builtin.compose.draft import Draft
 from iquery.models.builtin.query import Compare, Measure, Query, Related, Unreadable, affirmed, measured_table
 
 
-def refuse_doubtful(draft: Draft, query: Query) -> None:
-    for doubt in (
-        idle_verbs,
-        negated_categories,
-        narrowed_averages,
-        unsettled_pairs,
-        counts_of_one,
-        unrelated_figures,
-        absent_and_read,
-    ):
-        for failure in doubt(draft, query):
-            raise failure
-
-
 def idle_verbs(draft: Draft, query: Query) -> Iterator[Unreadable]:
     """In "how many items were sold", the verb is a condition, unless it leads to another table or to a value."""
     domain = draft.domain
@@ -38,13 +24,43 @@ def idle_verbs(draft: Draft, query: Query) -> Iterator[Unreadable]:
 
 def negated_categories(draft: Draft, query: Query) -> Iterator[Unreadable]:
     """Which colours have no cheap items is about groups. A filter on rows would answer something else."""
-    for symbol in draft.of_kind("denied"):
-        is_on_rows = symbol.value in query.conditions
-        is_about_rows = (
-            draft.subject and not draft.of_kind("table")[0].in_clause and draft.among(draft.subject, [query.table])
-        )
-        if is_on_rows and symbol.after("have", "relation") and draft.columns and not is_about_rows:
+    heads = [symbol.value for symbol in draft.of_kind("table") if not symbol.in_clause]
+    if draft.among(query.table, heads) or not draft.columns or not all(map(draft.domain.is_category, draft.columns)):
+        return
+    for symbol in draft.of_kind("denied", "absent"):
+        if symbol.after("have", "relation") or symbol.value not in query.conditions:
             yield Unreadable("scope", symbol.text)
+
+
+def two_sets_of_rows(draft: Draft, query: Query) -> Iterator[Unreadable]:
+    """Shops with cheap items and items that are red: no one row need meet both conditions."""
+    own = [symbol for symbol in draft.of_kind("table") if draft.among(symbol.value, [query.table])]
+    for symbol in own[1:]:
+        is_filtered = any(other.kind in ("condition", "denied") for other in draft.after(symbol))
+        link = draft.before(symbol)
+        if is_filtered and link.kind == "and" and draft.before(link).kind in ("condition", "denied"):
+            yield Unreadable("scope", link.text)
+
+
+def columns_of_columns(draft: Draft, query: Query) -> Iterator[Unreadable]:
+    """The size of the capital is neither the size nor the capital. Columns that are both wanted have an "and"."""
+    for symbol in draft.of_kind("column"):
+        is_owned = draft.before(symbol).kind == "column" and not symbol.after("ask", "which", "be", "relation")
+        if is_owned and not draft.scope.head_last:
+            yield Unreadable(words=symbol.text)
+
+
+def circular_answers(draft: Draft, query: Query) -> Iterator[Unreadable]:
+    """If the result could only repeat a value from the question, something else was asked for."""
+    given = [c.left for c in query.conditions if isinstance(c, Compare) and c.op == "in" and len(c.values) == 1]
+    if all(output in given for output in query.outputs):
+        yield Unreadable()
+
+
+def arbitrary_limits(draft: Draft, query: Query) -> Iterator[Unreadable]:
+    """Any 3 rows are a fair sample. In "the 3 colours", the number is no limit."""
+    if query.limit and not query.order and not draft.of_kind("table", "rows"):
+        yield Unreadable()
 
 
 def narrowed_averages(draft: Draft, query: Query) -> Iterator[Unreadable]:
@@ -85,3 +101,15 @@ def absent_and_read(draft: Draft, query: Query) -> Iterator[Unreadable]:
     for symbol in draft.of_kind("absent"):
         if any(hop.target == symbol.value for hop in query.hops):
             yield Unreadable(words=symbol.text)
+
+
+_DOUBTS = (
+    *(idle_verbs, negated_categories, two_sets_of_rows, arbitrary_limits, circular_answers, narrowed_averages),
+    *(unsettled_pairs, counts_of_one, unrelated_figures, absent_and_read, columns_of_columns),
+)
+
+
+def refuse_doubtful(draft: Draft, query: Query) -> None:
+    for doubt in _DOUBTS:
+        for failure in doubt(draft, query):
+            raise failure

@@ -53,7 +53,8 @@ def _show_rows(draft: Draft, table: str, *, first: bool) -> None:
     if draft.says("amount"):  # "How much" asks for a number.
         raise Unreadable
     domain = draft.domain
-    names = domain.label(table) or (domain.key(table) if draft.order or draft.measures else ())
+    is_selected = draft.order or draft.measures or draft.of_kind("condition", "denied", "absent")
+    names = domain.label(table) or (domain.key(table) if is_selected else ())
     draft.whole_rows = bool(not names or draft.of_kind("everything", "rows") or (draft.limit and not draft.order))
     fields = domain.fields(table) if draft.whole_rows else names
     draft.columns = list(dict.fromkeys([*fields, *draft.columns] if first else [*draft.columns, *fields]))

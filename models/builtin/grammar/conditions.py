@@ -149,14 +149,22 @@ def listed_flag(scope: Scope, first: Symbol, link: Symbol, second: Symbol) -> Re
     return [symbol.becomes("subject", symbol.value) if symbol in flags else symbol for symbol in (first, link, second)]
 
 
-@rule("not? column")
-def flag(scope: Scope, denial: Maybe, column: Symbol) -> Result:
-    """refunded orders; without an email"""
-    if truth := scope.domain.truth(column.value):
-        return present(denial, stated(column, truth))
+@rule("not? column end?")
+def flag(scope: Scope, denial: Maybe, column: Symbol, end: Maybe) -> Result:
+    """refunded orders; without an email; but not "list the refunds\""""
+    if end and column.after("ask") and not denial:
+        return None
+    if (truth := scope.domain.truth(column.value)) and not column.after("which"):
+        return present(denial, stated(column, truth), end)
     if (denial or column.after("have")) and scope.domain.may_be_blank(column.value) and not column.after("which"):
-        return [stated(denial or column, Compare(column.value, "blank"), not denial)]
+        return present(stated(denial or column, Compare(column.value, "blank"), not denial), end)
     return None
+
+
+@rule("by condition|test|pick|most")
+def by_whom(scope: Scope, by: Symbol, agent: Symbol) -> Result:
+    """paid by cash"""
+    return [agent.led_by(*by.lead, "have")]
 
 
 @rule("condition or condition")

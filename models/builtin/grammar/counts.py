@@ -1,5 +1,6 @@
 """What is said of a table's rows: how many there are, which has the most, and for each of them."""
 
+from iquery.data.naming import singular
 from iquery.models.builtin.grammar.comparing import tested
 from iquery.models.builtin.grammar.rewriting import Maybe, Result, Rules, present
 from iquery.models.builtin.link.symbols import Scope, Symbol
@@ -9,7 +10,7 @@ rule = Rules()
 
 
 def count_of(scope: Scope, counted: Symbol, distinct: object = None) -> Measure | None:
-    if counted.kind == "column":
+    if counted.kind in ("column", "subject"):
         return Measure("distinct", counted.value) if distinct or not scope.domain.is_quantity(counted.value) else None
     return None if distinct and counted.kind != "table" else Measure("count", counted.value)
 
@@ -35,12 +36,7 @@ def each_of_them(scope: Scope, word: Symbol, count: Symbol) -> Result:
     return [count] if scope.head_last else None
 
 
-@rule("by condition|test|pick")
-def by_whom(scope: Scope, by: Symbol, agent: Symbol) -> Result:
-    return [agent.led_by(*by.lead, "have")]
-
-
-@rule("count distinct? condition* table? table|rows|column")
+@rule("count distinct? condition* table? table|rows|column|subject")
 def count_before(
     scope: Scope, word: Symbol, distinct: Maybe, between: list[Symbol], owner: Maybe, counted: Symbol
 ) -> Result:
@@ -50,6 +46,7 @@ def count_before(
         return made and [*made, counted]
     if word.value == "rows" or not all(symbol.adjoins for symbol in present(*between, owner, counted)):
         return None
+    word = word.led_by(*word.lead, "distinct") if distinct else word
     measure = None if scope.head_last and counted.lead else count_of(scope, counted, distinct)
     if not measure:
         return None
@@ -59,7 +56,9 @@ def count_before(
 @rule("table|rows|column count")
 def count_after(scope: Scope, counted: Symbol, word: Symbol) -> Result:
     """item count; 商品有多少"""
-    if (word.lead and not scope.head_last) or (counted.kind == "column" and word.value == "rows"):
+    if (word.lead and not scope.head_last) or (
+        counted.kind == "column" and (word.value == "rows" or counted.after("which"))
+    ):
         return None
     measure = count_of(scope, counted)
     return [counted.becomes("measure", measure).counting(counted)] if measure else None
@@ -68,7 +67,7 @@ def count_after(scope: Scope, counted: Symbol, word: Symbol) -> Result:
 @rule("aggregate table")
 def total_rows(scope: Scope, word: Symbol, table: Symbol) -> Result:
     """total items"""
-    is_count = word.value == "sum" and not table.lead
+    is_count = word.value == "sum" and not table.lead and (scope.head_last or singular(table.text) != table.text)
     return [word.becomes("measure", Measure("count", table.value)).counting(table)] if is_count else None
 
 
@@ -81,6 +80,14 @@ def count_alone(scope: Scope, word: Symbol, condition: Maybe) -> Result:
     return present(word.becomes("measure", Measure("count", field and field.table)), condition)
 
 
+@rule("measure test")
+def measure_test(scope: Scope, measure: Symbol, test: Symbol) -> Result:
+    """whose number of items is above 2"""
+    applies = (measure.in_clause or scope.head_last) and not test.after("of")
+    compare = tested(scope, measure.value, test.value) if applies else None
+    return [measure.becomes("condition", compare)] if compare else None
+
+
 @rule("test condition* distinct? table|column|rows")
 def number_of_rows(scope: Scope, test: Symbol, between: list[Symbol], distinct: Maybe, counted: Symbol) -> Result:
     """with more than 2 items; but "list 2 items" is a limit"""
@@ -89,14 +96,6 @@ def number_of_rows(scope: Scope, test: Symbol, between: list[Symbol], distinct: 
     measure = count_of(scope, counted) if counted.adjoins and not (test.value.is_bare and test.after("at")) else None
     compare = measure and tested(scope, measure, test.value)
     return [test.becomes("condition", compare), *between] if compare else None
-
-
-@rule("measure test")
-def measure_test(scope: Scope, measure: Symbol, test: Symbol) -> Result:
-    """whose number of items is above 2"""
-    applies = (measure.in_clause or scope.head_last) and not test.after("of")
-    compare = tested(scope, measure.value, test.value) if applies else None
-    return [measure.becomes("condition", compare)] if compare else None
 
 
 @rule("table|measure aggregate|most")
@@ -112,10 +111,11 @@ def best_after(scope: Scope, measured: Symbol, word: Symbol) -> Result:
 def best_before(scope: Scope, word: Symbol, between: list[Symbol], distinct: Maybe, measured: Symbol) -> Result:
     """the most items; the highest average price. A "total count" is only the count."""
     inner = measured.value if measured.kind == "measure" else word.kind == "most" and count_of(scope, measured)
-    if not inner or not measured.adjoins:
+    if not inner or measured.lead - {"of", "distinct"}:
         return None
     if (word.value, inner.function) in (("sum", "count"), ("avg", "share")):
         return [*between, measured.led_by(*word.lead)]
+    word = word.led_by(*word.lead, "distinct") if distinct or measured.after("distinct") else word
     return [word.becomes("pick", Measure(word.value, inner)), *between] if word.value in ("min", "max") else None
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.grammar.rewriting import Maybe, Result, Rules, present
 from iquery.models.builtin.link.symbols import Scope, Symbol
 from iquery.models.builtin.query import Compare, Field, Measure
@@ -39,7 +40,8 @@ def against_average(scope: Scope, column: Maybe, word: Symbol, average: Symbol, 
 @rule("aggregate|most? count column")
 def stored_count(scope: Scope, word: Maybe, count: Symbol, column: Symbol) -> Result:
     """the highest number of seats, where a column holds that number"""
-    if not scope.domain.is_quantity(column.value) or not column.adjoins or not (word or count.value == "total"):
+    is_a_tally = word or count.value == "total" or is_called(column.value.column, "tally")
+    if not scope.domain.is_quantity(column.value) or not column.adjoins or not is_a_tally:
         return None
     return [word or count.becomes("aggregate", "sum"), column.led_by()]
 
@@ -64,6 +66,12 @@ def measure_before(scope: Scope, word: Symbol, values: list[Symbol], table: Mayb
     if not measure or not column.adjoins or (table and scope.head_last and table.after("of")):
         return None
     return present(word.becomes("measure", measure), *values, table and table.led_by("of"))
+
+
+@rule("column measure")
+def split_name(scope: Scope, column: Symbol, measure: Symbol) -> Result:
+    """尾巴的平均长度"""
+    return [measure] if scope.head_last and measure.value.of == column.value else None
 
 
 @rule("aggregate and measure")

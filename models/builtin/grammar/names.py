@@ -40,9 +40,15 @@ def whether(scope: Scope, word: Symbol, named: Symbol) -> Result:
     return [word.becomes("column", named.field)]
 
 
+@rule("distinct|commonest column")
+def values_of(scope: Scope, word: Symbol, column: Symbol) -> Result:
+    """the most common refund: a `subject` is a column that cannot become a condition"""
+    return [word, column.becomes("subject", column.value)] if scope.domain.truth(column.value) else None
+
+
 @rule("topic column")
 def topic_of(scope: Scope, topic: Symbol, column: Symbol) -> Result:
-    """the distribution of refunded: a `subject` is a column that cannot become a condition"""
+    """the distribution of refunded"""
     return [topic, column.becomes("subject", column.value)]
 
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from iquery.models.builtin.domain import Domain, is_called
+from iquery.models.builtin.language import spelling, stem, vocabulary
 from iquery.models.builtin.link.symbols import Symbol
 
-_OTHER_TABLE = 0.45
+_A_NAME = -0.2
+_OTHER_TABLE = 0.55
 _UNLIKELY = 1.2
 _IMPOSSIBLE = 5.0
 _IN_A_LIST = ("column", "and", "aggregate", "each", "pick", "value", "distinct")
@@ -41,22 +43,28 @@ def place_soft_words(symbols: Sequence[Symbol], head_last: bool) -> list[Symbol]
 
 def attachment_cost(symbols: Sequence[Symbol], domain: Domain, head_last: bool) -> float:
     """A column or a value most likely belongs to the table that it is said of."""
-    cost = 0.0
-    for position, symbol in enumerate(symbols):
-        if not (field := symbol.field):
-            continue
-        before, after = symbols[:position], symbols[position + 1 :]
-        firm = _firm_owner(symbol, before, after, head_last)
-        owner = firm or _likely_owner(symbol, before, after, head_last)
-        is_own = not owner or domain.same_things(owner, field.table)
-        if symbol.kind == "value" and field in domain.label(field.table):
-            # In "the songs of Nemo", Nemo names some other thing than a song.
-            is_apart = owner and not firm and before and before[-1].kind == "table" and not symbol.after("named")
-            cost += _UNLIKELY if is_own and is_apart else _OTHER_TABLE if firm and not is_own else -0.2
-        elif not is_own:
-            is_a_name = symbol.kind == "column" and is_called(symbol.text, "label") and " " not in symbol.text
-            cost += _IMPOSSIBLE if firm and is_a_name else _OTHER_TABLE
-    return cost
+    return sum(_cost(s, symbols[:at], symbols[at + 1 :], domain, head_last) for at, s in enumerate(symbols))
+
+
+def _cost(symbol: Symbol, before: Sequence[Symbol], after: Sequence[Symbol], domain: Domain, head_last: bool) -> float:
+    if not (field := symbol.field):
+        return 0
+    if symbol.kind == "value" and [other.kind for other in before[-2:]] in (["value", "and"], ["value", "or"]):
+        return 0 if before[-2].field == field else _OTHER_TABLE  # Red or blue are of one column.
+    firm = _firm_owner(symbol, before, after, head_last)
+    owner = firm or _likely_owner(symbol, before, after, head_last)
+    is_own = not owner or domain.same_things(owner, field.table)
+    if symbol.kind == "value" and field in domain.label(field.table):
+        # In "the songs of Nemo", Nemo names some other thing than a song.
+        is_apart = owner and not firm and before and before[-1].kind == "table" and not symbol.after("named")
+        return _UNLIKELY if is_own and is_apart else _OTHER_TABLE if firm and not is_own else _A_NAME
+    if symbol.kind == "column" and stem(spelling(symbol.text)) in vocabulary().names["generic"]:
+        # A bare "name" or "date" cannot bring a table into the question by itself.
+        others = {other.table for other in (*before, *after) if other.table and other.text != symbol.text}
+        is_stray = others and not any(domain.same_things(table, field.table) for table in others)
+        if (firm and not is_own) or (is_stray and is_called(symbol.text, "label")):
+            return _IMPOSSIBLE
+    return 0 if is_own else _OTHER_TABLE
 
 
 def _firm_owner(symbol: Symbol, before: Sequence[Symbol], after: Sequence[Symbol], head_last: bool) -> str | None:

@@ -1,5 +1,6 @@
 """The meanings that words have in the data: tables, columns, terms, stored values, numbers and dates."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from iquery.models.builtin.domain import Domain
@@ -12,8 +13,9 @@ from iquery.models.builtin.link.values import Values, forms_of
 from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 16  # In tokens.
+_CODE = re.compile(r"(?<![\w@.-])(?=[\w@.-]*[\d@])(?=[\w@.-]*[a-z])[\w@.-]{4,}\w", re.ASCII | re.IGNORECASE)
 _MANY_TITLES = 100
-_ALSO_A_TABLE = 0.3
+_ALSO_A_TABLE = 0.55
 _FOREIGN_KEY = 0.45  # The key that it refers to is the likelier meaning.
 _WHOLE_NAME = 0.8  # Against half of it, which is a poor match for "name".
 _ALSO_A_NAME = 0.8
@@ -24,6 +26,7 @@ def edges(sentence: Sentence, start: int) -> Iterator[Edge]:
     yield from _names(sentence, start)
     yield from _full_names(sentence, start)
     yield from _values(sentence, start)
+    yield from _rare_values(sentence, start)
     yield from _literals(sentence, start)
 
 
@@ -61,19 +64,18 @@ def _full_names(sentence: Sentence, start: int) -> Iterator[Edge]:
 
 
 def _column_cost(field: Field, hit: Hit, rivals: Sequence[Hit], domain: Domain) -> float | None:
-    """A word that names a table means that table, unless it is also the whole name of a column of its own."""
-    tables = [other.name.table for other in rivals if other.name.table and not other.name.column]
+    """A word that names a table means that table, unless it names a text column at least as well."""
+    tables = {other.name.table: other.cost for other in rivals if other.name.table and not other.name.column}
+    if tables and (hit.cost > min(tables.values()) or (hit.cost and domain.is_key(field))):
+        return None
     referred = domain.referred(field)
-    if (tables and hit.cost >= min(o.cost for o in rivals if not o.name.column) + 0.1) or (
-        tables and domain.is_key(field) and hit.cost
-    ):
-        return None
-    exact = [other.name.table for other in rivals if not other.name.column and not other.cost]
-    if exact and field.table not in exact and field.role != "text":
-        return None
     if referred and any((other.name.table, other.name.column) == (referred, field.column) for other in rivals):
-        return None if domain.same_things(field.table, referred) else hit.cost + _FOREIGN_KEY
-    return hit.cost + _ALSO_A_TABLE * bool(exact)
+        # A list of codes may hold some that are never used, and then either may be meant.
+        differs = field.role == "text" and domain.profile(field).distinct != domain.row_count(referred)
+        return None if domain.is_copy(field) else hit.cost + (0.1 if differs else _FOREIGN_KEY)
+    if 0 not in tables.values() or (tables.get(field.table) == 0 and domain.is_category(field)):
+        return hit.cost
+    return hit.cost + _ALSO_A_TABLE if field.role == "text" or field.table in tables else None
 
 
 def _values(sentence: Sentence, start: int) -> Iterator[Edge]:
@@ -89,6 +91,20 @@ def _values(sentence: Sentence, start: int) -> Iterator[Edge]:
                 cost += _BEGINS_WITH_NO * (end > start + 1 and first.folded in vocabulary().names["no"])
                 kind = "value" if _stands_alone(compare, sentence, start, end) else "answer"
                 yield sentence.edge(start, end, kind, compare, 1 + cost)
+
+
+def _rare_values(sentence: Sentence, start: int) -> Iterator[Edge]:
+    """A quotation or a code is looked for in the database, where a column has more values than the catalog keeps."""
+    tokens, domain = sentence.tokens, sentence.domain
+    code = _CODE.match(sentence.question, tokens[start].start)
+    ends = (
+        [start + 1] if tokens[start].quoted else [at + 1 for at, t in enumerate(tokens) if code and t.end == code.end()]
+    )
+    tables = [table for table in sentence.tables if Values.of(domain, table).incomplete] if ends else []
+    for match in domain.catalog.find_values(sentence.text(start, ends[0]), tables) if tables else ():
+        field = domain.field(match.table, match.column)
+        if match.score == 100 and not domain.is_copy(field):
+            yield sentence.edge(start, ends[0], "value", Compare(field, "in", (match.value,)), 1)
 
 
 def _stands_alone(compare: Compare, sentence: Sentence, start: int, end: int) -> bool:

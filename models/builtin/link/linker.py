@@ -23,6 +23,7 @@ class Path(NamedTuple):
     cost: float
     symbols: tuple[Symbol, ...] = ()
     tables: frozenset[str] = frozenset()
+    guesswork: float = 0  # The part of the cost that comes from names and values that fit loosely.
 
 
 def link(question: str, domain: Domain, head_last: bool) -> list[Path]:
@@ -35,15 +36,22 @@ def link(question: str, domain: Domain, head_last: bool) -> list[Path]:
         for edge in leaving:
             tables = frozenset(symbol.table for symbol in edge.symbols if symbol.table)
             cost = edge.cost + _UNNAMED_TABLE * any(map(sentence.is_unnamed, tables))
-            arriving[edge.end] += (
-                Path(p.cost + cost + _EACH_TABLE * len(tables - p.tables), p.symbols + edge.symbols, p.tables | tables)
-                for p in best
-            )
+            loose = max(0, edge.cost - 1) if edge.symbols[0].kind in ("table", "column", "value", "pick") else 0
+            for path in best:
+                total = path.cost + cost + _EACH_TABLE * len(tables - path.tables)
+                arriving[edge.end].append(
+                    Path(total, path.symbols + edge.symbols, path.tables | tables, path.guesswork + loose)
+                )
     if not arriving[-1]:
         stop = max(position for position, paths in enumerate(arriving) if paths)
         raise Unreadable("word", _unplaced(sentence, stop, edges))
-    placed = ((path.cost, place_soft_words(path.symbols, head_last)) for path in _cheapest(arriving[-1]))
-    return _cheapest([Path(cost + attachment_cost(s, domain, head_last), tuple(s)) for cost, s in placed])
+    return _cheapest([_placed(path, domain, head_last) for path in _cheapest(arriving[-1])])
+
+
+def _placed(path: Path, domain: Domain, head_last: bool) -> Path:
+    symbols = tuple(place_soft_words(path.symbols, head_last))
+    cost = attachment_cost(symbols, domain, head_last)
+    return path._replace(cost=path.cost + cost, symbols=symbols)
 
 
 def _edges(sentence: Sentence, start: int) -> list[Edge]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from iquery.models.builtin.language import phrase, stem, tokenize, vocabulary
+from iquery.models.builtin.language import phrase, tokenize, vocabulary
 from iquery.models.builtin.link.literals import relative_period
 from iquery.models.builtin.link.sentence import Edge, Sentence
 from iquery.models.builtin.link.symbols import Symbol, Test
@@ -31,7 +31,7 @@ def edges(sentence: Sentence, start: int, of_data: Sequence[Edge]) -> Iterator[E
         keywords = words.words.get(said, [])
         if ("beyond", None) in keywords:
             return
-        soft = words.soft.get(said) or ("relation" if stem(said) in words.relations else "")
+        soft = words.soft.get(said) or ("relation" if _is_a_verb(said, sentence, start) else "")
         data = min((e.cost for e in of_data if e.end == end and e.symbols[0].kind != "answer"), default=math.inf)
         if soft and not (is_letter and end == start + 1):
             cost = _soft_cost(soft, bool(keywords), data, sentence.opens_at(start))
@@ -42,6 +42,13 @@ def edges(sentence: Sentence, start: int, of_data: Sequence[Edge]) -> Iterator[E
                 yield Edge(end, symbols, cost + short + _ALSO_A_NAME * is_a_name)
         if soft or any(kind != "topic" for kind, _ in keywords):
             short = _STOPS_SHORT
+
+
+def _is_a_verb(word: str, sentence: Sentence, start: int) -> bool:
+    """Not "manager", nor "the visits", though each has a verb's stem."""
+    words = vocabulary()
+    follows_determiner = start and sentence.tokens[start - 1].folded in words.determiners
+    return word in words.relations and not follows_determiner
 
 
 def _soft_cost(soft: str, is_keyword: bool, data: float, opens: bool) -> float:

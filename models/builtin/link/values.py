@@ -43,7 +43,7 @@ class Values:
         for value, labels in self.domain.column(field).value_labels.items():
             if value.casefold() in stored or not profile.values_complete:
                 yield from ((spelling(label), stored.get(value.casefold(), value), 0) for label in labels)
-        if field.role != "text":
+        if field.role != "text" or self.domain.is_copy(field):
             return
         values, complete = self.domain.catalog.values(field.table, field.column)
         if not complete:
