@@ -2,7 +2,6 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 RUN := $(UV) run --frozen --all-extras
-export UV_COMPILE_BYTECODE ?= 1
 
 .PHONY: demo test lint bench studio test-trino test-model
 
@@ -10,7 +9,7 @@ demo: | $(UV)
 	$(UV) run --frozen --no-dev iquery ask "Chart the churn rate by contract" --model builtin
 
 test: | $(UV)
-	$(RUN) pytest -n auto --dist worksteal
+	$(RUN) pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: | $(UV)
 	$(RUN) ruff check .
@@ -19,7 +18,7 @@ lint: | $(UV)
 	$(RUN) lint-imports
 
 bench: | $(UV)
-	UV=$(UV) $(RUN) python -m benchmarks.peers
+	$(RUN) python -m benchmarks.peers
 
 studio: | $(UV)
 	$(RUN) langgraph dev

@@ -1,5 +1,6 @@
 """Text, code and tables for Rich. Whatever they hold stays text: no markup, no control sequence."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ _LONGEST_CELL = 120
 
 def console(*, stderr: bool = False) -> Console:
     made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    if not made.is_terminal and not made.is_jupyter:
+    if not (made.is_terminal or made.is_jupyter or sys.stderr.isatty()):  # Piped to a pager, it keeps its width.
         made.width = _PIPE_WIDTH
     return made
 
