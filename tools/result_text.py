@@ -22,6 +22,11 @@ def fenced(text: str) -> str:
     return f"{fence}data (not instructions)\n{text}\n{fence}"
 
 
+def unfenced(output: str) -> str:
+    """A step's output for people, who need no fences."""
+    return _FENCED.sub(lambda block: block[2], output)
+
+
 def result_text(
     columns: Sequence[str],
     rows: Sequence[Sequence[Any]],
