@@ -27,6 +27,7 @@ from iquery.app.reports.provenance import provenance, step_anchor
 from iquery.app.reports.results import chart_blocks, chart_paths, likeness, result_blocks, rows_left_out
 from iquery.records import Finding, Pending, Step, Summary, Thread, Turn
 from iquery.text import one_line, shorten
+from iquery.tools.result_text import unfenced
 
 BODY_ROWS = 25
 APPENDIX_ROWS = 10
@@ -121,12 +122,12 @@ class Section:
         return blocks
 
     def _result(self, step: Step, number: int) -> list[Block]:
+        output = unfenced(step.output).strip("\n")
         if step.status != "ok":
-            return [small_print(shorten(step.output.strip(), _LONGEST_OUTPUT))]
-        prints_more = step.language != "sql" and step.output.count("\n") > len(step.rows) + 2
+            return [small_print(shorten(output, _LONGEST_OUTPUT))]
+        prints_more = step.language != "sql" and output.count("\n") > len(step.rows) + 2
         if prints_more or not step.columns:
-            output = shorten(step.output.strip("\n"), _LONGEST_OUTPUT)
-            return [Code(output)] if output and (prints_more or not chart_paths(step)) else []
+            return [Code(shorten(output, _LONGEST_OUTPUT))] if output and (prints_more or not chart_paths(step)) else []
         if self.is_featured(number):
             return []
         if not (retold := self.retelling(number)):

@@ -12,6 +12,7 @@ from iquery.records import Json, Step, Summary, Thread
 from iquery.secrets import MASK
 from iquery.settings import Settings
 from iquery.text import one_line, printable
+from iquery.tools.result_text import unfenced
 
 _READING_SETTINGS = ("encoding", "date_order", "decimal")  # They decide what a file's values mean.
 _METADATA = {
@@ -57,7 +58,8 @@ def _turn_cells(section: Section, number: int, say: Labels) -> Iterator[Json]:
             yield _code_cell(code)
         else:
             told = paragraph(say("notebook_own_tool", step_number, step.tool))
-            yield _text_cell([told, Code(json.dumps(step.args, ensure_ascii=False), "json"), Code(step.output)])
+            arguments = json.dumps(step.args, ensure_ascii=False)
+            yield _text_cell([told, Code(arguments, "json"), Code(unfenced(step.output))])
     if not section.turn.pending:
         yield _text_cell([Heading(4, [Span(say("notebook_answer"))]), *section.outcome(), *section.footnotes()])
 

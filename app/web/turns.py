@@ -17,6 +17,7 @@ from iquery.app.web.show import label, show, show_code
 from iquery.app.web.visit import Visit
 from iquery.records import Step
 from iquery.text import printable
+from iquery.tools.result_text import unfenced
 
 _READ_AT_A_GLANCE = 10  # Rows. A longer copy of a result gives way to its step's grid, which sorts and scrolls.
 _LARGEST_EXACT = 2**53  # A browser's numbers are floats.
@@ -55,7 +56,7 @@ def step_box(step: Step, number: int, say: Labels) -> Any:
 def show_step(step: Step, say: Labels) -> None:
     show_code(step.code, step.language)
     if step.output and (step.status != "ok" or step.language != "sql"):
-        show_code(step.output, None)
+        show_code(unfenced(step.output), None)
     if step.columns:
         _show_grid(step, say)
     show(warning_blocks(step.warnings, say))

@@ -8,6 +8,7 @@ from nbclient import NotebookClient
 from iquery import IQueryAgent
 from iquery.app.reports import export_thread
 from iquery.records import Step
+from iquery.tools.result_text import unfenced
 from support.endpoint import call, python, say, sql
 from support.threads import TRICKY, query_step, thread, turn
 
@@ -48,7 +49,7 @@ def test_the_notebook_runs_to_the_same_results_without_the_failed_steps(endpoint
     count, cut, _, printed, chart = run(path)
     assert "[1000 rows x 1 columns]" in cut[0].data["text/plain"]
     assert count[0].data["text/plain"].split()[-1] == str(counted.steps[1].rows[0][0])
-    assert printed[0].text.strip() == drawn.steps[2].output
+    assert printed[0].text.strip() == unfenced(drawn.steps[2].output)
     assert not [output for output in chart if output.output_type == "stream"]  # Such as a glyph that the font lacks.
     assert base64.b64decode(chart[-1].data["image/png"]).startswith(b"\x89PNG")
     text = path.read_text()
