@@ -28,6 +28,7 @@ class Reading:
     phrases: tuple[Symbol, ...]  # What a follow-up changes.
     cost: float
     is_sure: bool = True  # Otherwise the user is asked to confirm it.
+    keeps_choices: bool = False  # A follow-up that settles open points as the last turn did.
 
 
 Previous = Callable[[], Reading | None]
@@ -68,7 +69,8 @@ def _readings(question: str, domain: Domain, previous: Previous, revises: bool) 
         if path.cost > min([ceiling, *(reading.cost + _CLOSE for reading in readings)]):
             break
         try:
-            readings += scope.outcomes(partial(_read, path, previous, revises))
+            outcomes = list(scope.outcomes(partial(_read, path, previous, revises)))
+            readings += [reading for reading in outcomes if reading.keeps_choices] or outcomes
         except Unreadable as failure:
             failures.append(failure)
             if failure.reason != "structure":  # Understood and refused: a worse reading must not slip in for it.
@@ -80,6 +82,7 @@ def _readings(question: str, domain: Domain, previous: Previous, revises: bool) 
 
 def _read(path: Path, previous: Previous, revises: bool, scope: Scope) -> Reading:
     phrases = phrases_of([symbol for symbol in path.symbols if symbol.kind != "follow"], scope)
+    last = None
     if says_it_follows(path.symbols) or revises or is_fragment(phrases):
         last = previous()
         if last and last.domain is not scope.domain:
@@ -90,4 +93,6 @@ def _read(path: Path, previous: Previous, revises: bool, scope: Scope) -> Readin
     detours = sum(not any(scope.domain.same_things(table, named) for named in path.tables) for table in unnamed)
     # In data about one thing, a loose word has little else that it could mean.
     is_sure = path.guesswork + _DETOUR * detours < _TOO_MUCH_GUESSWORK * (2 if scope.domain.only_table else 1)
-    return Reading(request, scope.domain, tuple(phrases), path.cost, is_sure)
+    old, new = last and last.request.query, request.query
+    keeps = bool(old and new and old.measures == new.measures and set(old.hops) <= set(new.hops))
+    return Reading(request, scope.domain, tuple(phrases), path.cost, is_sure, keeps)

@@ -163,7 +163,10 @@ class Renderer:
             return exp.TryCast(this=text, to=double)
         if field.stored == "text":
             return exp.Cast(this=exp.Nullif(this=text, expression=exp.convert("")), to=double)
-        is_number: exp.Expr = exp.RegexpLike(this=text, expression=exp.convert("^[-+]?[0-9]*[.]?[0-9]+$"))
+        pattern = exp.convert("^[-+]?[0-9]*[.]?[0-9]+$")
+        is_number: exp.Expr = exp.RegexpLike(this=text, expression=pattern)
+        if self.dialect == "mysql":  # MariaDB has no REGEXP_LIKE.
+            is_number = exp.Anonymous(this="REGEXP_INSTR", expressions=[text, pattern]) > 0
         if self.dialect == "sqlite":
             digits, others = (exp.Glob(this=text.copy(), expression=exp.convert(p)) for p in ("*[0-9]*", "*[^0-9.+-]*"))
             is_number = exp.and_(digits, exp.not_(others))

@@ -109,7 +109,8 @@ class Study:
                 value,
             ]
             hops = self._hops(field, *fields_in(self.target))
-            selects.append(renderer.rows(outputs, self.tables[0], hops, [Not(Compare(field, "blank"))]).group_by("2"))
+            known = [Not(Compare(read, "blank")) for read in (field, self.target.of) if isinstance(read, Field)]
+            selects.append(renderer.rows(outputs, self.tables[0], hops, known).group_by("2"))
         return union(selects, self.desk)
 
     def _name(self, field: Field) -> str:

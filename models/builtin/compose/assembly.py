@@ -34,7 +34,7 @@ _DECISIONS = (
     ordering.unordered_place,
     outputs.asked_tables,
     outputs.share,
-    outputs.totals,
+    outputs.named_figures,
     grouping.compared_values,
     grouping.implied_measures,
     ordering.rank_categories,

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from iquery.models.builtin.compose.draft import Draft
-from iquery.models.builtin.query import Compare, Measure, Query, Related, Unreadable, affirmed, measured_table
+from iquery.models.builtin.query import (
+    Compare,
+    Measure,
+    Query,
+    Related,
+    Unreadable,
+    affirmed,
+    measured_table,
+    tables_in,
+)
 
 
 def idle_verbs(draft: Draft, query: Query) -> Iterator[Unreadable]:
@@ -57,6 +66,19 @@ def circular_answers(draft: Draft, query: Query) -> Iterator[Unreadable]:
         yield Unreadable()
 
 
+def misplaced_rankings(draft: Draft, query: Query) -> Iterator[Unreadable]:
+    """The titles in the shop with the most books: it is shops that are ranked, and the result would rank titles."""
+    for symbol in draft.of_kind("pick"):
+        ranked = draft.before(symbol)
+        if (
+            symbol.in_clause
+            and ranked.kind == "table"
+            and query.groups
+            and not draft.among(ranked.value, tables_in(query.groups))
+        ):
+            yield Unreadable(words=symbol.text)
+
+
 def arbitrary_limits(draft: Draft, query: Query) -> Iterator[Unreadable]:
     """Any 3 rows are a fair sample. In "the 3 colours", the number is no limit."""
     if query.limit and not query.order and not draft.of_kind("table", "rows"):
@@ -104,8 +126,18 @@ def absent_and_read(draft: Draft, query: Query) -> Iterator[Unreadable]:
 
 
 _DOUBTS = (
-    *(idle_verbs, negated_categories, two_sets_of_rows, arbitrary_limits, circular_answers, narrowed_averages),
-    *(unsettled_pairs, counts_of_one, unrelated_figures, absent_and_read, columns_of_columns),
+    idle_verbs,
+    negated_categories,
+    two_sets_of_rows,
+    columns_of_columns,
+    circular_answers,
+    misplaced_rankings,
+    arbitrary_limits,
+    narrowed_averages,
+    unsettled_pairs,
+    counts_of_one,
+    unrelated_figures,
+    absent_and_read,
 )
 
 

@@ -1,6 +1,7 @@
 """What each row of the result stands for."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from iquery.models.builtin.compose.draft import Draft
 from iquery.models.builtin.query import Compare, Field, Measure, Not, Unreadable, fields_in, measured_table, tables_in
@@ -73,6 +74,12 @@ def shown_groups(draft: Draft) -> list[Field]:
     return [f for group in named for f in ([group] if isinstance(group, Field) else draft.domain.row_names(group))]
 
 
+def _is_listed_apart(draft: Draft) -> bool:
+    """An "and" parts each column from each figure."""
+    kinds = [symbol.kind for symbol in draft.of_kind("column", "measure", "and")]
+    return "and" in kinds and {"column", "measure"} not in map(set, pairwise(kinds))
+
+
 def group_keys(draft: Draft, measures: list[Measure]) -> list[Field]:
     """What to group by. A table's rows are grouped by its key, so that two with one name stay apart."""
     domain, measured = draft.domain, [measured_table(measure) for measure in measures]
@@ -84,7 +91,7 @@ def group_keys(draft: Draft, measures: list[Measure]) -> list[Field]:
         if names_a_thing and any(measured) and not draft.among(field.table, measured):
             things.append(field.table)
     # A column beside a figure implies a grouping only if something says so: a ranking, a list, or "different".
-    is_implied = draft.order or draft.having or draft.of_kind("distinct") or draft.of_kind("and")
+    is_implied = draft.order or draft.having or draft.of_kind("distinct") or _is_listed_apart(draft)
     strays = [field for field in draft.columns if field.table not in things] if draft.groups else draft.columns
     if draft.whole_rows or (strays and (draft.groups or not is_implied)):
         raise Unreadable(words=draft.columns[0].column)

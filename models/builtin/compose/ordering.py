@@ -40,7 +40,7 @@ def sort(draft: Draft) -> None:
     if draft.order or not (ranks or draft.of_kind("direction", "sort", "key")):
         return
     key = draft.only("key") or _implied_key(draft, direction, ranks)
-    largest_first = end != "min" and (ranks or isinstance(key, Measure))
+    largest_first = end != "min" and (ranks or draft.only("sort") == "rank" or not draft.of_kind("sort"))
     draft.order = Order(key, direction in ("descending", "reverse_alphabetical") if direction else largest_first)
 
 

@@ -1,7 +1,8 @@
 """What the result shows, where the question does not name it as a column."""
 
+from iquery.data.naming import name_words
 from iquery.models.builtin.compose.draft import Draft
-from iquery.models.builtin.domain import is_called
+from iquery.models.builtin.language import has_han, vocabulary
 from iquery.models.builtin.link.symbols import Symbol
 from iquery.models.builtin.query import Field, Measure, Unreadable, measured_table, tables_in
 
@@ -60,12 +61,28 @@ def _show_rows(draft: Draft, table: str, *, first: bool) -> None:
     draft.columns = list(dict.fromkeys([*fields, *draft.columns] if first else [*draft.columns, *fields]))
 
 
-def totals(draft: Draft) -> None:
-    """A column called "total", asked for alone, is wanted as a sum. Of one row, that is the same."""
-    named = [symbol.value for symbol in draft.of_kind("column") if is_called(symbol.text, "sum")]
-    others = [field for field in draft.columns if field not in draft.groups]
-    if named and named == others == draft.quantities and not (draft.order or draft.measures or draft.limit):
-        draft.measures, draft.columns = [Measure("sum", field) for field in named], []
+def named_figures(draft: Draft) -> None:
+    """A column called "total" or "maximum", asked for alone, is wanted as that figure. Of one row, it is the same."""
+    symbols = [symbol for symbol in draft.of_kind("column") if symbol.value not in draft.groups]
+    if not symbols or draft.order or draft.measures or draft.limit:
+        return
+    if (
+        [symbol.value for symbol in symbols]
+        == [field for field in draft.columns if field not in draft.groups]
+        == draft.quantities
+    ):
+        functions = ["sum" if symbol.noun else _function_in(symbol.text) for symbol in symbols]
+        if all(functions):
+            draft.measures, draft.columns = list(map(Measure, functions, draft.quantities)), []
+
+
+def _function_in(text: str) -> str:
+    meanings = (
+        meaning
+        for word in name_words(text)
+        for meaning in vocabulary().words.get(word[:1] if has_han(word) else word, ())
+    )
+    return next((function for kind, function in meanings if kind == "aggregate"), "")
 
 
 def share(draft: Draft) -> None:

@@ -13,18 +13,18 @@ def stated(first: Symbol, condition: Condition, denial: object = None) -> Symbol
     return first.becomes("condition", Not(condition) if denial else condition)
 
 
-@rule("column|measure not? test column|table?")
-def column_test(scope: Scope, left: Symbol, denial: Maybe, test: Symbol, following: Maybe) -> Result:
-    """price above 5"""
-    is_date = bool(test.value.field)
-    counts_rows = following and following.kind == "table" and not following.lead and not is_date
-    stands_apart = test.after("that", "have", "relation", "which", "of" if scope.head_last else "")
-    stands_apart |= test.after("at") and test.value.is_bare
-    if counts_rows or (stands_apart and not is_date) or (is_date and test.lead - {"be"} and not left.in_clause):
-        return None
-    compare = tested(scope, left.value, test.value)
+@rule("table? column|measure not? test column|table?")
+def column_test(scope: Scope, table: Maybe, left: Symbol, denial: Maybe, test: Symbol, following: Maybe) -> Result:
+    """price above 5; items shipped in 2020; but not "the dates in 2020\""""
+    if test.value.field:
+        stands_apart = bool(test.lead - {"be"}) and not (left.in_clause or table)
+    else:
+        stands_apart = test.after("that", "have", "relation", "which", "of" if scope.head_last else "")
+        stands_apart |= test.after("at") and test.value.is_bare
+        stands_apart |= bool(following and following.kind == "table" and not following.lead)  # above 5 items
+    compare = None if stands_apart else tested(scope, left.value, test.value)
     is_repeated = following and following.value == left.value
-    return present(stated(left, compare, denial), None if is_repeated else following) if compare else None
+    return present(table, stated(left, compare, denial), None if is_repeated else following) if compare else None
 
 
 @rule("test column")
@@ -167,12 +167,15 @@ def by_whom(scope: Scope, by: Symbol, agent: Symbol) -> Result:
     return [agent.led_by(*by.lead, "have")]
 
 
-@rule("condition or condition")
-def either(scope: Scope, first: Symbol, link: Symbol, second: Symbol) -> Result:
+@rule("not? condition or condition")
+def either(scope: Scope, denial: Maybe, first: Symbol, link: Symbol, second: Symbol) -> Result:
+    """red or large. A "not" before them denies both, unless the second has a verb of its own."""
+    if denial and second.after("have", "be", "that", "relation"):
+        raise Unreadable("scope", denial.text)
     a, b = first.value, second.value
     if isinstance(a, Compare) and isinstance(b, Compare) and a.left == b.left and a.op == b.op == "in":
-        return [stated(first, Compare(a.left, "in", a.values + b.values))]
-    return [stated(first, Junction("or", (a, b)))]
+        return present(denial, stated(first, Compare(a.left, "in", a.values + b.values)))
+    return present(denial, stated(first, Junction("or", (a, b))))
 
 
 @rule("exclude table|rows? condition|table")
@@ -184,7 +187,7 @@ def excluded(scope: Scope, word: Symbol, table: Maybe, what: Symbol) -> Result:
 @rule("not condition and? condition?")
 def denied(scope: Scope, denial: Symbol, first: Symbol, link: Maybe, second: Maybe) -> Result:
     """not red. In "not red and large", how far the "not" reaches is anyone's guess."""
-    if link and second and not second.lead:
+    if link and second and not second.after("have", "be", "that", "relation"):
         raise Unreadable("scope", denial.text)
     field = first.field
     if not field or first.value != scope.domain.truth(field):

@@ -30,6 +30,12 @@ def each_table(scope: Scope, word: Symbol, between: list[Symbol], table: Symbol)
     return [*between, word.becomes("group", table.value) if table.value else table]
 
 
+@rule("each end")
+def of_each(scope: Scope, word: Symbol, end: Symbol) -> Result:
+    """the colours, and how many there are of each"""
+    return [end]
+
+
 @rule("each count")
 def each_of_them(scope: Scope, word: Symbol, count: Symbol) -> Result:
     """红色和蓝色各有多少"""
@@ -75,7 +81,7 @@ def total_rows(scope: Scope, word: Symbol, table: Symbol) -> Result:
 def count_alone(scope: Scope, word: Symbol, condition: Maybe) -> Result:
     """how many are red. In "how many cats", the value tells whose rows are counted."""
     field = condition.field if condition and not condition.lead else None
-    if field and scope.domain.profile(field).unique:
+    if field and field.role == "text" and scope.domain.profile(field).unique:
         return None
     return present(word.becomes("measure", Measure("count", field and field.table)), condition)
 

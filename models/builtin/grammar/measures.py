@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from iquery.data.naming import singular
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.grammar.rewriting import Maybe, Result, Rules, present
 from iquery.models.builtin.link.symbols import Scope, Symbol
@@ -40,10 +41,13 @@ def against_average(scope: Scope, column: Maybe, word: Symbol, average: Symbol, 
 @rule("aggregate|most? count column")
 def stored_count(scope: Scope, word: Maybe, count: Symbol, column: Symbol) -> Result:
     """the highest number of seats, where a column holds that number"""
-    is_a_tally = word or count.value == "total" or is_called(column.value.column, "tally")
-    if not scope.domain.is_quantity(column.value) or not column.adjoins or not is_a_tally:
+    if not scope.domain.is_quantity(column.value) or not column.adjoins:
         return None
-    return [word or count.becomes("aggregate", "sum"), column.led_by()]
+    if word or count.value == "total":
+        return [word or count.becomes("aggregate", "sum"), column.led_by()]
+    name = column.value.column.lower()
+    is_a_tally = is_called(column.value.column, "tally") or singular(name) != name
+    return [count.becomes("column", column.value).counting(column)] if is_a_tally else None
 
 
 @rule("aggregate? column aggregate|most column?")

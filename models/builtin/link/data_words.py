@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.language import has_han, phrase, stem, vocabulary
+from iquery.models.builtin.language import has_han, phrase, spelling, stem, vocabulary
 from iquery.models.builtin.link.literals import numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Edge, Sentence
@@ -44,16 +44,30 @@ def _names(sentence: Sentence, start: int) -> Iterator[Edge]:
         elif name.column:
             field = sentence.domain.field(name.table, name.column)
             if (cost := _column_cost(field, hit, rivals, sentence.domain)) is not None:
-                yield sentence.edge(start, hit.end, "column", field, 1 + cost)
+                yield sentence.edge(start, hit.end, "column", field, 1 + cost + _is_a_figure(sentence, start, hit))
         elif not any(other.cost < hit.cost - (0.3 if other.name.column else 0) for other in rivals if other.name.table):
             yield sentence.edge(start, hit.end, "table", name.table, 1 + hit.cost)
+
+
+def _is_a_figure(sentence: Sentence, start: int, hit: Hit) -> bool:
+    """Where there is a `price` as well as a `min_price`, "minimum price" may equally be a figure of the first."""
+    is_aggregate = any(kind == "aggregate" for kind, _ in vocabulary().words.get(sentence.tokens[start].folded, ()))
+    rest = sentence.hits[start + 1] if is_aggregate and hit.end > start + 1 else ()
+    return any(
+        other.end == hit.end and other.name.column and not other.cost and other.name.column != hit.name.column
+        for other in rest
+    )
 
 
 def _full_names(sentence: Sentence, start: int) -> Iterator[Edge]:
     """A person's name is the first name and the last."""
     for hit in sentence.hits[start]:
         text = sentence.text(start, hit.end)
-        if hit.name.table in sentence.tables and hit.name.column and stem(text.lower()) in vocabulary().names["label"]:
+        if (
+            hit.name.table in sentence.tables
+            and hit.name.column
+            and stem(spelling(text)) in vocabulary().names["label"]
+        ):
             first, *others = sentence.domain.label(hit.name.table) or [None]
             if first and others and first.column == hit.name.column:
                 yield Edge(

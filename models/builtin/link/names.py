@@ -55,6 +55,8 @@ class Names:
             self._add(nicknames, SYNONYM, table=name)
             for column in table.columns:
                 self._add([column.name, *column.synonyms], table=name, column=column.name, implied=own)
+            if len(table.primary_key) == 1 and table.primary_key[0].casefold().endswith("id"):
+                self._add(["id"], table=name, column=table.primary_key[0])
         for term in domain.catalog.terms:
             if defined := self._defined(term):
                 self._add([term.name, *term.synonyms], term=defined)
@@ -119,7 +121,7 @@ class Names:
             if so_far and position < len(tokens) and tokens[position].folded in vocabulary().names["connective"]:
                 open_.append((position + 1, so_far, True))
             for end, found in self._words_at(tokens, position):
-                if after_connective and any(len(name.parts) == 1 and name.table and not name.column for name in found):
+                if after_connective and any(n.table and not n.column and n.parts[-1] in found[n][0] for n in found):
                     continue  # In "the name of the shop", the shop is a table of its own.
                 found = _continued(so_far, found) if so_far else found
                 open_ += [(end, found, False)] if found else []

@@ -1,0 +1,132 @@
+"""The second stage: symbols to a typed query. No SQL is written here."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iquery.models.builtin.compose.assembly import compose
+from iquery.models.builtin.grammar import phrases_of
+from iquery.models.builtin.link.symbols import Scope, Symbol
+from iquery.models.builtin.link.symbols import Test as NumberTest
+from iquery.models.builtin.query import Compare, Measure, Not, Query, Related, Unreadable
+from support.catalogs import opened, sqlite_file
+from support.library import readings, rows_of
+
+
+def query_of(dataset, question, last=None):
+    (reading,) = readings(dataset, question, last)
+    return reading.request.query
+
+
+def test_symbols_in_either_order_give_one_query(domain):
+    count, books, pages = Symbol("count", "any"), Symbol("table", "book"), domain.field("book", "pages")
+    condition = [Symbol("column", pages), Symbol("compare", ">"), Symbol("test", NumberTest("=", (150,)))]
+    expected = Query("book", (Measure("count"),), conditions=(Compare(pages, ">", (150,)),))
+    for symbols, head_last in (([count, books, *condition], False), ([*condition, books.led_by("of"), count], True)):
+        scope = Scope(domain, head_last)
+        assert compose(phrases_of([*symbols, Symbol("end")], scope), scope) == expected
+
+
+def test_a_table_with_many_rows_for_each_filters_and_is_not_joined(dataset):
+    query = query_of(dataset, "What is the average age of readers with loans?")
+    assert (query.table, query.hops) == ("reader", ())
+    assert [(type(condition), condition.table) for condition in query.conditions] == [(Related, "loan")]
+
+
+def test_where_not_stands_decides_what_it_denies(dataset):
+    (none_of_them,) = query_of(dataset, "authors who have no crime books").conditions
+    (some_other,) = query_of(dataset, "authors who have books that are not crime").conditions
+    assert isinstance(none_of_them, Not) and isinstance(none_of_them.condition.conditions[0], Compare)
+    assert isinstance(some_other, Related) and isinstance(some_other.conditions[0], Not)
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("How many books have genre 'Opera'?", "value"),
+        ("What is the sum of pages by reader?", "double"),
+        ("How many books were sold?", "verb"),
+        ("How many books are not in print or have a price under $10?", "scope"),
+        ("books with pages above 2 hours", "unit"),
+        ("books that are poetry or in print and have pages above 150", "scope"),
+        ("How many books are not crime and in print?", "scope"),
+        ("Which genres have no books with pages above 150?", "structure"),
+        ("Which genres have books with pages above 150 and books with price below 10?", "scope"),
+        ("books with pages above the average of crime books", "structure"),
+        ("How many authors and readers are there?", "structure"),
+        ("How many readers are over 30?", "structure"),
+        ("Who is the oldest reader for each sex?", "structure"),
+        ("What is the average number of books per author?", "structure"),
+        ("Who is the first reader?", "structure"),
+        ("What is the country of the genre?", "structure"),
+        ("readers with only poetry books", "structure"),
+        ("Where do authors come from?", "structure"),
+        ("How many people are in crime books with age 30 and age 40?", "structure"),
+        ("", "which_table"),
+    ],
+)
+def test_what_cannot_be_read_with_certainty_is_declined(dataset, question, reason):
+    with pytest.raises(Unreadable) as raised:
+        readings(dataset, question)
+    assert raised.value.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("question", "count"),
+    [
+        ("pages by genre", 2),  # The average or the sum.
+        ("Which genre has the highest price?", 3),  # Those, or one book's.
+        ("Which author has the fewest books?", 2),  # One has none.
+        ("authors with fewer than 2 books", 2),
+        ("Which reader has the most books?", 2),  # One was borrowed twice.
+    ],
+)
+def test_open_questions_have_several_readings(dataset, question, count):
+    assert len({reading.request for reading in readings(dataset, question)}) == count
+
+
+def test_two_keys_to_one_table_are_two_readings_unless_one_is_named():
+    dataset = opened(
+        sqlite_file(
+            "CREATE TABLE town (id INT PRIMARY KEY, name TEXT); INSERT INTO town VALUES (1, 'Ayr'), (2, 'Bath');"
+            "CREATE TABLE trip (start_id INT REFERENCES town (id), finish_id INT REFERENCES town (id));"
+            "INSERT INTO trip VALUES (1, 2), (1, 2), (1, 1)"
+        )
+    )
+    keys = {reading.request.query.hops[0].columns for reading in readings(dataset, "How many trips in Bath?")}
+    assert keys == {("start_id",), ("finish_id",)}
+    assert query_of(dataset, "How many trips with finish Bath?").hops[0].columns == ("finish_id",)
+
+
+@pytest.mark.parametrize(
+    ("first", "follow_up", "in_full"),
+    [
+        ("How many women are there?", "and for men?", "How many men are there?"),
+        ("average pages by genre", "by author", "average pages by author"),
+        ("average pages of crime books", "what about price?", "average price of crime books"),
+        ("How many crime books?", "How many of them are in print?", "How many crime books are in print?"),
+        ("List the crime books", "What is their average price?", "average price of crime books"),
+        ("How many crime books?", "What share of them are in print?", "What share of crime books are in print?"),
+        ("Count the books by genre", "leave out poetry", "Count the books that are not poetry by genre"),
+        ("诗歌图书的平均页数", "那游记呢？", "游记图书的平均页数"),
+        ("How many crime books?", "How many books?", "How many books?"),
+    ],
+)
+def test_a_follow_up_means_the_changed_question(dataset, first, follow_up, in_full):
+    assert query_of(dataset, follow_up, readings(dataset, first)[0]) == query_of(dataset, in_full)
+
+
+WORDS = st.sampled_from(
+    ["how many", "average", "highest", "most", "top", "2", "2020", "above", "not", "and", "or", "by", "each", "with", "of", "who", "sorted", "percentage", "rate", "between", "books", "authors", "readers", "loans", "pages", "price", "genre", "age", "name", "in print", "month", "first", "missing", "chart", "distribution", "多少", "的", "各", "最多", "平均", "没有", "图书", "页数", "以上"]
+)
+
+
+@given(st.lists(WORDS, max_size=4), st.lists(WORDS, max_size=4))
+def test_no_jumble_of_words_drops_a_condition_or_gives_sql_that_fails(dataset, domain, before, after):
+    try:
+        found = readings(dataset, " ".join([*before, "Japan", *after]))
+    except Unreadable:
+        return
+    for reading in found:
+        assert "'Japan'" in repr(reading.request.query)
+        rows_of(dataset, reading.request.query)
