@@ -46,9 +46,13 @@ def open_dataset(
 ) -> Dataset:
     """Without `db`, the demo database, with its own dictionary unless another is given."""
     settings = settings or load_settings()
+    is_demo = db is None
     if db is None:
         from iquery.data.demo import demo_database, demo_dictionary
 
         db, dictionaries = demo_database(settings.home), dictionaries or [demo_dictionary()]
     dictionary = read_dictionaries([Path(path) for path in dictionaries])
-    return Dataset(tuple(Catalog(source, dictionary, settings) for source in open_sources(db, settings, progress)))
+    sources = open_sources(db, settings, progress)
+    if is_demo:  # Its path changes with the generator and with IQUERY_HOME, and its saved queries must stay.
+        sources[0].key = "demo"
+    return Dataset(tuple(Catalog(source, dictionary, settings) for source in sources))
