@@ -9,11 +9,25 @@ from benchmarks.peers.arena import Cost
 from benchmarks.peers.table import Row, ratio_text, time_text
 from benchmarks.peers.workload import bulky, question, unseen
 from iquery.data.files import load_files
+from iquery.events import no_progress
 from iquery.settings import load_settings
 
 TURNS, THREADS, ROWS = 200, 1000, 10_000_000
 SLOWDOWN, STORE_MB = 1.3, 15
 LARGE_ROUNDS = 5
+SHOP = {  # Each table's rows, its columns as expressions of the row's number, and its definition in SQLite.
+    "orders": (
+        ROWS,
+        "i AS id, 'region ' || (i % 12) AS region, i % 1001 AS product_id, i * 7919 % 1000 AS amount",
+        "id INTEGER PRIMARY KEY, region TEXT, product_id INTEGER, amount INTEGER",
+    ),
+    "products": (1001, "i AS id, 'kind ' || (i % 4) AS kind", "id INTEGER PRIMARY KEY, kind TEXT"),
+}
+LARGE_QUERIES = {
+    "a filter": "SELECT COUNT(*) AS n, SUM(amount) AS total FROM orders WHERE region = 'region {}'",
+    "a join": "SELECT p.kind, SUM(o.amount) AS total FROM orders o JOIN products p ON p.id = o.product_id "
+    "WHERE o.region = 'region {}' GROUP BY p.kind ORDER BY p.kind",
+}
 
 
 def turns(arena):
@@ -52,39 +66,43 @@ def store(arena):
 
 
 def large(arena):
-    table, file, home = arena.folder / "orders.sqlite", arena.folder / "orders.csv", arena.new_home()
-    columns = "i AS id, 'region ' || (i % 12) AS region, 'status ' || (i % 5) AS status, i * 7919 % 1000 AS amount"
+    table, files, home = arena.folder / "shop.sqlite", arena.folder / "shop", arena.new_home()
     with closing(sqlite3.connect(table)) as connection:
-        numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})"
-        connection.execute("CREATE TABLE orders (id INTEGER PRIMARY KEY, region TEXT, status TEXT, amount INTEGER)")
-        connection.execute(f"INSERT INTO orders {numbers} SELECT {columns} FROM n")
+        for name, (count, columns, definition) in SHOP.items():
+            numbers = f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < {count - 1})"
+            connection.execute(f"CREATE TABLE {name} ({definition})")
+            connection.execute(f"INSERT INTO {name} {numbers} SELECT {columns} FROM n")
         connection.commit()
-    yield _beside_the_bare_query(arena, "a SQLite table", home, table, "sqlite", table)
-    duckdb.sql(f"SELECT {columns} FROM range({ROWS}) n(i)").write_csv(str(file))
-    loaded = load_files([file], load_settings(home=home), lambda *progress: None)
-    yield _beside_the_bare_query(arena, "a CSV file", home, file, "duckdb", loaded.database)
+    yield from _beside_the_bare_query(arena, "SQLite", home, table, "sqlite", table)
+    files.mkdir()
+    for name, (count, columns, _) in SHOP.items():
+        duckdb.sql(f"SELECT {columns} FROM range({count}) n(i)").write_csv(str(files / f"{name}.csv"))
+    loaded = load_files([files], load_settings(home=home), no_progress)
+    yield from _beside_the_bare_query(arena, "CSV", home, files, "duckdb", loaded.database)
 
 
-def _beside_the_bare_query(arena, what, home, source, engine, database):
-    rounds = []
+def _beside_the_bare_query(arena, kind, home, source, engine, database):
     with (
         arena.start("iquery", home, db=source, dictionary=None) as big,
         arena.start("iquery") as small,
         arena.start("driver", engine=engine, db=database) as driver,
     ):
         _converse(small, None, 3)
-        for number in range(1 + LARGE_ROUNDS):  # The first round profiles the table, and is not counted.
-            sql = f"SELECT COUNT(*) AS n, SUM(amount) AS total FROM orders WHERE region = 'region {number}'"
-            bare = driver.send(sql)
-            asked = question(f"How many orders are there in region {number}, and for how much?", sql)
-            rounds.append((big.ask(asked, rows=bare["answer"]), Cost(bare["cpu"], bare["wall"]), small.ask(unseen())))
-    ours, bare, warm = map(Cost.median, zip(*rounds[1:], strict=True))
-    allowed = Cost(1.5 * bare.cpu + warm.cpu, 1.5 * bare.wall + warm.wall)
-    figures = f"{time_text(ours)}; bare query {time_text(bare)}; warm question {time_text(warm)}"
-    target = "at most 1.5 bare queries and a warm question"
-    return Row(
-        f"10M rows in {what}", figures, ratio=ratio_text(ours, allowed), target=target, met=ours.cpu <= allowed.cpu
-    )
+        for shape, template in LARGE_QUERIES.items():
+            rounds = []
+            for number in range(1 + LARGE_ROUNDS):  # The first round profiles the tables, and is not counted.
+                bare = driver.send(sql := template.format(number))
+                ours = big.ask(question(f"How were the sales of region {number}?", sql), rows=bare["answer"])
+                rounds.append((ours, Cost(bare["cpu"], bare["wall"]), small.ask(unseen())))
+            ours, bare, warm = map(Cost.median, zip(*rounds[1:], strict=True))
+            allowed = Cost(1.5 * bare.cpu + warm.cpu, 1.5 * bare.wall + warm.wall)
+            yield Row(
+                f"10M rows, {kind}, {shape}",
+                f"{time_text(ours)}; bare {time_text(bare)}; the first time {time_text(rounds[0][0])}",
+                ratio=ratio_text(ours, allowed),
+                target="at most 1.5 bare queries and a warm question",
+                met=ours.cpu <= allowed.cpu,
+            )
 
 
 def _converse(contender, thread, count):

@@ -2,8 +2,9 @@
 
 import random
 import signal
-from contextlib import suppress
-from itertools import count
+import time
+from contextlib import contextmanager, suppress
+from itertools import count, pairwise
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ from support import load
 from support.endpoint import Failure, call, calls, python, say, sql
 from support.workspace import eventually, is_gone
 
+KILLS_A_CASE = 25
 NODES = [
     *("intake", "clarify", "decompose", "review_plan", "reason", "approve_code", "call_tool", "check_result"),
     *("efficient_debug", "deep_debug", "answer", "approve_answer", "recover", "remember"),
@@ -30,23 +32,44 @@ def with_python_cells(ledger):
     return [*(python(cell.format(ledger.name, step=step)) for step in (1, 2, 3, 4)), python("total")]
 
 
-def run_for(forks, seconds, *job):
-    """Returns how long the turn took, or None where the process was killed first; and the workers that it had."""
-    ours, theirs = forks.Pipe()
+@contextmanager
+def running(forks, *job):
+    """A turn in another process, and the pipe on which it ticks."""
+    ticks, theirs = forks.Pipe(duplex=False)
     process = forks.Process(target=load.run_turn, args=(*job, theirs))
     process.start()
     theirs.close()
-    with ours:
-        ours.recv()
-        took, workers = None, []
-        if ours.poll(seconds):
-            took = ours.recv()
-        else:
-            with suppress(psutil.NoSuchProcess):
-                workers = psutil.Process(process.pid).children(recursive=True)
-            process.kill()
+    with ticks:
+        yield process, ticks
         process.join()
-    return took, workers
+    assert process.exitcode in (0, -signal.SIGKILL)
+
+
+def gaps_between_ticks(forks, *job):
+    times = []
+    with running(forks, *job) as (_, ticks), suppress(EOFError):
+        while True:
+            times.append(ticks.recv())
+    return [later - earlier for earlier, later in pairwise(times)]
+
+
+def kill_at_random(forks, chance, gaps, *job):
+    """At any time after any tick, so that kills spread over the turn on a busy machine too. Returns its workers."""
+    tick, share, workers = chance.randrange(len(gaps)), chance.random(), []
+    with running(forks, *job) as (process, ticks), suppress(EOFError, psutil.NoSuchProcess):
+        for _ in range(tick + 1):
+            ticks.recv()
+        time.sleep(gaps[tick] * share)
+        victim = psutil.Process(process.pid)
+        victim.suspend()  # Listing its workers takes longer than the turn.
+        workers = victim.children(recursive=True)
+        process.kill()
+    return workers
+
+
+def has_ended(agent, thread):
+    with suppress(UsageError):
+        return any(turn.status == "answered" for turn in agent.thread(thread).turns)
 
 
 def finished_steps(agent, endpoint, thread, question):
@@ -57,25 +80,24 @@ def finished_steps(agent, endpoint, thread, question):
     return max(shown, default=0)
 
 
-@pytest.mark.parametrize(("plan", "kills"), [(with_a_user_tool, 70), (with_python_cells, 30)])
-def test_a_hundred_kills_at_random_moments(forks, options, endpoint, home, plan, kills):
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("plan", [with_a_user_tool, with_python_cells])
+def test_a_hundred_kills_at_random_moments(forks, options, endpoint, home, plan, seed):
     def ledger_of(question):
         thread = question.split()[1]
         files = home / "threads" / thread / "workspace" / "files" if plan is with_python_cells else home.parent
         return files / f"{thread}.ledger"
 
     endpoint.otherwise = load.following(lambda question: plan(ledger_of(question)))
-    chance, orphans, cut_at = random.Random(9), [], []
-    run_for(forks, None, options, "first", "Job first")  # Pays for all that is done once.
-    lasts, _ = run_for(forks, None, options, "timed", "Job timed")
+    chance, orphans, cut_at = random.Random(seed), [], []
+    gaps_between_ticks(forks, options, "first", "Job first")  # Pays for all that is done once.
+    gaps = gaps_between_ticks(forks, options, "timed", "Job timed")
     with load.open_agent(options) as agent:
         for thread in (f"t{number}" for number in count()):
             question, frozen = f"Job {thread}", {}
-            for attempt in range(2):  # The run that resumes is killed too.
-                took, workers = run_for(forks, chance.uniform(0, lasts / (1 + attempt)), options, thread, question)
-                orphans += workers
-                if took is not None:
-                    lasts = lasts if attempt else took
+            for stretch in (gaps, gaps[: len(gaps) // 2]):  # The run that resumes is killed too.
+                orphans += kill_at_random(forks, chance, stretch, options, thread, question)
+                if has_ended(agent, thread):  # Too late to count.
                     break
                 cut_at.append(finished := finished_steps(agent, endpoint, thread, question))
                 ran = load.entries(ledger_of(question))
@@ -88,7 +110,7 @@ def test_a_hundred_kills_at_random_moments(forks, options, endpoint, home, plan,
             ran = load.entries(ledger_of(question))
             assert ran == sorted(ran) and set(ran) == {1, 2, 3, 4}
             assert {step: ran.count(step) for step in frozen} == frozen
-            if len(cut_at) >= kills:
+            if len(cut_at) >= KILLS_A_CASE:
                 break
         assert {thread.status for thread in agent.threads()} == {"answered"}
     assert len(set(cut_at)) >= 3, "the kills did not spread over the turn"

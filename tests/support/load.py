@@ -57,13 +57,13 @@ def open_agent(options):
     return IQueryAgent(**{"model": "scripted", "tools": [tally], **options})
 
 
-def carry_on(agent, thread, question):
+def carry_on(agent, thread, question, on_event=None):
     """What a user does after a crash: resume, and ask again only where the question was never taken."""
     with suppress(UsageError):
-        turn = agent.resume(thread)
+        turn = agent.resume(thread, on_event=on_event)
         if turn.question == question:
             return turn
-    return agent.ask(question, thread)
+    return agent.ask(question, thread, on_event=on_event)
 
 
 def approve_all(agent, turn):
@@ -73,12 +73,16 @@ def approve_all(agent, turn):
 
 
 def run_turn(options, thread, question, parent):
-    """Tell the parent when the turn begins, and how long it took."""
-    with open_agent(options) as agent:
-        parent.send("beginning")
-        started = time.monotonic()
-        carry_on(agent, thread, question)
-        parent.send(time.monotonic() - started)
+    """Tell the parent the time as the turn begins, at each of its events, and as it ends."""
+
+    def tick(event=None):
+        parent.send(time.monotonic())
+
+    with open_agent({**options, "stream": False}) as agent:
+        tick()
+        carry_on(agent, thread, question, on_event=tick)
+        tick()
+        parent.close()
 
 
 def die_at(options, thread, question, node, moment):
