@@ -21,8 +21,8 @@ from iquery.models.builtin.query import (
 
 
 class Describer:
-    def __init__(self, domain: Domain, say: Voice, *, qualify: bool = False) -> None:
-        self.domain, self.say, self.qualify = domain, say, qualify
+    def __init__(self, domain: Domain, say: Voice, *, qualify: bool = False, noun: str = "") -> None:
+        self.domain, self.say, self.qualify, self.noun = domain, say, qualify, noun
 
     def request(self, request: Request) -> str:
         say, query = self.say, request.query
@@ -88,7 +88,7 @@ class Describer:
                 else self.say("measure.share_of_all")
             )
         if not isinstance(item.of, Field):
-            return self.say("measure.count")
+            return self.say("measure.count_of", noun=self.noun) if self.noun else self.say("measure.count")
         return self.say(f"measure.{'distinct' if item.function == 'count' else item.function}", of=self.value(item.of))
 
     def all_of(self, conditions: Iterable[Condition]) -> str:

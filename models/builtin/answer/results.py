@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from iquery.models.builtin.answer import charts
+from iquery.models.builtin.answer.reading import Describer
 from iquery.models.builtin.answer.voice import Voice, capitalized, code, escaped, figure, paragraphs
 from iquery.models.builtin.answer.work import Desk, Move, Work
 from iquery.models.builtin.query import Field, Measure, Query, Request
@@ -76,7 +77,7 @@ def _cell(value: Any, output: Field | Measure) -> str:
 
 
 def _sentence(query: Query, noun: str, step: Step, rows: Sequence[Sequence[str]], desk: Desk) -> str:
-    say, describe, first = desk.say, desk.describe, rows[0]
+    say, describe, first = desk.say, Describer(desk.domain, desk.say, noun=escaped(noun)), rows[0]
     names = [position for position, output in enumerate(query.outputs) if isinstance(output, Field)]
     if not names:
         if len(first) == 1 and query.measures[0].function == "count":

@@ -23,6 +23,8 @@ def column_test(scope: Scope, table: Maybe, left: Symbol, denial: Maybe, test: S
         stands_apart |= test.after("at") and test.value.is_bare
         stands_apart |= bool(following and following.kind == "table" and not following.lead)  # above 5 items
     compare = None if stands_apart else tested(scope, left.value, test.value)
+    if not compare and not stands_apart and test.value.field and left.field and scope.domain.is_time(left.field):
+        raise Unreadable(words=test.text)  # The date was said of this column, and linked to another.
     is_repeated = following and following.value == left.value
     return present(table, stated(left, compare, denial), None if is_repeated else following) if compare else None
 
@@ -70,12 +72,6 @@ def matches(scope: Scope, column: Symbol, denial: Maybe, word: Symbol, text: Sym
     """name contains 'a'"""
     compare = Compare(column.value, word.value, (text.value,))
     return [stated(column, compare, denial)] if column.value.role == "text" else None
-
-
-@rule("column text match")
-def matches_after(scope: Scope, column: Symbol, text: Symbol, word: Symbol) -> Result:
-    """名称以“甲”开头"""
-    return matches(scope, column, None, word, text)
 
 
 @rule("match? text column")

@@ -110,7 +110,7 @@ def best_after(scope: Scope, measured: Symbol, word: Symbol) -> Result:
     if word.value not in ("min", "max") or not (scope.head_last or word.after("be")):
         return None
     inner = measured.value if measured.kind == "measure" else word.kind == "most" and count_of(scope, measured)
-    return [measured.becomes("pick", Measure(word.value, inner))] if inner else None
+    return [measured.becomes("pick", Measure(word.value, inner)).counting(measured)] if inner else None
 
 
 @rule("aggregate|most condition* distinct? measure|table|rows|column")
@@ -122,6 +122,7 @@ def best_before(scope: Scope, word: Symbol, between: list[Symbol], distinct: May
     if (word.value, inner.function) in (("sum", "count"), ("avg", "share")):
         return [*between, measured.led_by(*word.lead)]
     word = word.led_by(*word.lead, "distinct") if distinct or measured.after("distinct") else word
+    word = word.counting(measured)
     return [word.becomes("pick", Measure(word.value, inner)), *between] if word.value in ("min", "max") else None
 
 

@@ -50,7 +50,7 @@ class Symbol:
         return replace(self, lead=frozenset(kinds))
 
     def counting(self, counted: "Symbol") -> "Symbol":
-        return replace(self, noun=counted.text)
+        return replace(self, noun=counted.noun if counted.kind == "measure" else counted.text)
 
     def after(self, *kinds: str) -> bool:
         return not self.lead.isdisjoint(kinds)

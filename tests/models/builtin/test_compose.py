@@ -98,6 +98,27 @@ def test_two_keys_to_one_table_are_two_readings_unless_one_is_named():
     assert query_of(dataset, "How many trips with finish Bath?").hops[0].columns == ("finish_id",)
 
 
+STAFF = """
+CREATE TABLE clerk (id INT PRIMARY KEY, name TEXT, post TEXT, birth_date DATE, hire_date DATE);
+INSERT INTO clerk VALUES (1, 'Al', 'Night Porter', '1980-01-01', '2001-05-05'),
+    (2, 'Bea', 'Night Porter', '1990-01-01', '2009-05-05');
+CREATE TABLE stay (clerk_id INT REFERENCES clerk (id), room TEXT, total INT);
+INSERT INTO stay VALUES (1, 'East', 5), (1, 'East', 7)
+"""
+
+
+def test_a_date_belongs_to_the_column_before_it():
+    (condition,) = query_of(opened(sqlite_file(STAFF)), "Which clerks were hired after 2002?").conditions
+    assert (condition.left.column, condition.op, condition.values) == ("hire_date", ">=", ("2003-01-01",))
+
+
+def test_part_of_a_value_brings_in_no_other_table():
+    dataset = opened(sqlite_file(STAFF))
+    assert query_of(dataset, "How many night clerks?").conditions[0].values == ("Night Porter",)
+    with pytest.raises(Unreadable):
+        readings(dataset, "total nights by room")
+
+
 @pytest.mark.parametrize(
     ("first", "follow_up", "in_full"),
     [
@@ -116,9 +137,10 @@ def test_a_follow_up_means_the_changed_question(dataset, first, follow_up, in_fu
     assert query_of(dataset, follow_up, readings(dataset, first)[0]) == query_of(dataset, in_full)
 
 
-WORDS = st.sampled_from(
-    ["how many", "average", "highest", "most", "top", "2", "2020", "above", "not", "and", "or", "by", "each", "with", "of", "who", "sorted", "percentage", "rate", "between", "books", "authors", "readers", "loans", "pages", "price", "genre", "age", "name", "in print", "month", "first", "missing", "chart", "distribution", "多少", "的", "各", "最多", "平均", "没有", "图书", "页数", "以上"]
-)
+VOCABULARY = """how many, average, highest, most, top, 2, 2020, above, not, and, or, by, each, with, of, who, sorted,
+percentage, between, books, authors, readers, loans, pages, price, genre, age, name, in print, month, first, missing,
+rate, chart, distribution, 多少, 的, 各, 最多, 平均, 没有, 图书, 页数, 以上"""
+WORDS = st.sampled_from([word.strip() for word in VOCABULARY.split(",")])
 
 
 @given(st.lists(WORDS, max_size=4), st.lists(WORDS, max_size=4))

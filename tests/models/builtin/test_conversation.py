@@ -52,7 +52,10 @@ def test_the_answer_is_in_the_language_of_the_question(librarian):
     assert answer_of(librarian().ask("犯罪图书有多少？")).startswith("符合条件的图书数量为 **3**。")
 
 
-def test_a_tie_is_told(librarian):
+def test_a_ranking_names_the_winner_and_tells_of_a_tie(librarian):
+    assert "**Ada Quill** comes first: the number of books is 3." in answer_of(
+        librarian().ask("Which author has the most books?")
+    )
     assert "a tie of 2" in answer_of(librarian().ask("Which genre is least common?"))
 
 

@@ -102,13 +102,16 @@ def test_a_very_long_question_is_refused(domain):
         link("books " * 100_000, domain, head_last=False)
 
 
-def test_the_chinese_splitter_is_loaded_only_for_chinese():
+def test_the_chinese_splitter_is_loaded_only_for_chinese(on_sqlite):
     script = (
-        "import sys; from iquery.data.dataset import open_dataset; from iquery.models.builtin import example_questions\n"
-        "data = open_dataset()\n"
+        "import sys; from iquery.data.dataset import open_dataset\n"
+        "from iquery.models.builtin import example_questions\n"
+        "data = open_dataset(sys.argv[1], [sys.argv[2]])\n"
         "for language in ('en', 'zh'): print(len(example_questions(data, language)), 'rjieba' in sys.modules)"
     )
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        [sys.executable, "-c", script, *on_sqlite[:2]], capture_output=True, text=True, check=True
+    ).stdout
     assert printed.split() == ["4", "False", "4", "True"]
 
 
