@@ -17,6 +17,7 @@ from iquery.errors import ToolError, UsageError
 from iquery.events import Listener, listening
 from iquery.graph import build_graph
 from iquery.graph.durable import standing_of
+from iquery.graph.store import checked_thread_id
 from iquery.models.model import default_model_name
 from iquery.nodes.decisions import read_decision
 from iquery.nodes.record import stored_turn, whole_turn
@@ -75,7 +76,7 @@ class IQueryAgent:
         self.model_name: str | None = None  # Stands in for `model`, from the next model call on.
         self.thread_id = _new_thread_id()
         self._used_threads: set[str] = set()
-        self._opening = list(messages or ())
+        self._opening = [messages] if isinstance(messages, str) else list(messages or ())
         self.project = Project(project, self.settings.home) if project is not None else None
         if self.project:
             self._services.project = self.project.place()
@@ -95,7 +96,7 @@ class IQueryAgent:
 
     def ask(self, question: str, thread_id: str | None = None, *, on_event: Listener | None = None) -> Turn:
         """Run one turn, up to its end or its first pause. The thread becomes the agent's current one."""
-        thread_id = self.thread_id if thread_id is None else str(thread_id)
+        thread_id = self._named(thread_id)
         opening = {"messages": self._opening} if self._opening and not self._store.thread(thread_id) else {}
         return self._run({"question": question or " ", **opening}, thread_id, on_event)
 
@@ -110,7 +111,7 @@ class IQueryAgent:
         on_event: Listener | None = None,
     ) -> Turn:
         """Answer a pause. With no decision: return what waits, or carry on after a failure or a crash."""
-        thread_id = self.thread_id if thread_id is None else str(thread_id)
+        thread_id = self._named(thread_id)
         snapshot = self.graph.get_state(_config(thread_id))
         standing = standing_of(snapshot)
         if decision is None:
@@ -122,6 +123,8 @@ class IQueryAgent:
             pending = Pending.from_dict(snapshot.values["pending"])
             value = {**value, "id": pause_id or value.get("id") or pending.id}
             read_decision(value, pending)  # The graph would ask again; a caller is better served by an error.
+        else:  # Refused, even should another run reach a pause before this one takes the thread.
+            value = {**value, "id": "none"}
         return self._run(Command(resume=value), thread_id, on_event)
 
     def sql(self, query: str, source: str | None = None) -> Step:
@@ -181,7 +184,8 @@ class IQueryAgent:
         snapshot = self.graph.get_state(_config(thread.id))
         if "turn" in snapshot.values:
             latest = self._latest_turn(snapshot, thread.id)
-            turns[latest.number] = latest
+            # Later turns are on a branch that the graph has left, by going back to an earlier checkpoint.
+            turns = {number: turn for number, turn in turns.items() if number < latest.number} | {latest.number: latest}
             thread.status = "waiting" if latest.pending else thread.status
         thread.turns = [turns[number] for number in sorted(turns)]
         for turn in thread.turns[:-1]:
@@ -239,21 +243,33 @@ class IQueryAgent:
             raise
         turn = whole_turn(stored_turn(state, thread_id), self._services.folder(thread_id))
         if name := state["source"]["project"]:
-            Project(name, self.settings.home).keep(state["source"], turn)
+            self._keep(Project(name, self.settings.home), state["source"], turn, asked=isinstance(given, dict))
         return turn
+
+    def _keep(self, project: Project, place: Place, turn: Turn, *, asked: bool) -> None:
+        # Going on with an old thread must not take the project back to that thread's source.
+        if not project.exists or (asked and (turn.number == 1 or self._services.db or self._services.dictionary)):
+            project.remember(place)
+        if turn.number > 1 and project.lacks(turn.thread_id, turn.number - 1):
+            for earlier in self.thread(turn.thread_id).turns[:-1]:
+                if project.lacks(turn.thread_id, earlier.number):
+                    project.keep(earlier)
+        project.keep(turn)
 
     def _latest_turn(self, snapshot: StateSnapshot, thread_id: str) -> Turn:
         return whole_turn(stored_turn(cast(State, snapshot.values), thread_id), self._services.folder(thread_id))
 
+    def _named(self, thread_id: str | None) -> str:
+        return checked_thread_id(str(self.thread_id if thread_id is None else thread_id))
+
     def _known(self, thread_id: str | None) -> Thread:
-        thread_id = self.thread_id if thread_id is None else str(thread_id)
-        thread = self._store.thread(thread_id) if thread_id.isprintable() else None
-        if thread is None:
+        thread_id = self._named(thread_id)
+        if (thread := self._store.thread(thread_id)) is None:
             raise UsageError(f"There is no thread {thread_id!r}. `iquery threads` lists them.")
         return thread
 
     def _place(self, thread_id: str | None) -> Place:
-        return self._services.locate(self._store.place(thread_id or self.thread_id))
+        return self._services.locate(self._store.place(self._named(thread_id)))
 
     def _bench(self, thread_id: str | None) -> Workbench:
         return self._services.bench(self._place(thread_id), fresh=True)

@@ -30,16 +30,29 @@ class Project:
     def folder(self) -> Path:
         return self.home / "projects" / folder_name(self.name)
 
+    @property
+    def exists(self) -> bool:
+        return self._source_file.exists()
+
     def place(self) -> "Place":
         """The source that it remembers. A new project remembers none."""
-        stored = self._read(self.folder / "project.json") if (self.folder / "project.json").exists() else {}
+        stored = self._read(self._source_file) if self.exists else {}
         db, dictionary, reading = stored.get("db", []), stored.get("dictionary", []), stored.get("reading", {})
+        if not (isinstance(db, list) and isinstance(dictionary, list) and isinstance(reading, dict)):
+            raise SetupError(f'In {self._source_file}, "db" and "dictionary" must be lists, and "reading" an object.')
         return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading}
 
-    def keep(self, place: "Place", turn: Turn) -> None:
-        if place != self.place() or not self.folder.exists():
-            self._write(self.folder / "project.json", {**place})
-        self._write(self._thread_folder(turn.thread_id) / f"turn-{turn.number:04}.json", turn.to_dict())
+    def remember(self, place: "Place") -> None:
+        if not self.exists or place != self.place():
+            self._write(self._source_file, {**place})
+
+    def keep(self, turn: Turn) -> None:
+        self._write(self._turn_file(turn.thread_id, turn.number), turn.to_dict())
+
+    def lacks(self, thread_id: str, number: int) -> bool:
+        """Whether it has yet to hear how that turn ended, as when a new question has cancelled its pause."""
+        record = self._turn_file(thread_id, number)
+        return not record.exists() or self._read(record).get("status") == "waiting"
 
     def keep_report(self, thread: Thread, report: Path) -> None:
         copy = self.folder / "reports" / folder_name(thread.id) / report.name
@@ -62,6 +75,13 @@ class Project:
             if sum(map(len, lines)) > _FINDINGS_CHARS:
                 break
         return "\n".join([f"Earlier findings of the project {self.name}:", *lines]) if lines else ""
+
+    @property
+    def _source_file(self) -> Path:
+        return self.folder / "project.json"
+
+    def _turn_file(self, thread_id: str, number: int) -> Path:
+        return self._thread_folder(thread_id) / f"turn-{number:04}.json"
 
     def _thread_folder(self, thread_id: str) -> Path:
         return self.folder / "threads" / folder_name(thread_id)

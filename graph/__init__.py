@@ -33,11 +33,13 @@ def build_graph(
     """The graph, with durable threads. Nothing is read or opened until it runs. Other keywords are settings."""
     with importing():
         from iquery.graph.durable import compile_durable
+        from iquery.models.model import check_model
         from iquery.nodes.services import Services
         from iquery.settings import Settings
 
     if unknown := set(settings) - set(Settings.model_fields):
         raise UsageError(f"There is no argument or setting named {min(unknown)!r}. docs/settings.md lists them.")
+    check_model(model)
     services = Services(_listed(db), _listed(dictionary), model, _listed(tools), _listed(documents), learn, settings)
     return compile_durable(services, checkpointer)
 

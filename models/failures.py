@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from iquery.errors import ContextTooLong, ModelError
+from iquery.models.storable import whole_characters
 from iquery.secrets import redact
 from iquery.text import one_line, shorten
 
@@ -27,7 +28,7 @@ def diagnose(error: Exception, model: str) -> Failure:
     status = getattr(error, "status_code", None)
     body = getattr(error, "body", None)
     said = body.get("message") if isinstance(body, dict) else None
-    detail = shorten(one_line(redact(str(said or error))), 300).rstrip(".")
+    detail = shorten(one_line(redact(whole_characters(str(said or error)))), 300).rstrip(".")
     code = str(getattr(error, "code", None) or "")
     kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
 

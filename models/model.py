@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 
+from iquery.errors import UsageError
 from iquery.events import Event, emit, is_heard
 from iquery.models.failures import diagnose
 from iquery.models.replies import Reply, tidy
@@ -28,6 +29,11 @@ log = logging.getLogger("iquery")
 
 def default_model_name(settings: Settings) -> str:
     return settings.model or (DEFAULT_HOSTED_MODEL if settings.api_key else BUILTIN)
+
+
+def check_model(model: object) -> None:
+    if not (model is None or hasattr(model, "bind_tools") or (isinstance(model, str) and model.isprintable())):
+        raise UsageError(f"The model must be a name, or a LangChain chat model; {ascii(model)[:60]} is neither.")
 
 
 def name_of(model: "str | BaseChatModel") -> str:

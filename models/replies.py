@@ -8,6 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from iquery.models.storable import UNSTORABLE, is_storable, whole_characters
 from iquery.records import Json
 from iquery.text import shorten
 
@@ -41,7 +42,7 @@ def without_thinking(text: str) -> str:
 
 
 def tidy(message: AIMessage, tool_names: Collection[str]) -> Reply:
-    raw = str(message.text) or message.additional_kwargs.get("refusal") or ""
+    raw = _text(str(message.text) or message.additional_kwargs.get("refusal"))
     text, calls = without_thinking(raw), _declared_calls(message)
     if not calls:
         text, calls = _calls_in_text(text, tool_names)
@@ -53,10 +54,14 @@ def tidy(message: AIMessage, tool_names: Collection[str]) -> Reply:
         text,
         calls,
         thinking="\n".join("".join(parts).strip() for parts in _THINKING.findall(raw)).strip(),
-        reasoning_content=message.additional_kwargs.get("reasoning_content", ""),
+        reasoning_content=_text(message.additional_kwargs.get("reasoning_content")),
         cut_off=cut_off,
         tokens=(usage["input_tokens"], usage["output_tokens"]) if usage else None,
     )
+
+
+def _text(sent: object) -> str:
+    return whole_characters(sent) if isinstance(sent, str) else ""
 
 
 def _declared_calls(message: AIMessage) -> list[ProposedCall]:
@@ -71,11 +76,13 @@ def _call(name: Any, arguments: Any, call_id: str | None = None) -> ProposedCall
     parsed = arguments or {}
     for _ in range(2):  # Some servers encode the arguments twice.
         parsed = _json(parsed) if isinstance(parsed, str) else parsed
-    call = ProposedCall(re.sub(r"[^\w-]", "_", str(name or "unnamed"), flags=re.ASCII)[:64], {}, call_id or "")
-    if isinstance(parsed, dict):
-        call.args = parsed
+    call = ProposedCall(re.sub(r"[^\w-]", "_", str(name or "unnamed"), flags=re.ASCII)[:64], {}, _text(call_id))
+    if not isinstance(parsed, dict):
+        call.fault = f"The arguments are not a valid JSON object: {shorten(_text(str(arguments)), 300)}"
+    elif not is_storable(parsed):
+        call.fault = f"The arguments hold {UNSTORABLE}."
     else:
-        call.fault = f"The arguments are not a valid JSON object: {shorten(str(arguments), 300)}"
+        call.args = parsed
     return call
 
 
@@ -112,5 +119,5 @@ def _broken_call(body: str) -> ProposedCall:
 def _json(text: str) -> Any:
     try:
         return json.loads(text, strict=False)  # Models put real line breaks inside strings.
-    except ValueError:
+    except (ValueError, RecursionError):
         return None

@@ -27,7 +27,8 @@ def answer(state: State, run: Run) -> Update:
     text = str(reply.text)
     if flaw := "cut_off" if reply.additional_kwargs.get("cut_off") else None if text else "empty_reply":
         if flaw in state["sent_back"]:
-            return {**failure(state, _UNUSABLE[flaw], retry_at="reason"), "notes": noted(state, ("draft", text))}
+            before: State = {**state, "messages": state["messages"][:-1]}  # A retry must not end on the bad reply.
+            return {**failure(before, _UNUSABLE[flaw], retry_at="reason"), "notes": noted(state, ("draft", text))}
         return _send_back(state, flaw, prompt(flaw))
 
     checked = checked_figures(text, state, run)

@@ -3,24 +3,33 @@
 from langchain_core.messages import ToolCall, ToolMessage
 
 from iquery.errors import SetupError
-from iquery.events import Event, emit, report_progress
+from iquery.events import Event, emit, is_heard, report_progress
 from iquery.nodes.budget import step_limit
-from iquery.nodes.conversation import as_call, current_turn, fault_of, last_reply, open_calls, result_message
+from iquery.nodes.conversation import (
+    as_call,
+    current_turn,
+    fault_of,
+    last_reply,
+    latest_results,
+    open_calls,
+    result_message,
+)
 from iquery.nodes.plans import step_named_in
 from iquery.nodes.record import failure, spent
 from iquery.nodes.run import Run
 from iquery.nodes.state import State, Update
-from iquery.nodes.steps import stow
+from iquery.nodes.steps import stow, unstow
 from iquery.records import Call, Step
 from iquery.tools.tool import ToolContext
 from iquery.tools.toolbox import failed_step, refused_step, step_of_error
 
 
 def call_tool(state: State, run: Run) -> Update:
+    announce_last_result(state, run)
     made = open_calls(state["messages"])[0]
     call, position, plan_step = as_call(made), len(state["steps"]), _plan_step(state)
     step_id = f"{state['turn']['id']}-{position + 1}"
-    heading = f"Step {plan_step} of {len(state['plan'])}: {state['plan'][plan_step - 1]}" if plan_step else ""
+    heading = _heading(state, plan_step)
     emit(Event("step_started", heading, step=Step(call.tool, call.args, id=step_id, plan_step=plan_step)))
 
     bench = run.services.bench(state["source"])
@@ -34,8 +43,20 @@ def call_tool(state: State, run: Run) -> Update:
         told = f"The user edited this call before it ran.\n{step.output}" if edited else step.output
         update = {"messages": [result_message(made, told, step=position)]}
     step.id, step.plan_step = step_id, plan_step
-    emit(Event("step_finished", heading, step=step))
+    if "retry" in update:  # No later node announces it.
+        emit(Event("step_finished", heading, step=step))
     return {**update, "steps": [*state["steps"], stow(step, run.folder)], "usage": spent(state, step.seconds)}
+
+
+def announce_last_result(state: State, run: Run) -> None:
+    """Left to the node after the call, when the step is stored: a listener that stops the turn must not lose it."""
+    if is_heard() and latest_results(state["messages"]):
+        step = unstow(state["steps"][state["messages"][-1].additional_kwargs["step"]], run.folder)
+        emit(Event("step_finished", _heading(state, step.plan_step), step=step))
+
+
+def _heading(state: State, plan_step: int | None) -> str:
+    return f"Step {plan_step} of {len(state['plan'])}: {state['plan'][plan_step - 1]}" if plan_step else ""
 
 
 def _without_running(state: State, run: Run, made: ToolCall) -> Step | None:

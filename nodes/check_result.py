@@ -1,12 +1,14 @@
 """Failed, suspect or sound: by the steps' status and findings, never by words in their output."""
 
 from iquery.nodes.budget import out_of_retries, out_of_steps
+from iquery.nodes.call_tool import announce_last_result
 from iquery.nodes.conversation import latest_results
 from iquery.nodes.run import Run
 from iquery.nodes.state import State, Update
 
 
 def check_result(state: State, run: Run) -> Update:
+    announce_last_result(state, run)
     steps = [state["steps"][result.additional_kwargs["step"]] for result in latest_results(state["messages"])]
     if all(step["status"] == "ok" for step in steps):
         return {"verdict": "suspect" if any(step["warnings"] for step in steps) else "sound", "failures_in_a_row": 0}

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from typing import cast
 
 from langchain_core.messages import AnyMessage
-from langgraph.graph.message import add_messages
+from langgraph.graph.message import Messages, add_messages
 
 from iquery.errors import ContextTooLong, ModelError
 from iquery.events import report_progress
@@ -18,7 +19,7 @@ from iquery.nodes.plans import plan_in_text
 from iquery.nodes.record import failure, noted, spent
 from iquery.nodes.request import builtin_request, fitted_request
 from iquery.nodes.run import Run
-from iquery.nodes.state import ModelChoice, ModelNode, State, Update
+from iquery.nodes.state import ModelChoice, ModelNode, Modes, State, Update
 from iquery.prompts import prompt
 from iquery.records import Json
 
@@ -29,8 +30,15 @@ def consult(
     state: State, run: Run, node: ModelNode, instruction: Sequence[AnyMessage] = (), *, stage: str | None = None
 ) -> Update:
     """`instruction` joins the conversation only if the call succeeds. A `stage` of debugging has no tools."""
-    update: Update = {"caller": node, "decision": None, **chosen_model(state, run), **_added_gates(state, run)}
-    messages = add_messages([*state["messages"]], [*instruction]) if instruction else state["messages"]
+    update: Update = {
+        "caller": node,
+        "decision": None,
+        **chosen_model(state, run),
+    }
+    if (modes := with_added_gates(state["modes"], run)) != state["modes"]:
+        update["modes"] = modes
+    known, added = cast(Messages, state["messages"]), cast(Messages, list(instruction))
+    messages = add_messages(known, added) if instruction else known
     asking: State = {**state, **update, "messages": messages}  # type: ignore[typeddict-item]
     planning = node == "decompose"
     tools = [] if stage else run.services.bench(state["source"]).toolbox.schemas(planning=planning)
@@ -66,10 +74,10 @@ def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
     }
 
 
-def _added_gates(state: State, run: Run) -> Update:
+def with_added_gates(modes: Modes, run: Run) -> Modes:
     """A resumed turn keeps its modes. It may gain a gate, and never loses one."""
-    added = {mode: True for mode in ("developer", "confirm") if getattr(run.context, mode)}
-    return {} if added.items() <= state["modes"].items() else {"modes": {**state["modes"], **added}}
+    developer, confirm = bool(run.context.developer), bool(run.context.confirm)
+    return {**modes, "developer": modes["developer"] or developer, "confirm": modes["confirm"] or confirm}
 
 
 def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:

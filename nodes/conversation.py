@@ -6,9 +6,11 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, RemoveMessage, ToolCall, ToolMessage
 
+from iquery.models.storable import whole_characters
 from iquery.records import Call
 
 TAG = "iquery"  # A key of `additional_kwargs`, which is never sent to the endpoint.
+LONGEST_QUESTION = 100_000
 
 
 def new_id() -> str:
@@ -97,8 +99,12 @@ def adopt(supplied: Sequence[AnyMessage]) -> list[AnyMessage]:
         if isinstance(message, AIMessage):
             calls = [call for call in message.tool_calls if call["id"] in results]
             if calls or message.text:
-                adopted.append(model_message(str(message.text), calls))
-                adopted += [result_message(call, str(results[str(call["id"])].text)) for call in calls]
+                adopted.append(model_message(_text_of(message), calls))
+                adopted += [result_message(call, _text_of(results[str(call["id"])])) for call in calls]
         elif not isinstance(message, ToolMessage):
-            adopted.append(user_message("question" if message.type == "human" else "instruction", str(message.text)))
+            adopted.append(user_message("question" if message.type == "human" else "instruction", _text_of(message)))
     return adopted
+
+
+def _text_of(message: AnyMessage) -> str:
+    return whole_characters(str(message.text))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from iquery.errors import DecisionRefused
+from iquery.models.storable import UNSTORABLE, is_storable
+from iquery.nodes.conversation import LONGEST_QUESTION
 from iquery.records import Call, Json, PauseKind, Pending
 
 DECISIONS: dict[PauseKind, list[str]] = {
@@ -32,8 +34,14 @@ class Decision:
     edits: dict[int, Json] = field(default_factory=dict)  # New arguments, by position among the calls that wait.
 
 
+def check_storable(value: Any) -> None:
+    if not is_storable(value):
+        raise DecisionRefused(f"A decision is plain JSON, and this one is not: it may hold {UNSTORABLE}.")
+
+
 def read_decision(value: Any, pending: Pending) -> Decision:
     """`value` is a decision's name, {"type", "message", "call", "id"}, or the reply of LangChain's middleware."""
+    check_storable(value)
     if isinstance(value, str):
         is_reply = pending.kind == "clarification" and value.strip().lower() not in _KNOWN
         value = {"type": "reply", "message": value} if is_reply else {"type": value}
@@ -50,6 +58,8 @@ def read_decision(value: Any, pending: Pending) -> Decision:
         raise _unfit(repr(value.get("type")), pending)
     if kind in NEEDS_TEXT and not (isinstance(text, str) and text.strip()):
         raise DecisionRefused(f"'{kind}' needs text: {NEEDS_TEXT[kind]}.")
+    if kind in NEEDS_TEXT and len(text) > LONGEST_QUESTION:
+        raise DecisionRefused(f"The text of '{kind}' is longer than {LONGEST_QUESTION:,} characters. Shorten it.")
     if kind == "approve" and (text or value.get("call") is not None):
         raise DecisionRefused("'approve' accepts all that was shown, as it stands. To change it, use edit or revise.")
     if kind == "edit" and pending.kind == "code":
@@ -94,6 +104,7 @@ def _edited_args(call: Call, text: str) -> Json:
         args = None
     if not isinstance(args, dict):
         raise DecisionRefused(f"To edit a call of {call.tool}, give its arguments as a JSON object.")
+    check_storable(args)
     return args
 
 

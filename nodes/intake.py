@@ -15,9 +15,10 @@ from iquery.errors import ModelError, UsageError
 from iquery.events import Event, emit, report_progress
 from iquery.models.model import BUILTIN, DEFAULT_CONTEXT_TOKENS
 from iquery.models.replies import ProposedCall, Reply
+from iquery.models.storable import whole_characters
 from iquery.models.tokens import fits
-from iquery.nodes.consult import chosen_model
-from iquery.nodes.conversation import adopt, changes, new_id, split_turns, tag_of, user_message
+from iquery.nodes.consult import chosen_model, with_added_gates
+from iquery.nodes.conversation import LONGEST_QUESTION, adopt, changes, new_id, split_turns, tag_of, user_message
 from iquery.nodes.dispatch import dispatch
 from iquery.nodes.memory import Memory, condensed_turn
 from iquery.nodes.record import spent, stored_turn
@@ -29,7 +30,6 @@ from iquery.records import Usage
 from iquery.text import one_line, shorten
 from iquery.tools.python import workspace_summary
 
-LONGEST_QUESTION = 100_000
 _ROOM_FOR_THE_TURN = 0.15
 
 
@@ -42,12 +42,13 @@ def intake(state: State, run: Run) -> Update:
         place = run.services.locate(state.get("source"))
     bench = run.services.bench(place, fresh=not asked_with)
     report_progress("Reading the schema")
-    instead = state.get("decision") == "ask" and not state["closed"]  # Asked at a pause: its modes and model stay.
+    # A question that was asked at a pause keeps that turn's modes and model.
+    instead = not asked_with and state.get("decision") == "ask" and not state["closed"]
 
     history, notices = _close_last_turn(state, run, history)
     history += adopt(supplied)
     found = bench.saved.lookup(question, follow_up=bool(history)) if run.services.learn else Lookup()
-    modes = state["modes"] if instead else _modes(run)
+    modes = with_added_gates(state["modes"], run) if instead else _modes(run)
     saved = None if modes["expert"] else found.exact
     examples = [found.exact, *found.similar] if found.exact and not saved else found.similar
     notices += [*_source_notices(state, run, place), *found.notices]
@@ -84,13 +85,14 @@ def checked_question(question: object) -> str:
         raise UsageError('The question is empty. Ask something, such as "How many rows are there?"')
     if len(question) > LONGEST_QUESTION:
         raise UsageError(f"The question is longer than {LONGEST_QUESTION:,} characters. Shorten it.")
-    return question.strip().encode(errors="replace").decode()  # A shell may pass bytes that are no text.
+    return whole_characters(question.strip())  # A shell may pass bytes that are no text.
 
 
 def _read_input(state: State) -> tuple[str, list[AnyMessage], list[AnyMessage]]:
     """The question, the thread's own messages, and any others that came with the question."""
-    history = [message for message in state["messages"] if tag_of(message)]
-    supplied = [message for message in state["messages"] if not tag_of(message)]
+    begun = "turn" in state  # Until then, even a message with a tag came from some other thread.
+    history = [message for message in state["messages"] if begun and tag_of(message)]
+    supplied = [message for message in state["messages"] if not (begun and tag_of(message))]
     question = state.get("question")
     if not question and supplied and isinstance(supplied[-1], HumanMessage):
         question = str(supplied.pop().text)

@@ -13,6 +13,7 @@ from iquery.data.saved import SavedQueries
 from iquery.errors import SetupError, UsageError
 from iquery.events import report_progress
 from iquery.models.model import BUILTIN, Model, name_of
+from iquery.models.storable import whole_characters
 from iquery.nodes.state import Place
 from iquery.paths import replacing, thread_folder
 from iquery.records import Json
@@ -67,6 +68,11 @@ class Services:
     def model_option(self) -> str | None:
         return name_of(self.model) if self.model else None
 
+    @property
+    def is_in_memory(self) -> bool:
+        """Then it must be opened on the caller's OS thread: SQLAlchemy gives any other an empty database."""
+        return any("memory=" in ref for ref in references([db for db in self.db if not isinstance(db, str | Path)]))
+
     def folder(self, thread_id: str) -> Path:
         return thread_folder(self.settings.home, thread_id)
 
@@ -114,11 +120,14 @@ class Services:
                 bench.models[name] = Model(name, self._chat(name, bench.dataset), self.settings)
             return bench.models[name]
 
+    def read_documents(self) -> str:
+        return whole_characters("\n\n".join(map(_document_text, self.documents)).strip())
+
     def documents_of(self, thread_id: str) -> str:
         """Kept with the thread, so that a later process gives the model the same context."""
         path = self.folder(thread_id) / "documents.md"
         kept = path.read_text(encoding="utf-8") if path.exists() else ""
-        given = "\n\n".join(map(_document_text, self.documents)).strip()
+        given = self.read_documents()
         if given and given != kept:
             with replacing(path) as draft:
                 draft.write_text(given, encoding="utf-8")

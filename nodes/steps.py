@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import zlib
 from pathlib import Path
 
+from iquery.models.storable import is_storable
 from iquery.paths import replacing
 from iquery.records import Json, Step
 from iquery.text import shorten
@@ -14,7 +16,7 @@ _PREVIEW_ROWS = 5
 
 def stow(step: Step, folder: Path) -> Json:
     rows = json.dumps(step.rows, ensure_ascii=False).encode(errors="replace")
-    if len(rows) <= _INLINE_BYTES and _fits_a_checkpoint(step.rows):
+    if len(rows) <= _INLINE_BYTES and is_storable(step.rows):
         return step.to_dict()
     name = f"results/{step.id}.json.gz"
     with replacing(folder / name) as draft:
@@ -28,18 +30,11 @@ def unstow(stored: Json, folder: Path) -> Step:
     if name := stored.get("rows_file"):
         try:
             step.rows = json.loads(gzip.decompress((folder / name).read_bytes()))
-        except FileNotFoundError:  # The thread came from a machine that does not share this folder.
+        except (OSError, EOFError, zlib.error):  # The file is on another machine, or a power cut has damaged it.
             step.truncated = True
     return step
 
 
-def _fits_a_checkpoint(value: object) -> bool:
-    """Checkpoints are MessagePack, whose integers end at 64 bits."""
-    if isinstance(value, list | dict):
-        return all(map(_fits_a_checkpoint, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, int) or -(2**63) <= value < 2**64
-
-
 def _preview(value: object) -> object:
-    small = not isinstance(value, str | list | dict) and _fits_a_checkpoint(value)
+    small = not isinstance(value, str | list | dict) and is_storable(value)
     return value if small else shorten(str(value), 80)

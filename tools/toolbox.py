@@ -34,6 +34,8 @@ class Toolbox:
             names = ", ".join(schema["function"]["name"] for schema in self.schemas(planning=planning))
             return f"There is no tool {call.tool!r}. The tools are: {names}."
         problem = _argument_problem(call.args, tool.parameters)
+        if not problem and tool in STEERING and not str(call.args[name := tool.parameters["required"][0]]).strip():
+            problem = f"{name} is empty"  # The user would be shown nothing.
         return problem and f"The arguments of {call.tool} are wrong: {problem}."
 
     def run(self, call: Call, context: ToolContext) -> Step:

@@ -52,6 +52,12 @@ def test_a_call_in_another_shape_runs(ask, endpoint, reply):
         (call("ask_user", options=["a"]), "'question' is a required property"),
         (call("decline"), "'reason' is a required property"),
         (Reply(sql(PARIS).message, "length"), "cut off"),
+        (call("decline", reason=" "), "reason is empty"),
+        (call("ask_user", question=""), "question is empty"),
+        (call("sql_inter", sql_query=COUNT, limit=10**30), "past 64 bits"),
+        (call("sql_inter", sql_query=COUNT, limit=float("nan")), "NaN"),
+        (call("sql_inter", sql_query="SELECT '\ud83d'"), "broken character"),
+        (calls(("sql_inter", '{"sql_query": ' + "[" * 300 + "]" * 300 + "}")), "nesting"),
     ],
 )
 def test_a_bad_call_is_told_so_and_mended(ask, endpoint, reply, told):
@@ -61,6 +67,24 @@ def test_a_bad_call_is_told_so_and_mended(ask, endpoint, reply, told):
     *_, made, result = endpoint.requests[1]["messages"]
     assert told in result["content"]
     assert isinstance(json.loads(made["tool_calls"][0]["function"]["arguments"]), dict)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [say("Half \ud83d"), say("Half \ud83d", reasoning_content="\ud83d"), Failure(400, "Half \ud83d")],
+    ids=["text", "reasoning", "refusal"],
+)
+def test_half_a_character_is_replaced(ask, endpoint, reply):
+    endpoint.script(reply, say("Yes."))
+    assert "Half \ufffd".encode() in json.dumps(ask().to_dict(), ensure_ascii=False).encode()
+    assert ask().answer == "Yes."
+
+
+def test_a_retry_after_empty_replies_does_not_end_on_one(endpoint, new_agent):
+    agent = new_agent()
+    endpoint.script(say(""), say(""), say("Hello."))
+    agent.ask("Hi")
+    assert (agent.resume().answer, endpoint.requests[-1]["messages"][-1]["role"]) == ("Hello.", "user")
 
 
 def test_json_in_an_answer_is_no_call(ask, endpoint):

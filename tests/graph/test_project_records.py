@@ -1,0 +1,34 @@
+"""What a project's folder holds as its threads go on."""
+
+import json
+
+import pytest
+
+from iquery.errors import SetupError
+from support.endpoint import say, sql
+from support.shop import COUNT, make_shop
+
+
+def test_an_old_thread_does_not_take_the_project_back_to_its_source(endpoint, new_agent, tmp_path):
+    endpoint.otherwise = say("Done.")
+    new_agent(project="p").ask("Hi", "old")
+    new_agent(project="p", db=make_shop(tmp_path / "newer.db")).ask("Hi", "new")
+    new_agent(db=None).ask("Again", "old")
+    assert new_agent(project="p").project.place()["db"] == [str(tmp_path / "newer.db")]
+
+
+def test_a_pause_that_a_new_question_cancels_is_recorded_so(endpoint, new_agent):
+    agent = new_agent(project="p", confirm=True)
+    endpoint.script(sql(COUNT), say("Hello."))
+    agent.ask("How many?")
+    agent.ask("Hi")
+    records = sorted(agent.project.folder.rglob("turn-*.json"))
+    assert [json.loads(record.read_bytes())["status"] for record in records] == ["cancelled", "answered"]
+
+
+def test_a_project_file_of_the_wrong_shape_is_named(new_agent):
+    folder = new_agent(project="p").project.folder
+    folder.mkdir(parents=True)
+    (folder / "project.json").write_text('{"db": "shop.db"}')
+    with pytest.raises(SetupError, match=r"project\.json"):
+        new_agent(project="p")
