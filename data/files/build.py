@@ -72,6 +72,10 @@ def _load_file(bench: Workbench, file: DataFile, stem: str, names: list[str]) ->
             _write(bench, f"loaded.{quoted(name)}", table, readings)
             names.append(name)
             notes += _notes(table, readings, name if sum(t.grid is table.grid for t in tables) > 1 else None)
+    except PermissionError as error:
+        if error.filename != str(file.path):
+            raise
+        raise Unreadable(f"{file.label} cannot be opened ({error.strerror}). Check its permissions.") from None
     except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
         if isinstance(error, OSError) and error.errno:
             raise

@@ -18,7 +18,7 @@ from iquery.events import Progress, no_progress
 from iquery.paths import replacing
 from iquery.settings import Settings
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Raise this with any change to how a file is read, so that no one keeps a copy that was read the old way."""
 
 _UNUSED_SECONDS = 30 * 24 * 3600

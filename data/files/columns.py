@@ -35,6 +35,7 @@ def read_columns(tables: Sequence[Table]) -> list[list[Reading]]:
     findings = [_examine_table(table) for table in tables]
     every = [finding for found in findings for finding in found]
     marks = {f.values.evidence for f in every if isinstance(f.values, Numbers)} - {None}
+    groupings = {f.values.grouping_mark for f in every if isinstance(f.values, Numbers) and not marks}
     orders = {f.values.evidence for f in every if isinstance(f.values, Dates) and f.values.evidence}
     habits = DateHabits({order for order in orders if order}, decimal_comma=marks == {","})
     markers = {marker for finding in every for marker in finding.markers if marker.lower() in WORD_MARKERS}
@@ -44,7 +45,7 @@ def read_columns(tables: Sequence[Table]) -> list[list[Reading]]:
         if values is None:
             return _text(finding.column, markers)
         if isinstance(values, Numbers):
-            values = values.read(_usual_mark(table, marks))
+            values = values.read(_usual_mark(table, marks, groupings))
         elif isinstance(values, Dates):
             values = values.read(habits)
         if finding.markers and values.sql != f"c{finding.column.index}":
@@ -54,7 +55,7 @@ def read_columns(tables: Sequence[Table]) -> list[list[Reading]]:
     return [[read(finding, table) for finding in found] for table, found in zip(tables, findings, strict=True)]
 
 
-def _usual_mark(table: Table, marks: set[str | None]) -> str | None:
+def _usual_mark(table: Table, marks: set[str | None], groupings: set[str | None]) -> str | None:
     """The decimal mark for a column such as 1.234, which could have either."""
     if chosen := table.grid.bench.settings.decimal:
         return chosen
@@ -62,7 +63,9 @@ def _usual_mark(table: Table, marks: set[str | None]) -> str | None:
         return next(iter(marks)) if len(marks) == 1 else None
     # Where the comma marks decimals, spreadsheets separate with semicolons; and Chinese always has a point.
     chinese = any(language_of(name) == "zh" for name in table.columns.values())
-    return "." if table.grid.separator == "," or chinese else None
+    clues = {"."} if table.grid.separator == "," or chinese else set()
+    clues |= {"," if grouping == "." else "." for grouping in groupings if grouping}
+    return clues.pop() if len(clues) == 1 else None
 
 
 def _examine_table(table: Table) -> list[_Finding]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from iquery.data.files.dates import ORDERS, TRAILING_CLOCK, date_parts, to_date
+from iquery.data.files.dates import ORDERS, TRAILING_CLOCK, date_parts, fits_weekday, to_date
 from iquery.data.files.names import literal, shown
 from iquery.data.files.survey import Column, Reading
 from iquery.errors import SetupError
@@ -13,6 +13,8 @@ from iquery.text import language_of
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?)?")
 _BIRTH = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento|出生|生日")
 _DATE_NAME = re.compile(r"\b(date|datum|fecha|dob)\b|日期")
+_EVENT_NAME = re.compile(r"[a-z]{3}ed (on|at)$|^(created|updated|modified|day|date ?time)$|(创建|更新|下单|交易)时间")
+_MONTH_NAME = re.compile(r"\b(month|monat|mois|mes)$|月份")
 _NO_DATE_NAME = re.compile(r"\b(to|by|per|at|on|since|key|id|sk|days|count|number)\b")
 _CLOCK_PARTS = "['noon', 'hour', 'minute', 'second', 'half', 'utc', 'sign', 'zone_hour', 'zone_minute']"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -66,10 +68,21 @@ class Dates:
         if not self._valid or len(self._lines) == _MAX_DAYS:
             return self._unreadable()
         order, remarks = self._order(habits)
+        if self._half_converted(order):
+            remarks.append(
+                "only the dates up to a month's 12th are stored as dates, so the spreadsheet may have swapped "
+                "their day and month; check them against the original"
+            )
         if self._short_years:
             remarks.append(f"two-digit years were read as {self._last_year - 99} to {self._last_year}")
         day = self._lookup_sql(self._valid[order])
         return self._timestamps(day, remarks) if any(self._clocks) else Reading(day, tuple(remarks))
+
+    def _half_converted(self, order: str) -> bool:
+        """A spreadsheet that expects the other order misreads the dates that it can, and leaves the rest as text."""
+        days = zip(self._lines, self._valid[order], strict=True)
+        kinds = {(bool(_ISO.fullmatch(text)), day.day <= 12) for text, day in days if day.day != day.month}
+        return self.column.grid.sheet is not None and len(self._valid) == 1 and kinds == {(True, True), (False, False)}
 
     def _likely_orders(self) -> list[str]:
         """Nearly every dd/mm/yy is a valid yy/mm/dd too. That counts only where it makes the dates lie closer."""
@@ -92,10 +105,12 @@ class Dates:
             return orders[0], [] if plain else [f"dates were read {_ORDER_NAMES[orders[0]]}, as their values show"]
 
         dotted = all("." in day for day in self._lines)
+        named_month = bool(_MONTH_NAME.search(self.column.name_in_words))
         clues = (
+            ([o for o in orders if all(map(fits_weekday, self._lines, self._valid[o]))], "as their weekdays show"),
             ([order for order in orders if order in habits.orders], "as other dates in the file are"),
             (
-                [order for order in orders if _is_monthly(self._valid[order])],
+                [order for order in orders if _is_monthly(self._valid[order], named_month)],
                 "which makes them the first of each month",
             ),
             ([order for order in orders if dotted and order != "mdy"], "as is usual with dots"),
@@ -180,14 +195,16 @@ class Dates:
 
 def numbers_as_dates(column: Column) -> Reading | None:
     """20240105, or the 45296 that a spreadsheet shows for a date which has lost its format. The name must agree."""
-    if not _DATE_NAME.search(column.name_in_words) or _NO_DATE_NAME.search(column.name_in_words):
+    name = column.name_in_words
+    if not _EVENT_NAME.search(name) and (not _DATE_NAME.search(name) or _NO_DATE_NAME.search(name)):
         return None
     cell = column.cell
     if all(shape.text == "99999999" for shape in column.shapes):
         day = f"CAST(try_strptime({cell}, '%Y%m%d') AS DATE)"
         fits = not column.first(f"{day} IS NULL OR year({day}) NOT BETWEEN 1800 AND 2200")
         return Reading(day, ("numbers such as 20240131 were read as dates",)) if fits else None
-    if not all(re.fullmatch(r"99999(\.9+)?", shape.text) for shape in column.shapes):
+    wholes = {re.sub(r"\.9+$", "", shape.text) for shape in column.shapes}
+    if wholes not in ({"99999"}, {"9999", "99999"}):  # By themselves, four digits would be years.
         return None
     if column.first(f"TRY_CAST({cell} AS DOUBLE) > 60000"):
         return None
@@ -197,6 +214,7 @@ def numbers_as_dates(column: Column) -> Reading | None:
     return Reading(moment if timed else f"CAST({moment} AS DATE)", (remark,))
 
 
-def _is_monthly(dates: list[date]) -> bool:
+def _is_monthly(dates: list[date], named_month: bool) -> bool:
     """Read the other way, such a series would cover the first twelve days of January, year after year."""
-    return {day.day for day in dates} == {1} and len({day.month for day in dates}) == 12 < len(set(dates))
+    over_a_year = len({day.month for day in dates}) == 12 < len(set(dates))
+    return {day.day for day in dates} == {1} and (named_month or over_a_year)

@@ -27,7 +27,8 @@ _MONTHS = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dicembre dezembro",
 )
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +| ?\(?(?:星期|周)[一二三四五六日天]\)?$")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAY = re.compile(rf"^(?:{'|'.join(_WEEKDAYS)})[a-z]*\.?,? +| ?\(?(?:星期|周)[一二三四五六日天]\)?$")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/]|\. ?| ?[年년] ?)(\d\d?)(?:[-/]|\. ?| ?[月월] ?)(\d\d?) ?[日号일.]?")
 _ALL_DIGITS = re.compile(r"(\d\d?)(?:([-/]|\. ?)(\d\d?)\2(\d{4})|([-/])(\d\d?)\5(\d\d))|(\d\d)\.(\d\d)\.(\d\d)")
 _NAME, _DAY, _YEAR = r"(?P<month>[^\W\d]{3,10})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<year>\d{4}|\d\d)"
@@ -63,6 +64,11 @@ def to_date(parts: Parts, last_year: int) -> date | None:
         return date(last_year - (last_year - year) % 100 if len(parts[0]) == 2 else year, month, day)
     except ValueError:
         return None
+
+
+def fits_weekday(text: str, day: date) -> bool:
+    """Whether the text begins with that day's name."""
+    return text[:3].lower() == _WEEKDAYS[day.weekday()]
 
 
 def without_clock(text: str) -> str:

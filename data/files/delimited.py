@@ -11,13 +11,12 @@ from iquery.data.files.dialect import Dialect, detect_dialect
 from iquery.data.files.encoding import Text, inspect_text
 from iquery.data.files.grid import MAX_LINE_BYTES, Grid, Workbench, check_width, csv_sql, stage_rows, tidied_sql
 from iquery.data.files.inputs import DataFile, Unreadable
-from iquery.errors import SetupError
 
 _SAMPLE_CHARS = 64_000
 _LARGE_BYTES = 2 * 2**20
 
 
-class _OpenQuote(SetupError):
+class _OpenQuote(Unreadable):
     pass
 
 
@@ -87,7 +86,7 @@ def _records(bench: Workbench, file: DataFile, text: Text, dialect: Dialect) -> 
 def _mended(lines: list[str], dialect: Dialect, place: str, problem: str) -> list[str]:
     """A record with text after a closing quote, such as padding, or `"Big" Joe`."""
     if len(lines) == 1 and "field limit" in problem:
-        raise SetupError(f"{place}: a cell is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. Shorten it.")
+        raise Unreadable(f"{place}: a cell is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. Shorten it.")
     if len(lines) == 1 and "end of data" not in problem:
         cells = next(dialect.reader(lines))
         if not cells[-1].endswith(("\r", "\n")):

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from iquery.data.files.inputs import DataFile, Unreadable, check_size
@@ -25,6 +25,13 @@ _HEAD_STARTS = {"cp1252": 0.03, "gb18030": 0.015, "cp950": 0.01} | dict.fromkeys
 )
 _DETECTOR_NAMES = {"cp950": "big5hkscs"}
 _FAMILIAR_NAMES = {"cp1252": "Windows-1252", "gb18030": "GBK (GB18030)", "cp950": "Big5", "cp932": "Shift JIS"}
+_STANDARDS = {"gb18030": ("gb2312", "big5"), "cp950": ("big5",), "cp949": ("euc_kr",)}
+# Punctuation and first-level characters, as ranges of bytes.
+_EVERYDAY = {
+    "gb2312": ((b"\xa1", b"\xa4"), (b"\xb0", b"\xd8")),
+    "big5": ((b"\xa1", b"\xc6\x7e"),),
+    "euc_kr": ((b"\xa1", b"\xa4"), (b"\xb0", b"\xc9")),
+}
 _CLEAR_LEAD = 1.25
 _SAMPLE_BYTES = 60_000
 
@@ -61,7 +68,7 @@ def inspect_text(file: DataFile, settings: Settings) -> Text:
     if encoding := certain or chosen:
         if line := _bad_line(file, encoding):
             cure = "Mend that line, or save the file again." if certain else "Name the right one with --encoding."
-            raise SetupError(f"{file.label}, line {line}: this is not {encoding.removesuffix('-sig')} text. {cure}")
+            raise Unreadable(f"{file.label}, line {line}: this is not {encoding.removesuffix('-sig')} text. {cure}")
         return Text(encoding, size)
     encoding = _guess(file)
     name = _FAMILIAR_NAMES.get(encoding, encoding)
@@ -116,7 +123,7 @@ def _foreign_fields(file: DataFile) -> list[bytes]:
 
 
 def _scores(sample: bytes) -> dict[str, float]:
-    """The detector's confidence in each encoding. Two of them decode almost any bytes, and must also make sense."""
+    """The detector's confidence in each encoding. Some of them decode almost any bytes, and must also make sense."""
     import chardet
 
     names = {_DETECTOR_NAMES.get(name, name): name for name in _HEAD_STARTS}
@@ -126,15 +133,23 @@ def _scores(sample: bytes) -> dict[str, float]:
     western = sample.decode("cp1252", "replace").splitlines()
     if sum(bool(_NOT_WESTERN.search(field)) for field in western) > len(western) / 8:
         scores["cp1252"] = confidence.get("cp1252", 0) / 2
-    chinese = [character for character in sample.decode("gb18030", "replace") if not character.isascii()]
-    rare = sum(not (c.encode("gb2312", "ignore") or c.encode("big5", "ignore")) for c in chinese)
-    if rare > len(chinese) / 4:
-        scores["gb18030"] = 0
+    for name, standards in _STANDARDS.items():
+        scores[name] *= _everyday_share(sample.decode(name, "replace"), standards) ** 2
     if re.search("[ぁ-ヶ]{3}", sample.decode("cp932", "replace")):  # The detector overlooks a few words of kana.
         scores["cp932"] += 0.1
     if not re.search(rb"[\x80-\xff]{3}", sample):  # Lone accents, not words in another alphabet.
         scores |= dict.fromkeys(_OTHER_ALPHABETS, 0)
     return scores
+
+
+def _everyday_share(text: str, standards: Sequence[str]) -> float:
+    """These standards list the everyday characters first. Read in the wrong one, text is full of rare ones."""
+    characters = [character for character in text if not character.isascii()]
+    everyday = sum(
+        any(low <= c.encode(name, "ignore") <= high for name in standards for low, high in _EVERYDAY[name])
+        for c in characters
+    )
+    return everyday / max(len(characters), 1)
 
 
 def _guess(file: DataFile) -> str:
@@ -143,7 +158,7 @@ def _guess(file: DataFile) -> str:
     as_utf8 = [field.decode(errors="replace") for field in fields]
     sound = sum(len(re.findall(r"[^\x00-\x7f]", text)) for text in as_utf8 if "\ufffd" not in text)
     if sound and sound >= sum(text.count("\ufffd") for text in as_utf8):
-        raise SetupError(
+        raise Unreadable(
             f"{file.label}, line {line}: this line is not UTF-8, though others are. Mend it, or set --encoding."
         )
 

@@ -1,21 +1,12 @@
-"""Which of a table's last rows are notes or totals. A row that may be data stays."""
+"""Which of a table's last rows are notes. A row that may be data stays."""
 
-import math
 import re
 from collections.abc import Sequence
 
 from iquery.data.files.cells import kind_of
-from iquery.data.files.grid import Grid, Row
+from iquery.data.files.grid import Row
 from iquery.data.files.header import Body
 
-# Without lookarounds: DuckDB runs these too.
-SUBTOTAL = r"(?i)(?:.* )?sub-? ?totals?(?:[ :].*)?|.*小 *[计計][:：]?|zwischensumme|sous-total"
-TOTAL = (
-    r"(?i)(?:.* )?totals?:?|total[ :(].*|totale|totaal|totaux|sum:?|summe:?|gesamt\S*|insgesamt|итого:?"
-    r"|.*(?:合 *[计計]|[总總] *[计計和])[:：]?"
-)
-_GRAND_TOTAL = re.compile(r"(?i)grand total:?|totals|total:|gesamt(?:summe|ergebnis)|[合总總] *[计計][:：]?")
-_STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|overall|平均值?):?")
 _NOTE = re.compile(
     r"(?i)[*†‡©]|#\W|```|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
     r"(?:notes?|sources?|data source|quelle|fuente|legend|key)\s*\d*\s*[:：]|"
@@ -80,38 +71,3 @@ def _is_note(row: Row, body: Body, sparsest: int, *, after_gap: bool) -> bool:
     if after_gap:
         return len(row.filled) < sparsest
     return _is_stray(row, body, sparsest) and len(text.split()) > max(len(cell.split()) for cell in column or [""])
-
-
-def is_summary(row: Row, body: Body, grid: Grid, rows_above: str) -> bool:
-    """Whether the last row sums up those above. Total is also a company's name, so the label alone is not enough."""
-    numbers = [n for n, kind in body.kinds.items() if kind == "number" and kind_of(row.cells[n]) == "number"]
-    words = [n for n, cell in enumerate(row.cells) if kind_of(cell) == "text"]
-    others = [other for other in body.rows if other.line < row.line]
-    if not numbers or not others or len(words) > 2:
-        return False
-    left_empty = [n for n, cell in enumerate(row.cells) if not cell and all(other.cells[n] for other in others)]
-    lacks_identity = any(body.kinds.get(index) != "number" or index == 0 for index in left_empty)
-    if not words:
-        return lacks_identity and len(others) > 1 and _adds_up(row, numbers, grid, rows_above, 1e-9)
-    label = row.cells[words[0]]
-    is_total = re.fullmatch(TOTAL, label) or re.fullmatch(SUBTOTAL, label)
-    if not is_total and not _STATISTIC.fullmatch(label):
-        return False
-    if not re.fullmatch(SUBTOTAL, label) and any(other.cells[words[0]] == label for other in others):
-        return False  # A category, as in the tables of statistics offices.
-    if _GRAND_TOTAL.fullmatch(label) or words[0] in body.kinds or (lacks_identity and len(words) == 1):
-        return True
-    without_totals = f"{rows_above} AND NOT regexp_full_match(coalesce(c{words[0]}, ''), '{SUBTOTAL}|{TOTAL}')"
-    return _adds_up(row, numbers, grid, without_totals, 0.002, "sum" if is_total else "avg")
-
-
-def _adds_up(row: Row, numbers: list[int], grid: Grid, rows: str, tolerance: float, function: str = "sum") -> bool:
-    """In some column, with either decimal mark, since that is not settled yet."""
-    values = [
-        f"TRY_CAST(replace(regexp_replace(replace(c{index}, '(', '-'), '[^-0-9{mark}]', '', 'g'), ',', '.') AS DOUBLE)"
-        for index in numbers[-20:]
-        for mark in ".,"
-    ]
-    [expected] = grid.bench.run(f"SELECT {', '.join(f'{function}({v})' for v in values)} FROM {grid.name} WHERE {rows}")
-    [stated] = grid.bench.run(f"SELECT {', '.join(values)} FROM {grid.name} WHERE line = {row.line}")
-    return any(a and b and math.isclose(a, b, rel_tol=tolerance) for a, b in zip(expected, stated, strict=True))

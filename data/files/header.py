@@ -9,9 +9,11 @@ from statistics import median_high
 
 from iquery.data.files.cells import Kind, is_year, kind_of, usual_kind
 from iquery.data.files.grid import Row
+from iquery.data.files.names import shown
 
 _DETAIL = re.compile(r"(?i)report|title|source|export|generat|creat|print|author|owner|date|period|version|filter")
 _COMMENT = re.compile(r"#|//|```")
+_MORE_ROWS = 2
 
 
 class Body:
@@ -74,24 +76,28 @@ def find_header(rows: Sequence[Row], body: Body) -> Header:
     """`rows` are the first rows, blank ones too."""
     index = _above_values(rows, body) if body.kinds else _above_text(rows, body)
     if index is None:
-        first = next((row for row in rows if body.is_data(row) and not _is_caption(row, body)), body.rows[0])
+        line = next((row for row in rows if body.is_data(row) and not _is_caption(row, body)), body.rows[0]).line
         note = "found no header, so the columns are named column_1 and so on"
-        return Header((), first.line, first.line, Counter(row.fields for row in body.rows).most_common()[0][0], (note,))
+        return Header((), line, line, Counter(row.fields for row in body.rows).most_common()[0][0], (note,))
 
-    row = rows[index]
-    above = rows[index - 1] if index else None
-    below = rows[index + 1] if index + 1 < len(rows) else None
-    if below and _continues_header(row, below, body):
-        if _is_complete(row.cells, below.cells):
-            note = f"skipped the second row of the header ({', '.join(below.filled[:4])})"
-            return Header(row.cells, row.line, below.line + 1, row.fields, (note,))
-        return _joined(row, below)
-    if above and _groups(above, row, body):
-        return _joined(above, row)
+    row, first, last = rows[index], index, index
+    notes: list[str] = []
+    while last + 1 < len(rows) and last - index < _MORE_ROWS and _continues_header(row, rows[last + 1], body):
+        last += 1
+        if _is_complete(row.cells, rows[last].cells):
+            notes.append(f"skipped a further row of the header ({shown(', '.join(rows[last].filled))})")
+        else:
+            row = _joined(row, rows[last])
+    while first and index - first < _MORE_ROWS and _groups(rows[first - 1], row, body):
+        first -= 1
+        row = _joined(rows[first], row)
+    if row is not rows[index]:
+        notes.append("joined the rows of the header")
     years = body.numbered_labels(row) > 1 and all(map(is_year, body.values(row)))
     doubtful = body.numbered_labels(row) and not body.labels(row) and not years
-    notes = (f"took {', '.join(row.filled[:4])} for the header",) if doubtful else ()
-    return Header(row.cells, row.line, row.line + 1, row.fields, notes)
+    if doubtful and not notes:
+        notes.append(f"took {', '.join(row.filled[:4])} for the header")
+    return Header(row.cells, row.line, rows[last].line + 1, row.fields, tuple(notes))
 
 
 def _is_caption(row: Row, body: Body) -> bool:
@@ -171,8 +177,15 @@ def _above_text(rows: Sequence[Row], body: Body) -> int | None:
     below = [row for row in rows[best + 1 :] if row.cells != header.cells]
     repeats = [sum(row.cells[n] == cell for row in below) for n, cell in enumerate(header.cells) if cell]
     recurring = sum(count > len(below) / 10 for count in repeats)
-    has_address = any(re.fullmatch(r"\S+@\S+\.\w+|https?://\S+", cell) for cell in header.cells)
-    return None if has_address or recurring >= max(len(header.filled) / 2, 1) else best
+    is_value = any(_is_value(cell, [row.cells[n] for row in below]) for n, cell in enumerate(header.cells))
+    return None if is_value or recurring >= max(len(header.filled) / 2, 1) else best
+
+
+def _is_value(cell: str, below: Sequence[str]) -> bool:
+    """An address, or a code such as AB-123 above others of its pattern."""
+    patterns = {re.sub("[A-Za-z]", "a", re.sub(r"\d", "9", text)) for text in (cell, *below) if text}
+    is_code = sum(map(str.isdigit, cell)) > 2 and any(below) and len(patterns) == 1
+    return is_code or bool(re.fullmatch(r"\S+@\S+\.\w+|https?://\S+", cell))
 
 
 def _is_complete(names: Sequence[str], other_row: Sequence[str]) -> bool:
@@ -191,9 +204,19 @@ def _continues_header(row: Row, below: Row, body: Body) -> bool:
     beside = [cell for n, cell in enumerate(below.cells) if cell and n not in body.kinds and cell != row.cells[n]]
     fills_gaps = any(below.cells[index] and not row.cells[index] for index in body.kinds if index)
     in_brackets = all(cell[0] in "([（" for cell in below.filled)
-    all_named = body.labels(below) == len({below.cells[index] for index in body.kinds}) == len(body.kinds) > 2
+    all_named = _names_all(below, body) or (numbered and len(set(row.filled)) < len(row.filled))
     is_section_title = len(below.filled) == 1 < len(body.kinds) and bool(below.cells[0])
     return not is_section_title and below.cells != row.cells and (not beside or fills_gaps or in_brackets or all_named)
+
+
+def _names_all(row: Row, body: Body) -> bool:
+    """Whether the row has a name of its own over each column of values. Two such words could also be remarks."""
+    names = {row.cells[index] for index in body.kinds}
+    if not body.labels(row) == len(names) == len(body.kinds) > 1:
+        return False
+    later = [other for other in body.rows if other.line >= row.line + _MORE_ROWS]
+    recurs = any(cell and cell == other.cells[n] for other in later for n, cell in enumerate(row.cells))
+    return len(names) > 2 or not (recurs or any(map(body.labels, later)) or re.search(r"\d", "".join(names)))
 
 
 def _groups(above: Row, row: Row, body: Body) -> bool:
@@ -203,7 +226,7 @@ def _groups(above: Row, row: Row, body: Body) -> bool:
     return not (len(above.filled) == 2 and _is_caption(above, body))
 
 
-def _joined(upper: Row, lower: Row) -> Header:
+def _joined(upper: Row, lower: Row) -> Row:
     """A group's name stands over its first column alone, and holds until the next."""
     groups = list(upper.cells)
     for index in range(1, len(groups)):
@@ -212,5 +235,4 @@ def _joined(upper: Row, lower: Row) -> Header:
         f"{group} {name}".strip() if name and name != group else name or own
         for group, own, name in zip(groups, upper.cells, lower.cells, strict=True)
     )
-    fields = max(upper.fields, lower.fields)
-    return Header(names, upper.line, lower.line + 1, fields, ("joined the two rows of the header",))
+    return Row(upper.line, max(upper.fields, lower.fields), names)

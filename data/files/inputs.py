@@ -18,7 +18,7 @@ _COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
 class Unreadable(SetupError):
-    """The file holds no table. In a folder it is skipped with a note; named by itself, it is an error."""
+    """No table can be read from the file. In a folder it is skipped with a note; named alone, it is an error."""
 
 
 @dataclass(frozen=True)

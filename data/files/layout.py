@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from iquery.data.files.footer import SUBTOTAL, TOTAL, count_notes, is_summary
+from iquery.data.files.footer import count_notes
 from iquery.data.files.grid import Grid, Row
 from iquery.data.files.header import Body, Header, find_header
+from iquery.data.files.inputs import Unreadable
 from iquery.data.files.names import counted, listed, literal, shown, unused_name
-from iquery.errors import SetupError
+from iquery.data.files.totals import SUBTOTAL, TOTAL, group_totals, is_summary, is_total_label, may_be_total
 
 _SAMPLE_ROWS = 300
+_NEARBY_ROWS = 20
 _MAX_TABLES = 50
 _RULE = re.compile(r"[-=:+ ]+")
 
@@ -163,23 +165,46 @@ def _leave_out(table: Table, condition: str, noun: str) -> None:
 
 
 def _mind_totals(table: Table, body: Body) -> None:
-    """Totals among the rows would be counted twice in a sum."""
+    """Totals among the rows would be counted twice in a sum. Those that may also be data stay, with a warning."""
+    grid = table.grid
     if "number" not in body.kinds.values():
         return
-    used = [index for index in range(table.grid.width) if any(row.cells[index] for row in body.rows)]
-    labels = [f"c{index}" for index in used[:2] if index == used[0] or index not in body.kinds]
+    head = grid.rows(table.rows_sql, _SAMPLE_ROWS)
+    used = [index for index in range(grid.width) if any(row.cells[index] for row in body.rows)]
+    labels = {index for index in used[:2] if index == used[0] or index not in body.kinds}
+    labels |= {index for index in used if any(is_total_label(row.cells[index]) for row in head)}
 
     def labelled(pattern: str) -> str:
-        return " OR ".join(f"(strlen({cell}) < 40 AND regexp_full_match({cell}, '{pattern}'))" for cell in labels)
+        return " OR ".join(f"(strlen(c{n}) < 60 AND regexp_full_match(c{n}, '{pattern}'))" for n in sorted(labels))
 
-    if not _find(table, labelled(f"{SUBTOTAL}|{TOTAL}"))[0]:
+    has_labels = _find(table, labelled(f"{SUBTOTAL}|{TOTAL}"))[0]
+    if has_labels:
+        _leave_out(table, labelled(SUBTOTAL), "subtotal row")
+    if condition := group_totals(head, body, grid, table.rows_sql):
+        _leave_out(table, condition, "subtotal row")
+    count, line = _find(table, labelled(TOTAL)) if has_labels else (0, 0)
+    row = _overall_total(table, body) if count < 2 else None
+    if row and row.line == line:
+        _leave_out(table, f"line = {line}", "total row")
         return
-    _leave_out(table, labelled(SUBTOTAL), "subtotal row")
-    count, line = _find(table, labelled(TOTAL))
+    if row:
+        label = shown(" ".join(row.filled))
+        table.comment = "One row equals the sum of the others: if it is their total, leave it out of sums."
+        table.notes.append(f"kept {grid.place(row.line)} ({label}), which may be the total of the other rows")
     if count:
         table.comment = "Some rows are labelled as totals: leave them out of sums."
-        place = f"{'from ' if count > 1 else ''}{table.grid.place(line)}"
+        place = f"{'from ' if count > 1 else ''}{grid.place(line)}"
         table.notes.append(f"kept {counted(count, 'row')} labelled as a total ({place}), which a sum may count twice")
+
+
+def _overall_total(table: Table, body: Body) -> Row | None:
+    """The first or the last row, if it equals the sum of the others."""
+    grid = table.grid
+    for last in (False, True):
+        rows = grid.rows(table.rows_sql, _NEARBY_ROWS, last=last)
+        if rows and may_be_total(row := rows.pop(-1 if last else 0), rows, body, grid, table.rows_sql):
+            return row
+    return None
 
 
 def _check_lengths(table: Table, header: Header, body: Body) -> Header:
@@ -202,7 +227,7 @@ def _check_lengths(table: Table, header: Header, body: Body) -> Header:
             if not has_id:  # R writes no name over its row numbers.
                 return replace(header, names=("", *header.names[:-1]))
     [row] = grid.rows(f"line = {line}", 1)
-    raise SetupError(
+    raise Unreadable(
         f"{grid.label}, line {line}: there are {row.fields} cells where the table has {header.fields} "
         f"({shown((grid.separator or ',').join(row.cells[: row.fields]))}). "
         "Put quotes round the value that holds a separator, or name the extra column in the header."

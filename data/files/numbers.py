@@ -22,7 +22,9 @@ _CONTACT_NAME = re.compile(
     r"\b(zip|(zip|post|postal) ?code|plz|(tele)?phone|(phone|mobile) (no|number)|tel|fax)\.?$"
     r"|(邮编|电话|手机号|身份证号?)$"
 )
-_CODE_NAME = re.compile(r"\b(version|section|clause|code|icd ?\d*|sku|id|no|ref)\.?$|(版本|编号|编码|代码)$")
+_CODE_NAME = re.compile(
+    r"\b(version|section|clause|code|icd ?\d*|sku|id|no|ref)\.?$|(版本|[编单卡账]号|编码|代码|条码)$"
+)
 _SIGNS = {"", "+", "-", "−", "–", "()"}
 
 
@@ -84,6 +86,16 @@ class Numbers:
             return None
         return min(self.marks)
 
+    @property
+    def grouping_mark(self) -> str | None:
+        """The point of 1.200 beside 950: a program that pads decimals with zeros would have written 950.000."""
+        if not any(re.fullmatch(r"9+", number.digits) for number in self.numbers.values()):
+            return None
+        marks = {mark for number in self.numbers.values() for mark in ".," if mark in number.digits}
+        padded = rf"regexp_matches({self.column.cell}, '[.,]\d\d0')"
+        in_doubt = len(self.marks) == 2 and len(marks) == 1 and not self._is_code()
+        return marks.pop() if in_doubt and self.column.first(padded) else None
+
     def read(self, usual_mark: str | None) -> Reading:
         column = self.column
         if self._is_code():
@@ -117,12 +129,21 @@ class Numbers:
             return True
         if any(re.match(r"0\d|\+\d{10,}$", shape.text) for shape in self.numbers):
             return True
+        if self._are_months():
+            return True
         name = self.column.name_in_words
         if _CONTACT_NAME.search(name):
             return all(re.fullmatch(r"[\d .]{4,}", shape.text) for shape in self.numbers)
         # Version 1.10 is not version 1.1, nor is part 12E3 part 12000. But pandas saves the id 7 as 7.0.
         odd = (not re.fullmatch(r"-?[\d,]+(\.0)?", shape.example) for shape in self.numbers)
         return bool(_CODE_NAME.search(name)) and any(odd)
+
+    def _are_months(self) -> bool:
+        """2024.1 is January and 2024.10 is October, but as numbers they are the same."""
+        column = self.column
+        if {shape.text for shape in self.numbers} != {"9999.9", "9999.99"}:
+            return False
+        return not column.first(rf"NOT regexp_full_match({column.cell}, '(19|20)\d\d\.([1-9]|1[012])')")
 
     def _misfit(self) -> tuple[Shape, str] | None:
         """The first value that can't be read on the same terms as the others."""

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -36,7 +37,7 @@ SAME_AS_CLEAN = {
     "details": ("Account,12345\nOwner,Jo\nPrinted,2024-01-05\n\n" + CLEAN, "3 rows above"),
     "details that look like data": ("Shop,North,1\n\n" + CLEAN, "1 row above"),
     "group names": ("Who,,Stock\n" + CLEAN, "above the header"),
-    "units": (HEAD + ",,(kg)\n" + BODY, "second row of the header"),
+    "units": (HEAD + ",,(kg)\n" + BODY, "further row of the header"),
     "blank rows": (CLEAN.replace("10\n", "10\n\n,,\n"), "2 blank rows"),
     "repeated header": (CLEAN.replace("10\n", "10\n" + HEAD), "repeated header"),
     "repeated header after a gap": (CLEAN.replace("10\n", "10\n\n" + HEAD), "repeated header"),
@@ -49,6 +50,12 @@ SAME_AS_CLEAN = {
     "total with no label": (CLEAN + ",,42\n", "of totals"),
     "Chinese total": (CLEAN + "合计,-,42\n", "of totals"),
     "total, mean and note": (CLEAN + "\nTotal,,42\nAverage,,14\n\n* provisional\n", "2 rows of totals"),
+    "spaced Chinese total": (CLEAN + "合\u3000计（件）,-,42\n", "of totals"),
+    "total on top": (HEAD + "Total,all,42\n" + BODY, "1 total row (line 2)"),
+    "group totals": (CLEAN.replace("25\n", "25\nWest Total,,35\n") + "East Total,,7\nTotal,,42\n", "subtotal"),
+    "Chinese group totals": (CLEAN.replace("25\n", "25\n,西 汇总,35\n") + ",东 汇总,7\n", "subtotal"),
+    "group totals with no label": (CLEAN.replace("25\n", "25\n,,35\n") + ",,7\n,,42\n", "3 subtotal rows"),
+    "bare group totals and a total": (CLEAN.replace("25\n", "25\n,,35\n") + ",,7\nTotal,,42\n", "2 subtotal rows"),
     "subtotals": (CLEAN.replace("25\n", "25\nSubtotal,,35\n") + "Subtotal,,7\nGrand Total,,42\n", "subtotal"),
 }
 
@@ -113,6 +120,36 @@ TABLES = {
         ["id", "name", "score art", "score maths"],
         [(1, "Ann", 3, 4), (2, "Bob", 5, 6)],
     ),
+    "two full header rows": (
+        "shop,in,in,out\nname,2023,2024,2024\nA,1,2,3\nB,5,6,7\n",
+        ["shop name", "in 2023", "in 2024", "out 2024"],
+        [("A", 1, 2, 3), ("B", 5, 6, 7)],
+    ),
+    "three header rows": (
+        "shop,2023,,,,2024,\n,H1,,H2,,H1,\n,in,out,in,out,in,out\nA,1,2,3,4,5,7\nB,5,6,7,8,9,1\nC,1,1,1,1,1,1\n",
+        ["shop", "2023 H1 in", "2023 H1 out", "2023 H2 in", "2023 H2 out", "2024 H1 in", "2024 H1 out"],
+        [("A", 1, 2, 3, 4, 5, 7), ("B", 5, 6, 7, 8, 9, 1), ("C", 1, 1, 1, 1, 1, 1)],
+    ),
+    "a header in two languages": (
+        "id,who,n\n编号,姓名,数量\n1,甲,5\n2,乙,6\n",
+        ["id", "who", "n"],
+        [(1, "甲", 5), (2, "乙", 6)],
+    ),
+    "a first row of remarks": (
+        "team,a,b\nred,away,ill\nblue,1,2\nred,3,4\n",
+        ["team", "a", "b"],
+        [("red", "away", "ill"), ("blue", "1", "2"), ("red", "3", "4")],
+    ),
+    "no header, text and codes": (
+        "Ann,A-123\nBob,C-456\n",
+        ["column_1", "column_2"],
+        [("Ann", "A-123"), ("Bob", "C-456")],
+    ),
+    "a closing balance": (
+        "day,what,out,in\n2024-01-05,a,5,1\n2024-01-06,b,7,2\n,Closing,12,3\n",
+        ["day", "what", "out", "in"],
+        [(date(2024, 1, 5), "a", 5, 1), (date(2024, 1, 6), "b", 7, 2)],
+    ),
     "short rows": ("a,b,c\n1,2\n3,4,5\n", ["a", "b", "c"], [(1, 2, None), (3, 4, 5)]),
     "quoted lines": ('a,b\n1,"x\n\ny, ""z"""\n2,w\n', ["a", "b"], [(1, 'x\n\ny, "z"'), (2, "w")]),
     "a header of two lines": ('"unit\nprice",b\n1,"x\ry"\n', ["unit price", "b"], [(1, "x\ry")]),
@@ -143,6 +180,30 @@ def test_totals_among_the_rows_stay_with_a_warning():
     assert "2 rows labelled as a total" in loaded.said
 
 
+@pytest.mark.parametrize("content", [CLEAN + "Everyone,all,42\n", HEAD + "全国,all,42\n" + BODY])
+def test_a_row_of_any_name_that_sums_up_the_others_stays_with_a_warning(content):
+    loaded = load_text(content)
+    assert len(loaded.rows()) == 4
+    assert "may be the total of the other rows" in loaded.said
+
+
+@pytest.mark.parametrize("row", ["Oil Total,,36", ",,35"])
+def test_a_row_in_the_middle_stays_unless_it_is_proved_a_total(row):
+    assert len(load_text(CLEAN.replace("25\n", f"25\n{row}\n")).rows()) == 4
+
+
+def test_a_broken_file_in_a_folder_is_skipped_with_its_cause(tmp_path):
+    folder = tmp_path / "exports"
+    folder.mkdir()
+    (folder / "good.csv").write_text(CLEAN)
+    (folder / "ragged.csv").write_text(CLEAN.replace("Bob", "Ray, Bob"))
+    (folder / "unclosed.csv").write_text(CLEAN.replace("Bob", '"Bob'))
+    loaded = load(folder)
+    assert loaded.rows() == ROWS
+    assert "Skipped: ragged.csv, line 3" in loaded.said
+    assert "Skipped: unclosed.csv, line 3" in loaded.said
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -167,8 +228,8 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, message):
     ("encoding", "word"),
     [
         *[(name, "北京 é") for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")],
-        *[("gbk", word) for word in ("北京", "男", "张伟")],
-        *[("big5", word) for word in ("臺北", "許功蓋")],
+        *[("gbk", word) for word in ("北京", "男", "张伟", "序号 单位")],
+        *[("big5", word) for word in ("臺北", "許功蓋", "編號")],
         *[("cp1252", word) for word in ("Muñoz", "£ sterling", "São Paulo", "it’s 20°C", "Größe")],
         ("cp1251", "Москва"),
         ("cp932", "さとう"),

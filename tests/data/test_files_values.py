@@ -3,13 +3,14 @@
 from datetime import date, datetime, time
 from decimal import Decimal
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from iquery.data.files.numbers import parse_number
 from iquery.errors import SetupError
-from support.files import load_text
+from support.files import load, load_text
 
 
 def column(cells, name="v", separator=";", **options):
@@ -187,3 +188,37 @@ def test_units_are_stored_with_the_column():
 def test_a_grouped_number_has_exactly_its_own_decimal_mark(value, marks):
     number = parse_number(f"{value:,.2f}".translate(str.maketrans(",.", marks)))
     assert list(number.readings) == [marks[1]]
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ("k;n\na;1.200\nb;950\n", [1200, 950]),
+        ("k\tn\na\t1,200\nb\t950\n", [1200, 950]),
+        ("k,n\na,1.200\nb,950.000\n", [Decimal("1.2"), 950]),
+        ("k,n\na,2024.1\nb,2024.10\n", ["2024.1", "2024.10"]),
+        ("k,n\na,2024.1\nb,2024.25\n", [Decimal("2024.1"), Decimal("2024.25")]),
+        ("k,n\na,5\nb,[x]\n", [5, None]),
+        ("k,month\na,1/1/2024\nb,2/1/2024\n", [date(2024, 1, 1), date(2024, 2, 1)]),
+        ("k,d\na,Tue 02/01/2024\nb,Wed 03/01/2024\n", [date(2024, 1, 2), date(2024, 1, 3)]),
+        ("k,posted_on\na,45296\nb,45297\n", [date(2024, 1, 5), date(2024, 1, 6)]),
+        ("k,birth_date\na,9000\nb,45297\n", [date(1924, 8, 21), date(2024, 1, 6)]),
+        ("k;n\n1,200;1,234\n950;5,678\n", [1234, 5678]),
+        ("k,due\na,45296\nb,45297\n", [45296, 45297]),
+    ],
+)
+def test_a_column_is_read_by_its_own_evidence(content, values):
+    assert [value for _, value in load_text(content).rows()] == values
+
+
+def test_points_that_look_like_thousands_in_a_comma_separated_file_are_not_guessed():
+    with pytest.raises(SetupError, match=r'"1\.200 €" could have decimals or thousands'):
+        load_text("city,amount\nA,1.200 €\nB,950 €\n")
+
+
+def test_dates_that_a_spreadsheet_half_converted_get_a_warning():
+    book = openpyxl.Workbook()
+    for cell in ("day", date(2024, 5, 1), date(2024, 6, 1), "13/01/2024"):
+        book.active.append([cell])
+    book.save("days.xlsx")
+    assert "may have swapped their day and month" in load("days.xlsx").said
