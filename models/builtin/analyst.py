@@ -53,7 +53,7 @@ class BuiltinAnalyst(BaseChatModel):
             cause = say("declined.failed", words=code(failed.output))
             return Move("decline", {"reason": cause}) if tools else Move(text=say("declined.no_remedy"))
         if turn.steps and not turn.steps[0][0]:
-            return Move(text=plain_result(turn.steps[0][1], say("answer.saved"), say))
+            return Move(text=plain_result(turn.steps[-1][1], say("answer.saved"), say))
         domains = [Domain.of(catalog) for catalog in self.dataset.catalogs]
         try:
             reading, *others = readings = understand(turns, domains)

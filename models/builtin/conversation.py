@@ -58,7 +58,10 @@ def _record(turn: Turn, message: BaseMessage, tag: str, tools: dict[str | None, 
         if "plan" in message.artifact:
             turn.plan = list(message.artifact["plan"])
         else:
-            turn.steps.append((message.tool_call_id.startswith(CALL_PREFIX), Step.from_dict(message.artifact)))
+            is_ours, step = message.tool_call_id.startswith(CALL_PREFIX), Step.from_dict(message.artifact)
+            # Of what ran without us, only a query's result can stand as the answer.
+            if is_ours or (step.tool, step.status) == ("sql_inter", "ok"):
+                turn.steps.append((is_ours, step))
 
 
 def options_for(readings: Sequence[Reading], say: Voice) -> list[str]:

@@ -6,10 +6,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from iquery import IQueryAgent
 from iquery.app.evaluation import evaluate
 from iquery.data.saved import SavedQueries
+from iquery.models.builtin import BuiltinAnalyst
+from iquery.records import Step
 from support.catalogs import sqlite_file
 from support.needs import shared
 
@@ -140,6 +143,17 @@ def test_a_saved_query_is_presented_as_such(librarian):
     SavedQueries(agent.dataset(), agent.settings).add("How is the shelf?", "SELECT MAX(pages) AS thickest FROM book")
     answer = answer_of(agent.ask("How is the shelf?"))
     assert "saved" in answer and "| 400 |" in answer
+
+
+def test_after_another_model_failed_it_writes_its_own_query(dataset):
+    failed = Step("sql_inter", {"sql_query": "SELECT oops"}, "error", "No such column.")
+    messages = [
+        HumanMessage("How many books?"),
+        AIMessage("", tool_calls=[{"name": failed.tool, "args": failed.args, "id": "other"}]),
+        ToolMessage(failed.output, tool_call_id="other", artifact=failed.to_dict()),
+    ]
+    reply = BuiltinAnalyst(dataset=dataset).bind_tools([{"function": {"name": "sql_inter"}}]).invoke(messages)
+    assert reply.tool_calls[0]["args"] == {"sql_query": "SELECT COUNT(*) AS count FROM book"}
 
 
 @pytest.mark.parametrize(
