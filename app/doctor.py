@@ -19,6 +19,7 @@ from iquery.prompts import prompt
 from iquery.records import Record
 from iquery.tools.conversation import DECLINE
 from iquery.tools.python import close_workspace, confinement_gap, installed_libraries, python_tools
+from iquery.tools.result_text import unfenced
 from iquery.tools.tool import ToolContext
 
 Verdict = tuple[Literal["ok", "warning", "failed"], str]
@@ -85,7 +86,7 @@ def _sandbox(agent: IQueryAgent) -> Iterator[Verdict]:
         close_workspace(folder)
         shutil.rmtree(folder, ignore_errors=True)
     if step.status != "ok" or "42" not in step.output:
-        yield "failed", f"Python did not run: {step.output} Check IQUERY_WORKER_MEMORY_MB and IQUERY_TIMEOUT."
+        yield "failed", f"Python did not run: {unfenced(step.output)} Check IQUERY_WORKER_MEMORY_MB and IQUERY_TIMEOUT."
     else:
         yield "ok", f"Python runs{'' if gap else ', confined'}, with {', '.join(installed_libraries())}."
 

@@ -15,7 +15,13 @@ class Settings(BaseSettings):
     """Field `max_rows` is the variable `IQUERY_MAX_ROWS`, and so on. docs/settings.md explains each."""
 
     model_config = SettingsConfigDict(
-        env_prefix="IQUERY_", env_file=".env", env_ignore_empty=True, extra="ignore", validate_by_name=True
+        env_prefix="IQUERY_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        validate_by_name=True,
+        allow_inf_nan=False,
     )
 
     home: Path = Field(default_factory=lambda: user_data_path("iquery", appauthor=False))
@@ -66,7 +72,13 @@ class Settings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+        return Path(os.path.expanduser(home)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
+
+    @field_validator("api_key", "base_url", "model", mode="before")
+    @classmethod
+    def _trimmed(cls, value: Any) -> Any:
+        """A pasted key often ends in a line break, which no HTTP header can carry."""
+        return (value.strip() or None) if isinstance(value, str) else value
 
     @field_validator("dictionary", mode="before")
     @classmethod
@@ -83,6 +95,8 @@ def load_settings(**overrides: Any) -> Settings:
     """Read the settings; an override that is None was not given."""
     try:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except UnicodeError:
+        raise SetupError("The file .env is not UTF-8 text. Save it as UTF-8.") from None
     except ValidationError as error:
         problem = error.errors()[0]
         raise SetupError(f"IQUERY_{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}.") from None

@@ -3,14 +3,15 @@
 import gc
 import io
 import os
+import re
 import sys
 from collections.abc import Callable
 
 from typer import Typer
 
 from iquery.app.cli import data, doctor, evaluate, export, threads, turns, web
-from iquery.app.cli.output import print_error, print_json
-from iquery.errors import IQueryError, SetupError
+from iquery.app.cli.output import has_printed_json, print_error, print_json
+from iquery.errors import IQueryError, SetupError, UsageError
 from iquery.secrets import redact
 from iquery.startup import defer_large_packages
 
@@ -40,6 +41,10 @@ def main() -> None:
     defer_large_packages()
     try:
         app(_with_texts_last(sys.argv[1:]))
+    except SystemExit as stop:
+        if stop.code == UsageError.exit_status and "--json" in sys.argv and not has_printed_json():
+            print_json({"status": "failed", "error": "Wrong usage. Standard error says how; see also --help."})
+        raise
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (IQueryError, OSError) as error:
@@ -53,6 +58,6 @@ def main() -> None:
 
 
 def _with_texts_last(args: list[str]) -> list[str]:
-    """A query that opens with a `--` comment, or a plan with a dash, is no option: it has white space after it."""
-    texts = [arg for arg in args if arg.startswith("-") and len(arg.partition("=")[0].split()) > 1]
+    """A query that opens with a `--` comment, or a plan with a dash, is no option: no option holds white space."""
+    texts = [arg for arg in args if re.match(r"-[^=]*\s\S|-.*\n", arg)]
     return args if "--" in args or not texts else [*(arg for arg in args if arg not in texts), "--", *texts]

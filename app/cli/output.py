@@ -11,7 +11,16 @@ from iquery.text import CONTROL, printable
 EXIT_STATUS = {"answered": 0, "cancelled": 0, "failed": 1, "waiting": 3, "declined": 4}
 
 
+_printed_json = False
+
+
+def has_printed_json() -> bool:
+    return _printed_json
+
+
 def print_json(value: Any) -> None:
+    global _printed_json
+    _printed_json = True
     text = json.dumps(value, ensure_ascii=False, default=str)
     # JSON escapes the low control characters only; the others could still act on a terminal.
     print(CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))

@@ -30,7 +30,7 @@ def _read(typed: str, choices: list[Json], pending: Pending) -> Json | None:
     word, _, rest = typed.partition(" ")
     if typed in pending.options:
         return {"type": "reply", "message": typed}
-    if typed.isdecimal() and 1 <= int(typed) <= len(choices):
+    if _is_between_1_and(len(choices), typed):
         return choices[int(typed) - 1]
     if word.lower() in pending.decisions and (not rest or word.lower() in NEEDS_TEXT):
         return {"type": word.lower(), "message": rest.strip()}
@@ -41,7 +41,7 @@ def _completed(decision: Json, keyboard: Keyboard, pending: Pending) -> Json | N
     kind, shown = decision["type"], pending.content
     if kind == "edit" and pending.calls:
         number = keyboard.text(f"Which call (1 to {len(pending.calls)})? ") if pending.calls[1:] else "1"
-        if not (number.isdecimal() and 1 <= int(number) <= len(pending.calls)):
+        if not _is_between_1_and(len(pending.calls), number):
             return None
         decision, shown = {**decision, "call": int(number)}, pending.calls[int(number) - 1].code
     if kind not in NEEDS_TEXT or decision.get("message"):
@@ -51,3 +51,7 @@ def _completed(decision: Json, keyboard: Keyboard, pending: Pending) -> Json | N
     else:
         text = keyboard.text(f"{NEEDS_TEXT[kind].capitalize()}: ")
     return {**decision, "message": text} if text else None
+
+
+def _is_between_1_and(most: int, typed: str) -> bool:
+    return typed.isdecimal() and len(typed) < 4 and 1 <= int(typed) <= most

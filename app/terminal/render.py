@@ -8,6 +8,7 @@ from rich.console import Console
 from iquery.app.terminal.text import code, line, markdown, table
 from iquery.records import Call, Finding, Note, Pending, Step, Turn
 from iquery.text import shorten
+from iquery.tools.result_text import unfenced
 
 PREVIEW_ROWS = 10
 _NARROWEST_COLUMN = 14
@@ -37,11 +38,11 @@ def show_call(screen: Console, call: Call, number: int | None = None) -> None:
 
 def show_result(screen: Console, step: Step, *, rows: int = PREVIEW_ROWS) -> None:
     if step.status != "ok":
-        screen.print(line(step.output, "red"), soft_wrap=True)
+        screen.print(line(unfenced(step.output), "red"), soft_wrap=True)
     elif step.language == "sql":
         _show_rows(screen, step, rows)
     elif not (step.tool == "fig_inter" and step.files):
-        screen.print(line(shorten(_without_fences(step.output), 3000), "dim"), soft_wrap=True)
+        screen.print(line(shorten(unfenced(step.output), 3000), "dim"), soft_wrap=True)
     for path in step.files:
         screen.print(line(f"Saved {path}", "green"), soft_wrap=True)
     show_warnings(screen, step.warnings)
@@ -120,10 +121,6 @@ def _show_rows(screen: Console, step: Step, most: int) -> None:
     total = len(step.rows) if step.row_count is None else step.row_count
     count = f"more than {total:,} rows" if step.truncated else f"{total:,} row{'' if total == 1 else 's'}"
     screen.print(line(f"The first {len(shown)} of {count}" if 0 < len(shown) < total else count, "dim"))
-
-
-def _without_fences(output: str) -> str:
-    return "\n".join(text for text in output.splitlines() if not text.startswith("```"))
 
 
 def _footer(turn: Turn) -> str:

@@ -17,7 +17,7 @@ def read_customers(path: Path) -> list[Customer]:
         with path.expanduser().open(encoding="utf-8-sig", newline="") as file:
             reader = csv.DictReader(file)
             if lacking := [name for name in _COLUMNS if name not in (reader.fieldnames or ())]:
-                raise SetupError(f"{path} has no column {lacking[0]}. {_CURE}")
+                raise SetupError(f"{path} has no column {lacking[0]} in its comma-separated first line. {_CURE}")
             for row in reader:
                 place = f"Line {reader.line_num} of {path}"
                 if None in row or None in row.values():
@@ -36,8 +36,10 @@ def read_customers(path: Path) -> list[Customer]:
 
 def _cell(name: str, text: str, place: str) -> str | int | float:
     try:
-        if name not in NUMBERS and len(text) <= LONGEST_TEXT:
+        if name == "TotalCharges" and not text.strip():  # The published file's blanks, kept as they are.
             return text
+        if name not in NUMBERS and 0 < len(text.strip()) <= LONGEST_TEXT and text.strip().isprintable():
+            return text.strip()
         if name in NUMBERS and math.isfinite(float(text)):
             return int(text) if NUMBERS[name] == "INTEGER" else float(text)
     except ValueError:

@@ -102,7 +102,7 @@ def test_threads_show_save_and_delete(endpoint, new_agent, shop, home):
 
 
 def test_sql_and_schema(shop, tmp_path):
-    step = iquery("sql", f"-- lower case\n{PARIS.replace('Paris', 'paris')}", "--db", shop, "--json").json
+    step = iquery("sql", f"--case=lower\n{PARIS.replace('Paris', 'paris')}", "--db", shop, "--json").json
     assert (step["rows"], step["warnings"][0]["kind"]) == ([[0]], "unknown_value")
     refused = iquery("sql", "DROP TABLE orders", "--db", shop, "--json")
     assert (refused.status, refused.json["status"]) == (1, "refused")
@@ -126,6 +126,11 @@ def test_bad_input_gets_one_line(args, cause, tmp_path):
     run = iquery(*args, "--json")
     assert run.status == 2 and run.err.count("\n") == 1 and cause in run.err and cause in run.json["error"]
     assert not (tmp_path / "gone.db").exists()
+
+
+def test_wrong_usage_still_prints_json():
+    run = iquery("ask", "--json")
+    assert (run.status, run.json["status"]) == (2, "failed")
 
 
 def test_exit_statuses_and_dotenv(endpoint, shop, tmp_path):
