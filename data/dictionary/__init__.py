@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from iquery.errors import SetupError
 __all__ = ["Dictionary", "read_dictionaries"]
 
 MAX_MEGABYTES = 8
+_DELIMITERS = ",;\t|"
 _DELIMITED = {".csv", ".tsv"}
 _READABLE = {".md", ".markdown", ".txt", *_DELIMITED}
 _USUAL_ENCODINGS = {"cp1252": 2.0, "gb18030": 2.0, "big5hkscs": 1.5}
@@ -69,14 +71,26 @@ def _decode(content: bytes) -> str | None:
 
 def _csv_entries(text: str, file: Path) -> list[Entry]:
     """A file describes the table that it is named after, unless its rows name their own."""
+    text = re.sub(r"\Asep=.\r?\n", "", text)  # Excel's hint.
+    if not text.strip():
+        raise SetupError(f"The dictionary {file} is empty. Fill it in, or leave it out.")
     try:
-        readings = [list(csv.reader(io.StringIO(text), delimiter=delimiter)) for delimiter in ",;\t|"]
+        readings = [list(csv.reader(io.StringIO(text), delimiter=delimiter)) for delimiter in _DELIMITERS]
     except csv.Error as error:
         raise SetupError(f"The dictionary {file} is not valid CSV ({error}). Check its quotation marks.") from None
-    for rows in readings:
+    for delimiter, rows in zip(_DELIMITERS, readings, strict=True):
         for start, header in enumerate(rows[:10]):
             if is_header(header):
+                _check_quotes_close(text, delimiter, file)
                 titles = [Entry((file.stem,), " ".join(row).strip()) for row in rows[:start] if any(row)]
                 return titles + row_entries((file.stem,), header, rows[start + 1 :])
     rows = max(readings, key=lambda rows: len(rows[0]) if rows else 0)
     return row_entries((file.stem,), rows[0], rows[1:]) if rows else []
+
+
+def _check_quotes_close(text: str, delimiter: str, file: Path) -> None:
+    """A quote left open would make one description of every later row. Other loose quoting does no harm."""
+    last_line = "\0"
+    *_, last_row = csv.reader(io.StringIO(f"{text}\n{last_line}"), delimiter=delimiter)
+    if last_row != [last_line]:
+        raise SetupError(f"The dictionary {file} has a quotation mark that never closes, in the row {last_row[0]!r}.")

@@ -68,6 +68,9 @@ def row_entries(headings: tuple[str, ...], header: Sequence[str], rows: Sequence
 
 def _roles(titles: Sequence[str], in_glossary: bool) -> list[str]:
     roles = [_role(title) for title in titles]
+    stored = [role == "column" and "original" in title.casefold() for role, title in zip(roles, titles, strict=True)]
+    if any(stored):  # Beside the stored name, wherever it stands, any other is a friendly one.
+        roles = ["synonyms" if role == "column" and not own else role for role, own in zip(roles, stored, strict=True)]
     if not {"column", "table", "term"} & set(roles):
         # Headers in a language that is not listed: the first cell may still turn out to be a column's name.
         first = next((position for position, role in enumerate(roles) if role != "number"), 0)
