@@ -88,13 +88,12 @@ class Numbers:
 
     @property
     def grouping_mark(self) -> str | None:
-        """The point of 1.200 beside 950: a program that pads decimals with zeros would have written 950.000."""
-        if not any(re.fullmatch(r"9+", number.digits) for number in self.numbers.values()):
-            return None
+        """The point of 1.200 beside 950. Decimals would be all padded with zeros (950.000), or none (1.2)."""
         marks = {mark for number in self.numbers.values() for mark in ".," if mark in number.digits}
-        padded = rf"regexp_matches({self.column.cell}, '[.,]\d\d0')"
-        in_doubt = len(self.marks) == 2 and len(marks) == 1 and not self._is_code()
-        return marks.pop() if in_doubt and self.column.first(padded) else None
+        has_bare = any(re.fullmatch(r"9+", number.digits) for number in self.numbers.values())
+        if len(self.marks) < 2 or len(marks) != 1 or not has_bare or self._is_code():
+            return None
+        return marks.pop() if self.column.first(rf"regexp_matches({self.column.cell}, '[.,]\d\d0')") else None
 
     def read(self, usual_mark: str | None) -> Reading:
         column = self.column
