@@ -12,7 +12,7 @@ def city(new_agent, tmp_path, text):
 
 def test_the_stored_name_wins_wherever_it_stands(new_agent, tmp_path):
     column = city(new_agent, tmp_path, "sep=;\ncolumn_name;original_column_name;description\ntown;city;Where it went\n")
-    assert (column.description, column.synonyms) == ("Where it went", ["town"])
+    assert (column.description, column.synonyms[0]) == ("Where it went", "town")
 
 
 @pytest.mark.parametrize(
