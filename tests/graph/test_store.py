@@ -1,6 +1,7 @@
 """Threads in SQLite, PostgreSQL and MySQL."""
 
 import pytest
+from langgraph.types import Command
 
 from iquery.errors import SetupError, ThreadBusy, UsageError
 from support.endpoint import say, sql
@@ -78,3 +79,11 @@ def test_a_store_that_cannot_be_used_says_why(new_agent, mariadb, home):
     (home / "threads.sqlite").write_text("not a database, though long enough to be read as one" * 10)
     with pytest.raises(SetupError, match="IQUERY_HOME"):
         new_agent().threads()
+
+
+def test_a_pause_is_answered_after_a_refused_value(server, endpoint, new_agent):
+    agent, config = new_agent(confirm=True), {"configurable": {"thread_id": "t1"}}
+    endpoint.script(*counted())
+    agent.ask("How many?", "t1")
+    assert agent.graph.invoke(Command(resume="yes"), config)["status"] == "waiting"
+    assert agent.resume("t1", "approve").steps[0].rows == [[37]]
