@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
-from iquery.checks.figures.conventions import is_one_in
+from iquery.checks.figures.conventions import is_a_change, is_one_in
 from iquery.checks.figures.evidence import Operand
 from iquery.checks.figures.mentions import Mention
 
@@ -79,6 +79,7 @@ def combinations(mention: Mention, operands: Sequence[Operand], *, any_wording: 
         return []
     operation = {"percent": _percentages, "points": _points, "times": _multiples, "": _amounts}[mention.unit]
     allowed = {"": True, "+": any_wording or may_be_a_sum(mention), "-": any_wording or may_be_a_difference(mention)}
+    allowed["/"] = not is_a_change(mention)
     found = [
         Derivation(value, formula, (a, b), needs == "+")
         for a, b in permutations(operands, 2)
@@ -89,12 +90,13 @@ def combinations(mention: Mention, operands: Sequence[Operand], *, any_wording: 
     if mention.unit == "times":  # As in "26.5%, or 1 in 4".
         found += [Derivation(100 / a.value, "100 / {}", (a,)) for a in operands if a.percent and is_one_in(mention)]
     if mention.unit == "percent":
-        found += [Derivation(100 - a.value, "100 - {}", (a,)) for a in operands if _is_percent(a)]
+        found += [Derivation(100 - a.value, "100 - {}", (a,)) for a in operands if _is_percent(a) and allowed["/"]]
         found += [Derivation(100 - 100 * a.value, "1 - {}", (a,)) for a in operands if 0 < a.value < 1]
     return [candidate for candidate in found if abs(candidate.value) < 1e200]
 
 
-_Results = Iterator[tuple[float, str, str]]  # A value, its formula, and what the wording must suggest: +, - or nothing.
+# A value, its formula, and what the wording must allow: a sum (+), a difference (-), a share (/), or anything.
+_Results = Iterator[tuple[float, str, str]]
 
 
 def _is_percent(operand: Operand) -> bool:
@@ -104,13 +106,15 @@ def _is_percent(operand: Operand) -> bool:
 def _percentages(a: Operand, b: Operand, mention: Mention) -> _Results:
     if a.percent != b.percent or a.is_total:
         return
-    yield 100 * a.value / b.value, "{} / {}", ""
-    yield 100 * (a.value - b.value) / b.value, "({0} - {1}) / {1}", "-"
+    is_two_of_a_kind = bool(a.columns & b.columns) and a.value > 0  # So a is no change of b.
+    yield 100 * a.value / b.value, "{} / {}", "/" if is_two_of_a_kind else ""
+    if not (b.is_total and is_a_change(mention)):  # Against its own total, this is the share of the rest.
+        yield 100 * (a.value - b.value) / b.value, "({0} - {1}) / {1}", "-"
     if a.percent:
         yield a.value + b.value, "{} + {}", "+"
         yield a.value - b.value, "{} - {}", "-"
     elif a.value > 0 and b.value > 0 and not b.is_total:
-        yield 100 * a.value / (a.value + b.value), "{0} / ({0} + {1})", ""
+        yield 100 * a.value / (a.value + b.value), "{0} / ({0} + {1})", "/"
 
 
 def _points(a: Operand, b: Operand, mention: Mention) -> _Results:

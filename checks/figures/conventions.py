@@ -1,6 +1,7 @@
 """Numbers that are a manner of speaking, and units that an answer may convert to."""
 
 import re
+from collections.abc import Sequence
 
 from iquery.checks.figures.mentions import Mention
 
@@ -14,6 +15,14 @@ _ENDS_A_RANGE = re.compile(r"\d ?(?:[-–~到至]|to) ?$")
 _STARTS_A_RANGE = re.compile(
     r" ?(?:[-–~到至]|to) ?\d|(?: \w+)? (?:or|and) (?:more|over|older|above|up|less|fewer|under)|.{0,3}以[上下内]"
 )
+_OUT_OF = re.compile(r"\d(?P<fraction>\.\d+)?(?: out of | ?/ ?)$")
+_ENDS_A_SCORE = re.compile(r" ?(?:$|[.,;:)。，；）分]|stars|points)")
+_CHANGE_BEFORE = re.compile(
+    r"(?:\b(?:up|down|rose|fell|grew|dropped|(?:in|de)creased)(?: by)? |高出|增长|增加|上升|下降|减少)了?"
+    r"(?:about |roughly |约)?$",
+    re.I,
+)
+_CHANGE_AFTER = re.compile(r" (?:more|less|fewer|higher|lower|increase|decrease)(?: than\b|[.,;)]|$)", re.I)
 _ONE_IN = re.compile(r" (?:in|out of) (?:every )?\d")
 
 # The unit that an answer names, and how many of the stored unit may make one.
@@ -29,21 +38,57 @@ _CONVERSIONS = tuple(
         ("Ki?B", (1e3, 2**10)),
         ("Mi?B", (1e6, 2**20)),
         ("Gi?B", (1e9, 2**30)),
-        ("km|kg|公里|千米|千克|公斤", (1000,)),
+        ("km|kg|tonnes?|公里|千米|千克|公斤|吨", (1000,)),
+        ("m|metres?|meters?|米", (100, 1000)),
     )
 )
 
 
 def is_convention(mention: Mention, line: str) -> bool:
-    """As in "95% confidence", "p < 0.05", "per 1,000", "1 in 4", and the 100% of a total row."""
+    """As in "95% confidence", "p < 0.05", "per 1,000", "1 in 4", "4.5 out of 5", and the 100% of a total row."""
     if mention.unit == "percent":
         level = mention.size in (1, 5, 90, 95, 99) and _CONFIDENCE.match(mention.after)
         return bool(level or (mention.size == 100 and _WHOLE.search(line)))
     if mention.size in (0.1, 0.05, 0.01, 0.001, 0.0001):
         return bool(_P_VALUE.search(mention.before) or _CONFIDENCE.match(mention.after))
+    if _is_top_of_a_scale(mention):
+        return True
     if mention.size in (100, 1e3, 1e4, 1e5, 1e6):
         return bool(_BASE.search(mention.before))
     return mention.size == 1 and bool(_ONE_IN.match(mention.after))
+
+
+def _is_top_of_a_scale(mention: Mention) -> bool:
+    """Not "3 out of 10", which may be two counts."""
+    score = _OUT_OF.search(mention.before)
+    if not score or not _ENDS_A_SCORE.match(mention.after):
+        return False
+    return mention.size == 100 or (mention.size in (5, 10) and bool(score["fraction"]))
+
+
+def is_part_of_a_split(mention: Mention, shares: Sequence[float]) -> bool:
+    """As in "an 80/20 split" and "trained on 80%", where the code sets one share as a fraction."""
+    sizes = {round(size, 6) for share in shares for size in (100 * share, 100 - 100 * share)}
+    if mention.size not in sizes:
+        return False
+    other = f"{100 - mention.size:g}"
+    paired = re.match(rf" ?[/:-] ?{other}\b", mention.after) or re.search(rf"\b{other}%? ?[/:-] ?$", mention.before)
+    of_training = re.search(r"train|训练", mention.before[-30:] + mention.after[:30], re.I)
+    return bool(paired or (mention.unit == "percent" and of_training))
+
+
+def is_a_change(mention: Mention) -> bool:
+    """As in "-12%", "up 12%" and "12% more", none of which is a share. "Make up 12%" is one."""
+    before = re.sub(r"\b(?:ma[kd]|t[ao]+k|add|us|sum)\w* up ", "", mention.before, flags=re.I)
+    return bool(mention.sign or _CHANGE_BEFORE.search(before) or _CHANGE_AFTER.match(mention.after))
+
+
+def counts_the_unlisted(mention: Mention) -> bool:
+    """As in "and 190 more"."""
+    worded = re.match(r" (?:more|others?)\b(?! than)", mention.after) or re.search(
+        r"(?:另有|另外|还有|其余) ?$", mention.before
+    )
+    return bool(worded) and not mention.unit
 
 
 def is_ranking(mention: Mention) -> bool:

@@ -48,6 +48,7 @@ _BARE_POINTS = re.compile(r"[ -](?:points?|pts)\b|个点")
 _RATE_BASE = re.compile(r" (?:\w+ )?(?:per|in every) (1[0,]*00)\b")
 _HEADER_SCALE = re.compile(r"(?i:thousand|million|billion)|百万|[万亿]|千(?=元)|(?<=[($€£¥ ])(?:bn|[kKMB])(?=\))")
 _HEADER_PERCENT = re.compile(r"%|percent|pct|share|rate|[率比]", re.I)
+_CLAUSE_END = re.compile(r"[.!?;] |[。！？；]|, (?:and|but|while|whereas) |[,，] ?(?:而|但)")
 _LOOSEST = 0.1  # However round a hedged figure is, it lies within this share of the truth.
 
 
@@ -64,6 +65,7 @@ class Mention:
     before: str = ""
     after: str = ""
     line: int = 0
+    clause: int = 0  # Its place among the clauses of its line.
     header: str = ""  # Of its column, in a table.
 
     @property
@@ -116,6 +118,9 @@ def mentions_in(text: str, header: str = "", line: int = 0) -> list[Mention]:
             found[-1] = _borrow(found[-1], mention.unit, mention.scale)
             if text[match.start() - 1] != " ":
                 mention = replace(mention, sign=0)
+        if found:
+            ended = _CLAUSE_END.search(text, previous_end, match.start())
+            mention = replace(mention, clause=found[-1].clause + bool(ended))
         found.append(_under_header(mention, header) if header else mention)
         previous_end = match.end()
     return found

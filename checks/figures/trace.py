@@ -8,6 +8,7 @@ from typing import Literal
 
 from iquery.checks.figures import conventions
 from iquery.checks.figures.dates import DateMention, take_dates
+from iquery.checks.figures.earlier import EarlierResults
 from iquery.checks.figures.evidence import Numbers, Operand, StepEvidence, read_context
 from iquery.checks.figures.mentions import Mention, mentions_in
 from iquery.checks.figures.placing import Placing
@@ -49,7 +50,8 @@ class _Tracer:
             if step.status == "ok" and not self._works_on_invented_numbers(evidence):
                 self._steps.insert(0, evidence)
         self._placings = [Placing(evidence) for evidence in self._steps]
-        self._working = Working(self._steps, self._placings, self._lines)
+        earlier = EarlierResults([text for origin, text in texts if origin == "earlier"])
+        self._working = Working(self._steps, self._placings, self._lines, earlier)
 
     def trace(self) -> list[Figure]:
         dates: list[DateMention] = []
@@ -117,6 +119,7 @@ class _Tracer:
                 or (_restates(reading, evidence.labels) and reading.size not in evidence.literals.typed)
                 for reading in mention.readings()
             )
+            restated = restated or conventions.is_part_of_a_split(mention, evidence.settings.between(0.01, 0.99))
             if restated or _rewords_a_bound(mention, evidence.settings) or evidence.in_code.has_year(mention):
                 return Figure(mention.text, "step", [evidence.position], SET_IN_CODE)
             if _restates(mention, evidence.in_findings):

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from iquery.checks.figures import conventions
 from iquery.checks.figures.arithmetic import MOST_OPERANDS, Derivation, best_fit, combinations, may_be_a_sum, shares
+from iquery.checks.figures.earlier import EarlierResults
 from iquery.checks.figures.evidence import Operand, StepEvidence
 from iquery.checks.figures.mentions import Mention
 from iquery.checks.figures.placing import Placing
@@ -22,8 +23,11 @@ _Circle = tuple[list[Derivation], bool]  # Candidates, and whether they are evid
 class Working:
     """Holds the figures traced so far, line by line, since those are what arithmetic starts from."""
 
-    def __init__(self, steps: Sequence[StepEvidence], placings: Sequence[Placing], lines: Sequence[str]) -> None:
-        self._steps, self._placings, self._lines = steps, placings, lines
+    def __init__(
+        self, steps: Sequence[StepEvidence], placings: Sequence[Placing], lines: Sequence[str], earlier: EarlierResults
+    ) -> None:
+        self._steps, self._placings, self._lines, self._earlier = steps, placings, lines, earlier
+        self._in_clause: dict[tuple[int, int], list[Operand]] = {}
         self._failures = 0
         self._cited: dict[int, list[tuple[Operand, float]]] = {}  # Each with its value as the answer rounded it.
 
@@ -31,7 +35,10 @@ class Working:
         percent = mention.unit == "percent"
         exact = operand.value * 100 if percent and abs(operand.value) < mention.size / 50 else operand.value
         rounded = exact if mention.hedge else math.copysign(mention.size, exact)
-        self._cited.setdefault(mention.line, []).append((replace(operand, value=exact, percent=percent), rounded))
+        operand = replace(operand, value=exact, percent=percent)
+        self._cited.setdefault(mention.line, []).append((operand, rounded))
+        if not operand.is_derived:
+            self._in_clause.setdefault((mention.line, mention.clause), []).append(operand)
 
     def explain(self, mention: Mention) -> Derivation | None:
         if self._failures >= _MOST_FAILURES:
@@ -63,7 +70,10 @@ class Working:
             yield from self._of_a_column(mention, near, is_entry)
         yield combinations(mention, on_line, any_wording=few and bool(mention.unit or not rows)), few
         yield combinations(mention, [replace(operand, value=rounded) for operand, rounded in beside]), few
-        if mention.unit == "percent":
+        yield from self._of_its_clause(mention)
+        if conventions.counts_the_unlisted(mention):
+            yield self._unlisted_rows(line), True
+        if mention.unit == "percent" and not conventions.is_a_change(mention):
             parts = [*near, *_sums(near)] or self._small_results
             yield shares(parts, self._totals), 0 < len(near) <= 2 * _FEW
         for column in sorted({column for operand in near for column in operand.columns}):
@@ -93,6 +103,31 @@ class Working:
         elif not mention.unit and (may_be_a_sum(mention) or conventions.speaks_of_the_rest(mention)):
             yield [Derivation(each.value, "the sum of some rows", (each,), is_sum=True) for each in sums], False
 
+    def _of_its_clause(self, mention: Mention) -> Iterator[_Circle]:
+        """A paragraph holds too many numbers for any pair of them to be evident, but a clause holds few."""
+        own = list({each.value: each for each in self._in_clause.get((mention.line, mention.clause), [])}.values())
+        yield combinations(mention, own), len(own) <= _FEW
+        pairs = [
+            [operand, before]
+            for operand in own
+            for evidence in self._steps
+            if evidence.position in operand.steps
+            for before in self._earlier.counterparts(evidence, operand.value)
+        ]
+        yield [found for pair in pairs for found in combinations(mention, pair)], len(pairs) <= _FEW
+        if not mention.is_short:  # As in "5,634 rows for training and 1,409 for testing".
+            pairs = [[operand, whole] for operand in own for whole in self._frame_sizes if operand.value < whole.value]
+            yield [found for pair in pairs for found in combinations(mention, pair)], False
+
+    def _unlisted_rows(self, line: str) -> list[Derivation]:
+        return [
+            Derivation(count - listed, f"{{}} - {listed} listed", (Operand(count, (evidence.position,)),))
+            for evidence, placing in zip(self._steps, self._placings, strict=True)
+            for count in evidence.row_counts.values
+            for text in (line, "\n".join(self._lines))
+            if (listed := len(placing.rows_named_in(text)))
+        ]
+
     def _of_a_column(self, mention: Mention, near: Sequence[Operand], is_entry: bool) -> Iterator[_Circle]:
         if may_be_a_sum(mention) and not is_entry:
             totals = [*self._totals, *_sums(near)]
@@ -113,6 +148,11 @@ class Working:
     @cached_property
     def _totals(self) -> list[Operand]:
         return [e.operand_of_column(column, total) for e in self._steps for column, total in e.totals.items() if total]
+
+    @cached_property
+    def _frame_sizes(self) -> list[Operand]:
+        extracts = [evidence for evidence in self._steps if evidence.step.tool == "extract_data"]
+        return [Operand(count, (evidence.position,)) for evidence in extracts for count in evidence.row_counts.values]
 
     @cached_property
     def _leading_sums(self) -> list[Operand]:

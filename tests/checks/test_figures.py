@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from iquery.checks import standing_warnings, trace_figures
 from iquery.records import Figure, Finding, Step
+from iquery.tools.result_text import result_text
 
 CASES = yaml.safe_load((Path(__file__).with_name("cases") / "figures.yaml").read_text(encoding="utf-8"))
 
@@ -149,3 +150,13 @@ def test_a_finding_stands_while_the_answer_rests_on_its_step(steps, answer, kind
 def test_a_share_of_one_small_result_is_traced_among_many_steps():
     counts = [step("SELECT a, b FROM t", columns=["a", "b"], rows=[[7043 + 311 * n, 1881 - 97 * n]]) for n in range(12)]
     assert trace_figures("26.7% churned.", counts, question="?") == [Figure("26.7%", "arithmetic", [0], "1881 / 7043")]
+
+
+def test_a_follow_up_may_compare_a_row_with_what_it_was_before():
+    earlier = [result_text(["land", "paid"], [["NO", 812.4], ["SE", 455.1], ["DK", 390.0]])]
+    steps = [step("SELECT land, paid FROM t", columns=["land", "paid"], rows=[["SE", 401.7], ["NO", 203.1]])]
+    right = "Sweden is at 401.7, 53.4 less. Norway falls to 203.1 (-75%)."
+    assert not unsupported(right, steps, earlier=earlier)
+    assert unsupported("Sweden is at 401.7, 11.7 more.", steps, earlier=earlier) == {"11.7"}  # Denmark's.
+    total = [count("SELECT COUNT(*) FROM t", 574)]
+    assert not unsupported("Now 574, or 120 fewer.", total, earlier=[result_text(["n"], [[694]])])

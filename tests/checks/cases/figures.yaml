@@ -113,3 +113,32 @@ flags:
   answers:
     - There are 574 where `senior` is `1`, with a debt above 0.
     - There are [[0]], or perhaps [[1]].
+changes and clauses:
+  steps:
+    - {sql: "SELECT shop, n, cm FROM t", columns: [shop, n, cm], rows: [[North, 412, 187.3], [South, 260, 142.6]]}
+  answers:
+    - North has 412 and South 260, so North has 58% more. North makes up 61% of them.
+    - North has 412 and South 260, so North has [[61%]] more.
+    - It went from 412 to 260 (-37%), not [[-63%]].
+    - 从412到260，下降了37%，而不是下降[[63%]]。
+    - North averages 1.87 m, not [[1.97]] m.
+scores:
+  steps:
+    - {sql: "SELECT a, b, c FROM t", columns: [a, b, c], rows: [[35, 4.2, 3]]}
+  answers:
+    - It scores 35 out of 100, and 4.2/5 stars.
+    - Only 3 out of [[10]]. Then 35 out of [[100]] shops.
+a split:
+  steps:
+    - {extract: SELECT * FROM t, frame: df, columns: [age], rows: [[44]], row_count: 9120, output: Stored.}
+    - {python: "a, b = split(df, test_size=0.25)\nprint(len(b))", output: "2280"}
+  answers:
+    - On a 75/25 split, with 6,840 rows for training and 2,280 for testing. It was trained on 75%.
+    - On a [[70]]/[[30]] split, with [[6,480]] rows for training and 2,280 for testing.
+    - Its accuracy is [[75%]].
+a list cut short:
+  steps:
+    - {sql: SELECT name FROM t, columns: [name], rows: [[Ada], [Bert], [Cleo], [Dirk], [Emil], [Fay], [Gus]], row_count: 7}
+  answers:
+    - They are Ada, Bert, Cleo and 4 more.
+    - They are Ada, Bert, Cleo and [[5]] more.
