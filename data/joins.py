@@ -40,6 +40,7 @@ class _Key(NamedTuple):
     rank: int
     table: Table
     column: Column
+    spells_subject: bool = False  # As `customer_id` does, and `cid` or `code` does not.
 
 
 def guess_joins(tables: Sequence[Table]) -> dict[str, list[list[Guess]]]:
@@ -67,10 +68,14 @@ def guess_joins(tables: Sequence[Table]) -> dict[str, list[list[Guess]]]:
 
 
 def _nearest(keys: Sequence[_Key], table: Table, prefixes: dict[str, str]) -> list[_Key]:
-    """Those of the table's own subject area or of none, if any. Its own key stays, since others may refer to it."""
+    """Those of the table's own subject area or of none, if any. Its own key stays, since others may refer to it.
+
+    Across areas, names such as `uid` agree by chance, so there the name must spell out the table that it refers to.
+    """
     near = [key for key in keys if prefixes[key.table.full_name] in ("", prefixes[table.full_name])]
     if all(key.table is table for key in near):
-        near = list(keys) if len(near) < len(keys) <= _MOST_TARGETS else []
+        far = [key for key in keys if key.spells_subject or key.table is table]
+        near = far if len(near) < len(far) and len(keys) <= _MOST_TARGETS else []
     return sorted(near, key=lambda key: (key.rank, len(key.table.name), key.table.name))[:_MOST_TARGETS]
 
 
@@ -86,9 +91,10 @@ def _keys(table: Table, prefix: str) -> Iterator[tuple[str, _Key]]:
         if stem == "":
             # A tag such as `tbcust` holds the table's subject, perhaps shortened.
             callings = subjects | {_squeezed(tag[start:]) for start in range(len(tag) - 3)}
-            yield from ((subject + name, _Key(undeclared, table, column)) for subject in sorted(callings))
+            yield from ((subject + name, _Key(undeclared, table, column, True)) for subject in sorted(callings))
         elif stem and (stem in subjects or (position == 0 and _squeezed(own_name).startswith(stem))):
-            yield from ((each, _Key(undeclared, table, column)) for each in sorted({name, whole_name}))
+            key = _Key(undeclared, table, column, stem in subjects)
+            yield from ((each, key) for each in sorted({name, whole_name}))
         elif (table.primary_key == (column.name,) and name not in _NOT_IDENTITIES) or (stem and not table.primary_key):
             yield name, _Key(2 + undeclared + (position > 0), table, column)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from iquery.data.catalog import Catalog
+from iquery.data.naming import name_words, singular
 from iquery.data.schema import Column, ColumnProfile, Join, Table, TableProfile
 from iquery.text import one_line, printable, shorten
 
@@ -17,6 +18,10 @@ _EXAMPLES = 2
 _FEW_NUMBERS = 6
 _SIZE = re.compile(r"(?<=char)\(\d+\)|(?<=int)\(\d+\)|(?<=enum)\(.*|(?<=set)\(.*| without time zone")
 _DIGIT = re.compile(r"\d")
+_ADDRESS = re.compile(r"\S+@\S+\.\w+|(?:\w+://|www\.)\S+")
+_ONLY_WORDS = re.compile(r"[A-Za-z_ '().]+")
+_FILLER = frozenset({"the", "a", "an", "of", "for", "this", "s"})
+_KEY_FILLER = frozenset({"id", "identifier", "unique", "primary", "foreign", "key", "map", "reference", "to"})
 _LEADING_ZERO = re.compile(r"0\d")
 _UNENDED_LINE = re.compile(r"(?<![.。:：;；!?\s])\n")
 _LINE_BREAKS = {ord(character): repr(character)[1:-1] for character in "\n\r\t\u2028\u2029"}
@@ -112,7 +117,7 @@ class TableText:
 
     def _notes(self, column: Column) -> str:
         measured = self.profile.columns[column.name] if self.profile and self.profile.measured_rows else None
-        notes = [_meaning(column.description, column.synonyms).rstrip(".。")]
+        notes = [_meaning(self._description(column), column.synonyms).rstrip(".。")]
         listed = self._value_set(column, measured) if measured else []
         if measured and listed:
             values = ", ".join(_labelled(value, column) for value in listed)
@@ -121,6 +126,18 @@ class TableText:
             notes.append(self._range(column, measured) or self._examples(column, measured))
         notes.append(_documented(column, listed))
         return "; ".join(filter(None, notes + (_cautions(measured) if measured else [])))
+
+    def _description(self, column: Column) -> str:
+        """Without the clauses that only repeat the names and joins, such as "the unique identifier of the order"."""
+        targets = [
+            name for join in self.joins if column.name in join.columns for name in (join.target, *join.target_columns)
+        ]
+        known = _FILLER | _stems(" ".join([self.table.name, column.name, *targets]))
+        known |= _KEY_FILLER if self._is_key(column) else set()
+        clauses = column.description.split("; ")
+        return "; ".join(
+            clause for clause in clauses if not (_ONLY_WORDS.fullmatch(clause) and _stems(clause) <= known)
+        )
 
     def _value_set(self, column: Column, measured: ColumnProfile) -> list[Any]:
         """All the values that were seen, where they are few enough to filter by."""
@@ -131,9 +148,14 @@ class TableText:
             sizes = [len(str(value)) for value in values]
             fits = sum(sizes) + 4 * len(sizes) <= _SET_CHARS and max(sizes, default=0) <= _SET_VALUE_CHARS
             are_identifiers = (measured.unique or self._is_key(column)) and all(map(_DIGIT.search, map(str, values)))
+            are_identifiers = are_identifiers or all(map(_ADDRESS.fullmatch, map(str, values)))
             return values if fits and not (are_identifiers and len(values) > _FEW_IDENTIFIERS) else []
         is_code = column.kind == "integer" and len(values) <= _FEW_NUMBERS and not measured.unique
-        return values if is_code and not self._is_key(column) else []
+        return (
+            sorted(values, key=lambda value: (len(str(value)), str(value)))
+            if is_code and not self._is_key(column)
+            else []
+        )
 
     def _is_key(self, column: Column) -> bool:
         return self.table.primary_key == (column.name,) or bool(self._references(column))
@@ -154,6 +176,10 @@ class TableText:
             return ""
         shown = shown[:1] if self._is_key(column) else shown
         return "e.g. " + ", ".join(literal(value, _EXAMPLE_CHARS) for value in shown)
+
+
+def _stems(text: str) -> set[str]:
+    return {singular(word) or word for word in name_words(text)}
 
 
 def _meaning(description: str, synonyms: Sequence[str]) -> str:

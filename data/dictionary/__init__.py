@@ -19,6 +19,8 @@ _DELIMITERS = ",;\t|"
 _DELIMITED = {".csv", ".tsv"}
 _READABLE = {".md", ".markdown", ".txt", *_DELIMITED}
 _USUAL_ENCODINGS = {"cp1252": 2.0, "gb18030": 2.0, "big5hkscs": 1.5}
+# Windows bullets and quotation marks that some earlier program read as Latin-1, and saved as control characters.
+_MISREAD = {code: bytes([code]).decode("cp1252", errors="ignore") for code in range(0x80, 0xA0)}
 _HOW = "Give a Markdown or CSV file, or a folder of them."
 
 
@@ -51,7 +53,7 @@ def _read(file: Path) -> str:
     text = _decode(content)
     if text is None or "\0" in text:
         raise SetupError(f"The dictionary {file} is not text. {_HOW}")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").translate(_MISREAD).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decode(content: bytes) -> str | None:

@@ -169,3 +169,40 @@ def test_recall_on_spider():
         text = schema_text(dataset, row["question"])
         found += all(each.name in text for table in tables for each in (table, *table.columns))
     assert found / len(questions) >= 0.99
+
+
+def test_a_description_that_only_repeats_the_names_is_left_out():
+    script = """
+    CREATE TABLE owners (id INTEGER PRIMARY KEY);
+    CREATE TABLE pets (id INTEGER PRIMARY KEY, owner_id INTEGER REFERENCES owners (id), tag TEXT, weight REAL, age REAL)
+    """
+    dictionary = """## pets
+| Column | Description |
+|-|-|
+| id | The unique identifier of the pet |
+| owner_id | the id of the pet's owner; Maps to owners(id) |
+| tag | the unique tag of the pet |
+| weight | the weight of the pet; in grams |
+| age | age of the pet > 0 |"""
+    assert schema_text(opened(sqlite_file(script), dictionary)).splitlines()[-4:] == [
+        " id integer PK, owner_id integer -> owners.id",
+        " tag text: the unique tag of the pet",
+        " weight real: in grams",
+        " age real: age of the pet > 0",
+    ]
+
+
+def test_addresses_are_not_listed_and_codes_are_in_order():
+    rows = ", ".join(f"('{name}@example.org', {3 - len(name) % 3})" for name in ("a", "bb", "ccc", *"defgh"))
+    text = schema_text(opened(sqlite_file(f"CREATE TABLE t (mail TEXT, tier INTEGER); INSERT INTO t VALUES {rows}")))
+    assert text.count("@") == 2 and "tier integer: all values 1, 2, 3" in text
+
+
+def test_across_subject_areas_a_join_needs_the_name_of_its_table():
+    script = """
+    CREATE TABLE crm_users (uid INTEGER PRIMARY KEY); CREATE TABLE crm_clients (client_id INTEGER PRIMARY KEY);
+    CREATE TABLE air_planes (id INTEGER PRIMARY KEY); CREATE TABLE air_trips (id INTEGER PRIMARY KEY, uid INTEGER,
+    client_id INTEGER)
+    """
+    text = schema_text(opened(sqlite_file(script)))
+    assert "~> crm_clients" in text and "~> crm_users" not in text

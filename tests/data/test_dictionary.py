@@ -275,3 +275,8 @@ def test_no_markdown_swallows_the_paragraph_after_it(text):
     table = Table("t", [Column("c", "TEXT", "text")])
     rest = attach(Dictionary(text, tuple(markdown_entries(text + "\n\n# End\nThe last words.", "d"))), [table])
     assert "The last words." in table.description + "".join(entry.text for entry in rest.entries)
+
+
+def test_a_bullet_that_was_saved_as_a_control_character_is_read_as_a_bullet(tmp_path):
+    (tmp_path / "d.md").write_text("\x95 \x93paid\x94", encoding="utf-8")
+    assert read_dictionaries([tmp_path / "d.md"]).text == "• “paid”"
