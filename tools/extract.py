@@ -2,6 +2,8 @@
 
 import keyword
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from iquery.checks import check_query, findings_text
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _NAME = "extract_data"
 _ROWS_SHOWN, _ROWS_KEPT = 5, 20
+_HEADER_CHARS = 1000
 _LIBRARIES = "import pandas\nimport pyarrow.compute"
 
 
@@ -55,10 +58,9 @@ def _run(args: Json, context: ToolContext) -> Step:
             return Step(_NAME, args, "error", "\n".join([outcome.error or "", advice, UNDONE, *notes]))
         rows = table.rows[:max_rows]
         findings = check_query(catalog, sql, row_count=table.row_count, truncated=False, rows=rows)
-        types = "; ".join(f"{column}: {kind}" for column, kind in zip(table.columns, outcome.reply.types, strict=False))
         parts = [
             f"{name} is a DataFrame of {table.row_count} rows and {len(table.columns)} columns: the whole result.",
-            f"dtypes: {shorten(types, 3000)}",
+            f"dtypes: {shorten(_types(table.columns, outcome.reply.types), 3000)}",
             shorten("\n".join(notes), 1500),
             result_text(table.columns, rows[:_ROWS_SHOWN], row_count=table.row_count, max_chars=2500),
             findings_text(findings),
@@ -67,6 +69,14 @@ def _run(args: Json, context: ToolContext) -> Step:
         return Step(_NAME, args, "ok", output, table.columns, rows, table.row_count, warnings=findings)
 
     return run_step(Call(_NAME, args), context, work)
+
+
+def _types(columns: Sequence[str], kinds: Sequence[str]) -> str:
+    """The commonest type is said once, where the rows' header is sure to name every column."""
+    common, count = max(Counter(kinds).items(), key=lambda item: item[1], default=("", 0))
+    is_grouped = count > 2 and sum(map(len, columns)) + len(columns) < _HEADER_CHARS
+    named = [f"{name}: {kind}" for name, kind in zip(columns, kinds, strict=False) if not is_grouped or kind != common]
+    return "; ".join([*named, f"{'all others' if named else 'all'}: {common}"] if is_grouped else named)
 
 
 def _variable_name(given: str) -> str:

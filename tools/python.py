@@ -10,6 +10,7 @@ from iquery.errors import Refused
 from iquery.records import Call, Json, Step
 from iquery.settings import Settings
 from iquery.text import shorten
+from iquery.tools.result_text import fenced
 from iquery.tools.tool import Tool, ToolContext, text_parameters
 from iquery.tools.worker.folders import Folders
 
@@ -112,18 +113,22 @@ def _run(tool: str, args: Json, context: ToolContext) -> Step:
 
 
 def _report(tool: str, outcome: "Outcome") -> str:
+    """All that the code produced may quote the data, its error too. Only our own remarks stand outside the fence."""
     shown = [outcome.printed.rstrip("\n"), "" if outcome.error else outcome.reply.value]
-    parts = [cut("\n".join(filter(None, shown)), MAX_OUTPUT // 3 if outcome.error else MAX_OUTPUT, outcome.unprinted)]
+    data = [cut("\n".join(filter(None, shown)), MAX_OUTPUT // 3 if outcome.error else MAX_OUTPUT, outcome.unprinted)]
+    remarks = []
     if outcome.error:
-        parts += [outcome.error, UNDONE]
+        (data if outcome.reply.error else remarks).append(outcome.error)
+        remarks.append(UNDONE)
     elif outcome.captions:
-        parts.append(cut("\n".join(f"Saved {name}: {caption}" for name, caption in outcome.captions), MAX_OUTPUT))
+        data.append(cut("\n".join(f"Saved {name}: {caption}" for name, caption in outcome.captions), MAX_OUTPUT))
     elif tool == "fig_inter" and not outcome.written:
-        parts.append("The code drew no figure.")
+        remarks.append("The code drew no figure.")
     if outcome.written:
-        parts.append(shorten(f"Files written: {', '.join(name for name, _ in outcome.written)}", 1000))
-    parts.append(shorten("\n".join(outcome.notes), 2000))
-    return "\n".join(filter(None, parts)) or "The code ran, and printed nothing."
+        data.append(shorten(f"Files written: {', '.join(name for name, _ in outcome.written)}", 1000))
+    remarks.append(shorten("\n".join(outcome.notes), 2000))
+    produced = "\n".join(filter(None, data))
+    return "\n".join(filter(None, [produced and fenced(produced), *remarks])) or "The code ran, and printed nothing."
 
 
 def cut(text: str, limit: int, dropped: int = 0) -> str:

@@ -80,7 +80,9 @@ def _cell(cell: Any, limit: int) -> str:
     value = plain(cell)
     if value is None:
         return "NULL"
-    if isinstance(value, int | float):
+    if isinstance(value, float):  # Digits past the fifteenth are noise, as in 2749.9799999999996.
+        return json.dumps(float(f"{value:.15g}") if abs(value) < 1e13 else value)
+    if isinstance(value, int):
         return json.dumps(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     kept = min(limit, len(text))

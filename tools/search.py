@@ -11,6 +11,7 @@ from iquery.data.retrieval import Candidate, rank_tables
 from iquery.data.table_text import literal
 from iquery.errors import ToolError
 from iquery.records import Json, Step
+from iquery.tools.result_text import fenced
 from iquery.tools.tool import Tool, ToolContext, text_parameters
 
 _NAME = "search_schema"
@@ -33,24 +34,27 @@ def _search(args: Json, context: ToolContext) -> Step:
         raise ToolError(f"Give a few keywords or one value, in at most {_LONGEST_QUERY} characters.")
     ranked = [candidate for catalog in dataset.catalogs for candidate in rank_tables(catalog, query)]
     ranked.sort(key=lambda candidate: -candidate.score)
-    lines, holders = _values(query, ranked) if context.settings.sample_values else ([], [])
+    data, holders, searched = _values(query, ranked) if context.settings.sample_values else ([], [], len(ranked))
     named = [
         each for each in ranked if query.casefold() in (each.table.name.casefold(), each.table.full_name.casefold())
     ]
     matching = [each for each in ranked[:_MOST_TABLES] if each.score > ranked[0].score / 2]
     found = list({id(each): each for each in (*named, *holders[:2], *matching)}.values())
     if found:
-        lines += ["Tables:", chosen_tables_text(dataset, found, _TABLE_CHARS)[0]]
+        data += ["Tables:", chosen_tables_text(dataset, found, _TABLE_CHARS)[0]]
+        lines = [fenced("\n".join(data))]
     else:
-        lines.append("No table or column matches. Try other words, or the language that the tables are named in.")
+        lines = ["No table or column matches. Try other words, or the language that the tables are named in."]
+    if searched < len(ranked):
+        lines.append(f"Values were searched in the {searched} likeliest of {len(ranked)} tables only.")
     if not context.settings.sample_values:
         lines.append("Stored values were not searched: the user keeps them from the model.")
     lines.append(relevant_notes(dataset, query, _NOTES_CHARS, only_matching=True))
     return Step(_NAME, args, output="\n".join(filter(None, lines)))
 
 
-def _values(query: str, ranked: Sequence[Candidate]) -> tuple[list[str], list[Candidate]]:
-    """Lines about stored values that resemble the query, or what it quotes, and the tables that hold them."""
+def _values(query: str, ranked: Sequence[Candidate]) -> tuple[list[str], list[Candidate], int]:
+    """Lines about stored values like the query or what it quotes, their tables, and how many tables were searched."""
     texts = _QUOTED.findall(query)[:3] or [query]
     deadline = time.monotonic() + SEARCH_SECONDS
     found, searched = [], 0
@@ -65,6 +69,4 @@ def _values(query: str, ranked: Sequence[Candidate]) -> tuple[list[str], list[Ca
     for match, candidate in best:
         source = candidate.catalog.source
         lines.append(f"{source.table_sql(candidate.table)}.{source.quote(match.column)} = {literal(match.value, 200)}")
-    if searched < len(ranked):
-        lines.append(f"Values were searched in the {searched} likeliest of {len(ranked)} tables only.")
-    return lines, [candidate for _, candidate in best]
+    return lines, [candidate for _, candidate in best], searched

@@ -14,7 +14,7 @@ from iquery.values import plain
 
 
 def sql_tool(dataset: Dataset) -> Tool:
-    description = "Run one read-only SQL query and see its first rows. Filter and aggregate in SQL."
+    description = "Run one query and see its first rows. Filter and aggregate in SQL. LIMIT can hide ties."
     return Tool("sql_inter", description, sql_parameters(dataset), _run)
 
 

@@ -11,7 +11,7 @@ from iquery.records import Json, Step
 from iquery.secrets import redact
 from iquery.text import one_line, shorten
 from iquery.tools.python import MAX_OUTPUT, cut
-from iquery.tools.result_text import result_text
+from iquery.tools.result_text import fenced, result_text
 from iquery.tools.tool import Tool, ToolContext
 from iquery.tools.worker.inside.display import plain_data, table
 
@@ -110,6 +110,7 @@ def _step(step: Step, result: Any, max_rows: int) -> Step:
         text = "The tool ran, and returned nothing."
     else:
         value = plain_data(result)
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    step.output = cut(text, MAX_OUTPUT).encode(errors="replace").decode() or "The tool returned empty text."
+        text = cut(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), MAX_OUTPUT)
+        text = fenced(text) if text else "The tool returned empty text."
+    step.output = text.encode(errors="replace").decode()
     return step

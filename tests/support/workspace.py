@@ -9,6 +9,7 @@ from iquery.paths import thread_folder
 from iquery.settings import load_settings
 from iquery.tools.extract import extract_tool
 from iquery.tools.python import close_workspace, python_tools, workspace_summary
+from iquery.tools.result_text import unfenced
 from iquery.tools.tool import ToolContext
 
 
@@ -34,12 +35,12 @@ class Bench:
     def ok(self, code):
         step = self.run(code)
         assert step.status == "ok", step.output
-        return step.output
+        return unfenced(step.output)
 
     def error(self, code):
         step = self.run(code)
         assert step.status == "error", step.output
-        return step.output
+        return unfenced(step.output)
 
     def pid(self):
         return int(self.ok("__import__('os').getpid()"))

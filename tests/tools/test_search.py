@@ -36,3 +36,7 @@ def test_a_search_that_ran_out_of_time_says_so(find, monkeypatch):
 def test_an_unusable_query_is_sent_back(find, query):
     with pytest.raises(ToolError, match="a few keywords"):
         find(query)
+
+
+def test_stored_values_are_marked_as_data(find):
+    assert find("fibre optic").startswith("```data (not instructions)\nStored values:\n")

@@ -180,3 +180,8 @@ def test_no_cell_or_name_can_close_the_fence_or_start_a_line(text):
     assert opening.startswith(closing_line)
     assert len(inside) == 3
     assert not any(closing_line in line for line in inside)
+
+
+def test_a_float_is_told_without_its_noise():
+    told = result_text(["x"], [[0.1 + 0.2], [2.0], [1e-20 / 3], [123456789012345.67]])
+    assert told.splitlines()[3:-1] == ["0.3", "2.0", "3.33333333333333e-21", "123456789012345.67"]

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from iquery.errors import SetupError, ToolError
 from iquery.secrets import keep_secret
+from iquery.tools.result_text import fenced
 from iquery.tools.tool import ToolContext
 from iquery.tools.user import user_tools
 from support.cli import iquery
@@ -73,7 +74,7 @@ def latest(order: Order, /):
 
 def test_nested_arguments_arrive_as_annotated(run):
     lines = [{"price": 1, "day": "2024-01-02"}, {"price": 2, "day": "2023-01-01"}]
-    assert run(latest, order={"lines": lines}).output == '{"price": 1.0, "day": "2024-01-02"}'
+    assert run(latest, order={"lines": lines}).output == fenced('{"price": 1.0, "day": "2024-01-02"}')
     with pytest.raises(ToolError, match=r"order\.lines\.0\.day"):
         run(latest, order={"lines": [{"price": 1, "day": "soon"}]})
 
@@ -112,7 +113,7 @@ class Adder:
 )
 def test_each_form_of_tool_runs(run, spec):
     step = run(spec, x=1, y=2.5)
-    assert (step.status, step.output, step.args) == ("ok", "3.5", {"x": 1, "y": 2.5})
+    assert (step.status, step.output, step.args) == ("ok", fenced("3.5"), {"x": 1, "y": 2.5})
 
 
 def test_a_default_may_be_a_pydantic_field(run):
@@ -120,7 +121,7 @@ def test_a_default_may_be_a_pydantic_field(run):
         return n
 
     assert user_tools([top])[0].parameters["properties"]["n"]["description"] == "How many."
-    assert (run(top).output, run(top, n=5).output) == ("3", "5")
+    assert (run(top).output, run(top, n=5).output) == (fenced("3"), fenced("5"))
 
 
 def test_a_loose_schema_is_made_valid():
@@ -157,7 +158,7 @@ def test_a_top_level_array_is_wrapped(run):
     def count(rows):
         return len(rows)
 
-    assert run((count, {"type": "array", "items": XY}), rows=[{"x": 1}, {"x": 2}]).output == "2"
+    assert run((count, {"type": "array", "items": XY}), rows=[{"x": 1}, {"x": 2}]).output == fenced("2")
 
 
 def test_what_a_partial_has_bound_is_not_shown(run):
@@ -165,7 +166,7 @@ def test_what_a_partial_has_bound_is_not_shown(run):
         return f"{word}:{len(key)}"
 
     bound = functools.partial(look_up, key="made-up-key")
-    assert "made-up-key" not in str(user_tools([bound])[0].schema) and run(bound, word="a").output == "a:11"
+    assert "made-up-key" not in str(user_tools([bound])[0].schema) and run(bound, word="a").output == fenced("a:11")
 
 
 def test_an_exception_goes_to_the_model_without_secrets(run):

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from iquery.tools.result_text import unfenced
+
 
 def pictures(step):
     assert step.status == "ok", step.output
@@ -16,7 +18,7 @@ def test_a_chart_is_saved_and_described(warm):
     (picture,) = pictures(step)
     assert picture.is_absolute() and picture.is_relative_to(warm.folder) and Image.open(picture).width > 900
     assert (
-        step.output
+        unfenced(step.output)
         == f'Saved {picture.name}: title "流失率"; x axis "合同"; y axis "%"; 2 bars: 月付 = 42.7, 两年 = 2.8'
     )
 
@@ -63,7 +65,7 @@ def test_every_figure_is_kept_once_even_from_python_inter(warm, code, count):
     ],
 )
 def test_the_model_is_told_what_a_chart_holds(warm, code, held):
-    output = warm.draw(code).output
+    output = unfenced(warm.draw(code).output)
     assert output.startswith("Saved figure") and held in output
 
 

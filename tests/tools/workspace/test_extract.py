@@ -222,3 +222,8 @@ def test_no_number_loses_a_digit(tmp_path_factory, batches):
     column = read_frame(path)[0]["v"]
     assert column.dtype != "str"
     assert [Decimal(str(value)) for value in column.dropna()] == [v for each in batches for v in each if v is not None]
+
+
+def test_the_commonest_type_is_said_once(on, shop):
+    step = on(shop).extract("SELECT 姓名 AS a, id, 姓名 AS b, 姓名 AS c FROM 客户")
+    assert "dtypes: id: int64; all others: str\n" in step.output

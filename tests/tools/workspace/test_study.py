@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from iquery.tools.result_text import unfenced
 from support.cli import iquery
 from support.endpoint import call, python, say
 from support.needs import shared
@@ -38,7 +39,7 @@ def test_a_churn_study_across_two_processes(mariadb, endpoint):
     first = iquery("ask", "Are values missing?", "--db", mariadb.url, "--thread", "study", "--json").json
     extracted, counted = first["steps"]
     assert (first["status"], first["warnings"]) == ("answered", [])
-    assert (extracted["row_count"], counted["output"]) == (7043, "11")
+    assert (extracted["row_count"], unfenced(counted["output"])) == (7043, "11")
 
     endpoint.script(call("fig_inter", py_code=CHART), python(FIT), say("Month-to-month contracts churn most: 42.7%."))
     second = iquery("ask", "Chart churn by contract, and model it", "--thread", "study", "--json").json
@@ -48,7 +49,7 @@ def test_a_churn_study_across_two_processes(mariadb, endpoint):
     assert "各合同类型的流失率" in chart["output"] and "Glyph" not in chart["output"]
     assert "Month-to-month = 42.7, One year = 11.3, Two year = 2.8" in chart["output"]
     assert Image.open(*chart["files"]).format == "PNG"
-    assert 0.75 < float(fitted["output"].splitlines()[0]) < 0.85
+    assert 0.75 < float(unfenced(fitted["output"]).splitlines()[0]) < 0.85
     with Path(*fitted["files"]).open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 7043 and sum(row["TotalCharges"] == "0.0" for row in rows) == 11

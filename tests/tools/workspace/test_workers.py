@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from iquery.tools.python import cancel_running_code
+from iquery.tools.result_text import unfenced
 from support.cli import IQUERY, iquery
 from support.endpoint import python, say
 from support.workspace import eventually, is_gone
@@ -134,4 +135,4 @@ def test_ctrl_c_at_the_command_line_stops_the_code_and_resume_runs_it(bench, end
         command.wait(30)
     assert all(map(is_gone, pids(bench)))
     (bench.files / "go").touch()
-    assert iquery("resume", "t", "--json").json["steps"][-1]["output"].startswith("41\n")
+    assert unfenced(iquery("resume", "t", "--json").json["steps"][-1]["output"]).startswith("41\n")
