@@ -116,7 +116,7 @@ def _report(tool: str, outcome: "Outcome") -> str:
     """All that the code produced may quote the data, its error too. Only our own remarks stand outside the fence."""
     shown = [outcome.printed.rstrip("\n"), "" if outcome.error else outcome.reply.value]
     data = [cut("\n".join(filter(None, shown)), MAX_OUTPUT // 3 if outcome.error else MAX_OUTPUT, outcome.unprinted)]
-    remarks = []
+    remarks: list[str] = []
     if outcome.error:
         (data if outcome.reply.error else remarks).append(outcome.error)
         remarks.append(UNDONE)
