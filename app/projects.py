@@ -1,6 +1,7 @@
 """A project: a folder of plain files that remembers a source, and collects its threads' records and reports."""
 
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +44,8 @@ class Project:
         return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading}
 
     def remember(self, place: "Place") -> None:
-        if not self.exists or place != self.place():
+        uploaded = any(ref.startswith(f"{(self.home / 'threads').resolve()}{os.sep}") for ref in place["db"])
+        if not uploaded and (not self.exists or place != self.place()):  # An upload goes with its thread.
             self._write(self._source_file, {**place})
 
     def keep(self, turn: Turn) -> None:
@@ -55,10 +57,13 @@ class Project:
         return not record.exists() or self._read(record).get("status") == "waiting"
 
     def keep_report(self, thread: Thread, report: Path) -> None:
-        copy = self.folder / "reports" / folder_name(thread.id) / report.name
-        if not report.is_relative_to(self.folder):
+        if report.is_relative_to(self.folder):
+            return
+        pictures = report.with_name(f"{report.stem}_files").glob("*") if report.suffix.lower() == ".md" else ()
+        for file in filter(Path.is_file, [*pictures, report]):
+            copy = self.folder / "reports" / folder_name(thread.id) / file.relative_to(report.parent)
             with replacing(copy) as draft:
-                draft.write_bytes(report.read_bytes())
+                draft.write_bytes(file.read_bytes())
 
     def forget(self, thread_id: str) -> None:
         """Its records go with a deleted thread. Reports that were handed over stay."""

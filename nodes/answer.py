@@ -1,12 +1,16 @@
 """Hold the answer's figures against the results, and send it back once if some have no support."""
 
+import contextlib
+
 from iquery.checks import standing_warnings, trace_figures
+from iquery.errors import ModelError
 from iquery.events import Event, emit
+from iquery.models.model import BUILTIN
 from iquery.nodes.budget import account_of_attempts
 from iquery.nodes.conversation import last_reply, open_calls, user_message
 from iquery.nodes.pause import pause
 from iquery.nodes.record import failure, noted, whole_steps
-from iquery.nodes.request import memory_of
+from iquery.nodes.request import memory_of, schema_shown
 from iquery.nodes.run import Run
 from iquery.nodes.state import State, Update
 from iquery.prompts import prompt
@@ -44,19 +48,28 @@ def answer(state: State, run: Run) -> Update:
 def checked_figures(text: str, state: State, run: Run) -> Update:
     steps = whole_steps(state, run.folder)
     users_words = [note["text"] for note in state["notes"] if note["kind"] in ("feedback", "reply")]
-    dictionary = run.services.bench(state["source"]).dataset.primary.dictionary.text
     remembered = memory_of(state).messages
     figures = trace_figures(
         text,
         steps,
         question="\n".join([state["turn"]["question"], *users_words]),
-        dictionary=f"{dictionary}\n{run.services.documents_of(run.thread_id)}",
+        dictionary=_reference_text(state, run),
         earlier=[str(old.text) for old in remembered if old.content and "unsupported" not in old.additional_kwargs],
     )
     return {
         "figures": [figure.to_dict() for figure in figures],
         "warnings": [warning.to_dict() for warning in standing_warnings(steps, figures)],
     }
+
+
+def _reference_text(state: State, run: Run) -> str:
+    """All that the model was told of the data: it may quote a row count or a range from the schema."""
+    dictionary = run.services.bench(state["source"]).dataset.primary.dictionary.text
+    texts = [dictionary, run.services.documents_of(run.thread_id)]
+    if state["model"] != BUILTIN:
+        with contextlib.suppress(ModelError):  # A process with no endpoint may still edit the answer.
+            texts.append(schema_shown(state, run, run.services.model_named(state["model"], state["source"])))
+    return "\n".join(texts)
 
 
 def _send_back(state: State, reason: str, instruction: str) -> Update:

@@ -4,6 +4,7 @@ from iquery.nodes.state import State
 from iquery.records import Step
 from iquery.settings import Settings
 from iquery.text import language_of, one_line, shorten
+from iquery.tools.result_text import unfenced
 
 _STEPS_A_PLAN_STEP = 3
 _SCATTERED_FAILURES = 2  # Allowed beyond `max_retries`, where successes come between them.
@@ -31,7 +32,7 @@ def account_of_attempts(state: State, settings: Settings) -> str:
     cause = "steps" if out_of_steps(state, settings) else "failures"
     lines = [_OPENINGS[language_of(state["turn"]["question"]), cause], ""]
     for number, step in enumerate(map(Step.from_dict, state["steps"]), 1):
-        outcome = "ok" if step.status == "ok" else _code_span(step.output, 240)
+        outcome = "ok" if step.status == "ok" else _code_span(unfenced(step.output), 240)
         lines.append(f"{number}. {_code_span(step.tool, 64)} {_code_span(step.code, 160)}: {outcome}")
     return "\n".join(lines)
 

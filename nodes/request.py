@@ -34,9 +34,7 @@ def budget_of(state: State, model: Model) -> int:
 
 def system_message(state: State, run: Run, model: Model, memory: Memory, extra: str = "") -> SystemMessage:
     dataset = run.services.bench(state["source"]).dataset
-    room = int((model.context_tokens - _FIXED_TOKENS) * _SCHEMA_CHARS_A_TOKEN)
-    chars = max(min(run.settings.schema_chars, room), min(run.settings.schema_chars, _LEAST_SCHEMA_CHARS))
-    schema = _schema_text(state["turn"]["id"], dataset, state["turn"]["question"], _recent_sql(state), chars)
+    schema = schema_shown(state, run, model)
     modes = state["modes"]
     return SystemMessage(
         joined(
@@ -49,6 +47,13 @@ def system_message(state: State, run: Run, model: Model, memory: Memory, extra: 
             extra,
         )
     )
+
+
+def schema_shown(state: State, run: Run, model: Model) -> str:
+    dataset = run.services.bench(state["source"]).dataset
+    room = int((model.context_tokens - _FIXED_TOKENS) * _SCHEMA_CHARS_A_TOKEN)
+    chars = max(min(run.settings.schema_chars, room), min(run.settings.schema_chars, _LEAST_SCHEMA_CHARS))
+    return _schema_text(state["turn"]["id"], dataset, state["turn"]["question"], _recent_sql(state), chars)
 
 
 @lru_cache(maxsize=64)

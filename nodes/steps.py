@@ -27,12 +27,19 @@ def stow(step: Step, folder: Path) -> Json:
 
 def unstow(stored: Json, folder: Path) -> Step:
     step = Step.from_dict(stored)
+    step.files = [_rebased(Path(path), folder) for path in step.files]
     if name := stored.get("rows_file"):
         try:
             step.rows = json.loads(gzip.decompress((folder / name).read_bytes()))
         except (OSError, EOFError, zlib.error):  # The file is on another machine, or a power cut has damaged it.
             step.truncated = True
     return step
+
+
+def _rebased(file: Path, folder: Path) -> str:
+    """A file of the thread, where it lies now: `IQUERY_HOME` may have moved."""
+    old = next((parent for parent in file.parents if parent.parts[-2:] == folder.parts[-2:]), None)
+    return str(folder / file.relative_to(old) if old else file)
 
 
 def _preview(value: object) -> object:

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from iquery.errors import SetupError
+from iquery.nodes.steps import unstow
+from iquery.records import Step, Thread
 from support.endpoint import say, sql
 from support.shop import COUNT, make_shop
 
@@ -32,3 +34,25 @@ def test_a_project_file_of_the_wrong_shape_is_named(new_agent):
     (folder / "project.json").write_text('{"db": "shop.db"}')
     with pytest.raises(SetupError, match=r"project\.json"):
         new_agent(project="p")
+
+
+def test_an_upload_does_not_become_the_projects_source(endpoint, new_agent, home, shop):
+    endpoint.otherwise = say("Done.")
+    new_agent(project="p").ask("Hi")
+    (home / "threads/t2").mkdir(parents=True)
+    new_agent(project="p", db=make_shop(home / "threads/t2/upload.db")).ask("Hi", "t2")
+    assert new_agent(project="p").project.place()["db"] == [str(shop)]
+
+
+def test_a_markdown_report_is_kept_with_its_pictures(new_agent, tmp_path):
+    (tmp_path / "r_files").mkdir()
+    for name in ("r.md", "r_files/1.png"):
+        (tmp_path / name).write_text(name)
+    project = new_agent(project="p").project
+    project.keep_report(Thread("t1"), tmp_path / "r.md")
+    assert (project.folder / "reports/t1/r_files/1.png").read_text() == "r_files/1.png"
+
+
+def test_pictures_follow_a_moved_home(home):
+    stored = Step("fig_inter", {}, files=["/old/threads/t1/figures/a.png", "/elsewhere/b.png"]).to_dict()
+    assert unstow(stored, home / "threads/t1").files == [str(home / "threads/t1/figures/a.png"), "/elsewhere/b.png"]

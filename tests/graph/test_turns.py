@@ -228,3 +228,9 @@ def test_an_approved_answer_is_learnt_and_its_query_runs_afresh(endpoint, new_ag
     assert new_agent().ask("How many orders came from Rome?").steps == [] and PARIS in endpoint.text()
     assert new_agent(confirm=True).ask("How many orders came from Paris?").pending.content == PARIS
     assert new_agent(expert=True).ask("How many orders came from Paris?").pending.kind == "plan"
+
+
+def test_a_row_count_from_the_schema_is_not_sent_back(endpoint, new_agent):
+    endpoint.script(sql(PARIS), say("23 of all 37 orders are from Paris."))
+    turn = new_agent().ask("How many are from Paris?")
+    assert [figure.origin for figure in turn.figures] == ["step", "dictionary"]
