@@ -21,7 +21,7 @@ from iquery.graph.store import checked_thread_id
 from iquery.models.model import default_model_name
 from iquery.nodes.decisions import read_decision
 from iquery.nodes.record import stored_turn, whole_turn
-from iquery.nodes.remember import sole_query
+from iquery.nodes.remember import question_as_meant, sole_query
 from iquery.nodes.services import Workbench
 from iquery.nodes.state import Context, Place, State
 from iquery.records import Call, Json, Pending, Step, Thread, Turn
@@ -209,7 +209,7 @@ class IQueryAgent:
         turn = next((turn for turn in reversed(thread.turns) if turn.status == "answered"), None)
         if not turn or not (query := sole_query(turn)):
             raise UsageError("Only an answer that rests on one SQL query can be saved, and the last one does not.")
-        return self.saved_queries(thread.id).add(turn.question, query.code, query.args.get("source"))
+        return self.saved_queries(thread.id).add(question_as_meant(turn), query.code, query.args.get("source"))
 
     def saved_queries(self, thread_id: str | None = None) -> SavedQueries:
         return self._bench(thread_id).saved

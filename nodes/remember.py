@@ -28,6 +28,12 @@ def sole_query(turn: Turn) -> Step | None:
     return behind[0] if len(behind) == 1 and all(step.tool == "sql_inter" for step in ran) else None
 
 
+def question_as_meant(turn: Turn) -> str:
+    """With the user's later words, since the query answers those too, and must not run for the bare question."""
+    added = "; ".join(note.text for note in turn.notes if note.kind in ("reply", "feedback"))
+    return f"{turn.question} ({added})" if added else turn.question
+
+
 def _learn(state: State, run: Run) -> list[str]:
     """Keep the query behind an answer that the user has just approved."""
     if not (run.services.learn and state["status"] == "answered" and state["decision"] == "approve"):
@@ -36,7 +42,7 @@ def _learn(state: State, run: Run) -> list[str]:
     if not (query := sole_query(turn)) or not (turn.number == 1 or is_self_contained(turn.question)):
         return []
     try:
-        run.services.bench(state["source"]).saved.add(turn.question, query.code, query.args.get("source"))
+        run.services.bench(state["source"]).saved.add(question_as_meant(turn), query.code, query.args.get("source"))
     except (IQueryError, OSError) as error:  # The answer stands, whatever becomes of its query.
         return [f"The query was not saved: {error}"]
     return ["The question and its query are saved; `iquery saved` lists them."]

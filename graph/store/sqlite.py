@@ -1,17 +1,32 @@
 """Threads in one SQLite file under `IQUERY_HOME`, locked through files beside it."""
 
 import sqlite3
+import zlib
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
 from iquery.paths import folder_name
 
 _BUSY_SECONDS = 60
+_PACKED_FROM = 48_000
+
+
+class PackingSerializer(JsonPlusSerializer):
+    """Every checkpoint holds the whole state, so a large one is compressed. A plain question's is not worth it."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        kind, data = super().dumps_typed(obj)
+        return (f"{kind}+zlib", zlib.compress(data, 1)) if len(data) > _PACKED_FROM else (kind, data)
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        kind, packed, _ = data[0].partition("+zlib")
+        return super().loads_typed((kind, zlib.decompress(data[1])) if packed else data)
 
 
 class SQLiteBackend:
@@ -23,7 +38,7 @@ class SQLiteBackend:
         self._connection = sqlite3.connect(home / "threads.sqlite", timeout=_BUSY_SECONDS, check_same_thread=False)
         # With a write-ahead log this survives any crash of the process. A power cut may cost the last steps.
         self._connection.execute("PRAGMA synchronous = NORMAL")
-        self._saver = SqliteSaver(self._connection)
+        self._saver = SqliteSaver(self._connection, serde=PackingSerializer())
 
     def saver(self) -> nullcontext[SqliteSaver]:
         return nullcontext(self._saver)

@@ -86,3 +86,12 @@ def test_state_and_checkpoints_stop_growing(endpoint, new_agent):
     assert len(history) <= 65 and len(history[0].values["messages"]) <= 5 * 4
     assert "Question 0" in endpoint.text()
     assert [turn.question for turn in agent.thread("t1").turns] == [f"Question {number}" for number in range(14)]
+
+
+def test_a_large_state_is_packed_and_comes_back_whole(endpoint, new_agent, home):
+    question = "Read this: " + "every word of it " * 5000
+    endpoint.script(sql(COUNT), say("37."))
+    with new_agent(confirm=True, context_tokens=100_000) as agent:
+        agent.ask(question, "t1")
+    assert (home / "threads.sqlite").stat().st_size < 2 * len(question)
+    assert new_agent(context_tokens=100_000).resume("t1", "approve").question == question.strip()

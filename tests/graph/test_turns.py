@@ -234,3 +234,13 @@ def test_a_row_count_from_the_schema_is_not_sent_back(endpoint, new_agent):
     endpoint.script(sql(PARIS), say("23 of all 37 orders are from Paris."))
     turn = new_agent().ask("How many are from Paris?")
     assert [figure.origin for figure in turn.figures] == ["step", "dictionary"]
+
+
+def test_a_revised_query_is_not_learnt_for_the_bare_question(endpoint, new_agent):
+    agent = new_agent(developer=True)
+    endpoint.script(sql(COUNT), sql(PARIS), say("23."), say("I would look."))
+    agent.ask("How many orders are there?")
+    for decision in (("revise", "Only Paris"), ("approve",), ("approve",)):
+        agent.resume(None, *decision)
+    assert [entry.question for entry in agent.saved_queries().all()] == ["How many orders are there? (Only Paris)"]
+    assert new_agent().ask("How many orders are there?").steps == []
