@@ -1,5 +1,6 @@
 """What an earlier release stored opens whole, and goes on, in another folder too."""
 
+import sys
 import tarfile
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def test_records_projects_and_saved_queries(agent):
 
 
 def test_each_thread_goes_on(agent, endpoint):
-    endpoint.script(python("round(area(areas['半径'].max()), 2)"), *[say("Done.")] * 3)
+    area = "area" if sys.version_info[:2] == (3, 11) else "(lambda r: math.pi * r * r)"  # Functions need their Python.
+    endpoint.script(python(f"round({area}(areas['半径'].max()), 2)"), *[say("Done.")] * 3)
     assert "12.57" in agent.ask("And the larger area?", "ended").steps[0].output
     assert "已列出。" in endpoint.text()
     assert (agent.resume("failed").answer, len(agent.thread("failed").turns[0].steps)) == ("Done.", 1)
