@@ -82,7 +82,14 @@ class Domain:
 
     def is_key(self, field: Field) -> bool:
         joined = any(field.column in hop.columns for hop in self.hops(field.table))
-        return joined or field in self.key(field.table) or is_called(field.column, "key")
+        is_tally = "of" in name_words(field.column)[1:2] and self.is_tally(field)
+        return joined or field in self.key(field.table) or (is_called(field.column, "key") and not is_tally)
+
+    def is_tally(self, field: Field) -> bool:
+        """Its name says that it holds how many there are of something: `no_of_seats`, `seat_count`, `seats`."""
+        words = name_words(field.column) or [""]
+        said = {same for word in map(stem, words) for same in (word, *vocabulary().synonyms.get(word, ()))}
+        return bool(said & vocabulary().names["tally"]) or singular(words[-1]) != words[-1]
 
     def is_quantity(self, field: Field) -> bool:
         """A number that it makes sense to add up."""

@@ -73,7 +73,7 @@ def _readings(question: str, domain: Domain, previous: Previous, revises: bool) 
             readings += [reading for reading in outcomes if reading.keeps_choices] or outcomes
         except Unreadable as failure:
             failures.append(failure)
-            if failure.reason != "structure":  # Understood and refused: a worse reading must not slip in for it.
+            if failure.is_understood:  # A worse reading must not slip in for it.
                 ceiling = min(ceiling, path.cost + _CLOSE)
     if not readings:
         raise failures[0]

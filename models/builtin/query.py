@@ -15,6 +15,7 @@ class Unreadable(Exception):
     def __init__(self, reason: str = "structure", words: str = "") -> None:
         super().__init__(reason, words)
         self.reason, self.words = reason, words
+        self.is_understood = reason != "structure"  # The words were read, and the reading was refused.
 
 
 @dataclass(frozen=True)

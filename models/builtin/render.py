@@ -232,6 +232,8 @@ class Renderer:
         return _SIGNS[op](this=this, expression=values[0])
 
     def blank(self, field: Field) -> exp.Expr:
+        if field.stored == "untidy text":  # A cell such as "n/a" is as missing as an empty one.
+            return self.value(field).is_(exp.null())
         null = self.column(field).is_(exp.null())
         if field.role != "text" and field.stored == "typed":
             return null

@@ -67,8 +67,11 @@ def _assembled(draft: Draft) -> Query:
     joiner.check_keys_used()
     order = draft.order and replace(draft.order, key=final[draft.order.key])
     ranked = order and draft.limit and (order.key if isinstance(order.key, Field) else order.key.of)
-    if isinstance(ranked, Field) and draft.domain.may_be_blank(ranked):
-        conditions.append(Not(Compare(ranked, "blank")))
+    # A missing value is not the lowest, and the rows that lack a name are no group that can win or qualify.
+    contenders = groups if len(groups) == 1 and (draft.limit or draft.having) else []
+    for field in (ranked, *contenders):
+        if isinstance(field, Field) and draft.domain.may_be_blank(field):
+            conditions.append(Not(Compare(field, "blank")))
     return Query(
         table=joiner.root,
         outputs=tuple(dict.fromkeys(final.values())),
@@ -125,14 +128,19 @@ def _at_root(measure: Measure, draft: Draft, joiner: Joiner) -> Measure:
 
 
 def _is_distinct(draft: Draft, shown: Sequence[Field | Measure]) -> bool:
-    """Asked for; or implied, where a category is listed and no table is spoken of."""
+    """Asked for; or implied, where one category is asked for, and not as that of each of a table's rows."""
     if draft.of_kind("distinct"):
         if len(shown) > len(draft.columns):
             raise Unreadable
         return True
-    if len(shown) > 1 or draft.of_kind("table", "rows", "sort", "direction"):
+    if len(shown) > 1 or draft.asked or draft.of_kind("rows", "sort", "direction"):
         return False
-    return bool(draft.offset) or (not draft.limit and draft.domain.is_category(draft.columns[0]))
+    domain, column = draft.domain, draft.columns[0]
+    if draft.limit:
+        return bool(draft.offset) and not draft.of_kind("table")
+    if any(symbol.after("which") for symbol in draft.of_kind("column")):
+        return domain.is_category(column) or domain.is_time(column)
+    return domain.is_category(column) and all(symbol.in_clause for symbol in draft.of_kind("table"))
 
 
 def _with_the_empty(query: Query, draft: Draft) -> Query:

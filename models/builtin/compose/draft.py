@@ -12,11 +12,13 @@ class Draft:
     def __init__(self, symbols: Sequence[Symbol], scope: Scope) -> None:
         self.scope, self.domain = scope, scope.domain
         self.symbols = list(symbols)
-        if not self.of_kind("measure", "share", "key"):  # With nothing to work out, "each item" is just the items.
-            self.symbols = [
-                s.becomes("table", s.value) if s.kind == "group" and not s.field and not s.after("by") else s
-                for s in symbols
-            ]
+        each = [symbol for symbol in self.of_kind("group") if not symbol.field and not symbol.after("by")]
+        if self.of_kind("measure", "share", "key", "pick", "limit", "ordinal"):
+            each = []
+        # With nothing to work out, "each item" is just the items.
+        self.symbols = [symbol.becomes("table", symbol.value) if symbol in each else symbol for symbol in symbols]
+        self.each: list[str] = [symbol.value for symbol in each]
+        self.asked: list[str] = []  # The tables whose rows are shown by their names.
         self._name_what_keys_refer_to()
         self.columns: list[Field] = list(dict.fromkeys(self.values("column", "subject")))
         self.measures: list[Measure] = self.values("measure")

@@ -20,15 +20,19 @@ def compared_values(draft: Draft) -> None:
         if owner and is_held and not draft.domain.reaches(owner, field.table):
             continue
         about_groups = draft.columns and is_held and not draft.measures and not draft.subject
-        if draft.says("both") or about_groups or symbol in draft.part:
+        wants_best_of_each = draft.order and draft.limit and not draft.groups and field not in draft.columns
+        if draft.says("both") or about_groups or wants_best_of_each or symbol in draft.part:
             raise Unreadable(words=symbol.text)
         either = replace(compare, op="in")
         made = symbol.becomes(symbol.kind, either if symbol.value is compare else Not(either))
         draft.symbols[draft.symbols.index(symbol)] = made
-        if (
-            symbol.value is compare
-            and field not in draft.groups
-            and (draft.measures or draft.of_kind("compare_groups"))
+        if symbol.value is not compare or field in draft.groups:
+            continue
+        # How many are in Ayr and Bath: in each, or together?
+        functions = {measure.function for measure in draft.measures}
+        may_be_together = "sum" in functions or ("count" in functions and symbol.after("at"))
+        if draft.of_kind("compare_groups") or (
+            draft.measures and (not may_be_together or draft.scope.choose([True, False]))
         ):
             draft.groups.append(field)
     draft.columns = [field for field in draft.columns if field not in draft.groups]
@@ -41,6 +45,8 @@ def implied_measures(draft: Draft) -> None:
     tables = [group for group in draft.groups if isinstance(group, str)]
     one_each = all(any(draft.domain.reaches(table, field.table) for table in tables) for field in draft.columns)
     if not draft.columns and (draft.subject or not tables):
+        if draft.says("ask") and any(isinstance(g, Field) and draft.domain.is_quantity(g) for g in draft.groups):
+            raise Unreadable  # "List the items by price" may as well be an order.
         draft.measures = [Measure("count", draft.subject)]
     elif draft.columns and draft.columns == draft.quantities and not one_each:
         function = draft.scope.choose(["avg", "sum"])
@@ -75,8 +81,10 @@ def shown_groups(draft: Draft) -> list[Field]:
 
 
 def _is_listed_apart(draft: Draft) -> bool:
-    """An "and" parts each column from each figure."""
+    """An "and" parts each column from each figure. A quantity that follows a figure may be a figure too."""
     kinds = [symbol.kind for symbol in draft.of_kind("column", "measure", "and")]
+    if draft.quantities and kinds[-1] == "column":
+        return False
     return "and" in kinds and {"column", "measure"} not in map(set, pairwise(kinds))
 
 
@@ -85,7 +93,7 @@ def group_keys(draft: Draft, measures: list[Measure]) -> list[Field]:
     domain, measured = draft.domain, [measured_table(measure) for measure in measures]
     if all(measure.function == "avg" for measure in measures):  # The average price per item is the average price.
         draft.groups = [group for group in draft.groups if isinstance(group, Field) or not draft.among(group, measured)]
-    things = [group for group in draft.groups if isinstance(group, str)]
+    things = [*draft.asked, *(group for group in draft.groups if isinstance(group, str))]
     for field in draft.columns:
         names_a_thing = field.table in draft.values("table") or field in domain.label(field.table)
         if names_a_thing and any(measured) and not draft.among(field.table, measured):
@@ -93,7 +101,8 @@ def group_keys(draft: Draft, measures: list[Measure]) -> list[Field]:
     # A column beside a figure implies a grouping only if something says so: a ranking, a list, or "different".
     is_implied = draft.order or draft.having or draft.of_kind("distinct") or _is_listed_apart(draft)
     strays = [field for field in draft.columns if field.table not in things] if draft.groups else draft.columns
-    if draft.whole_rows or (strays and (draft.groups or not is_implied)):
+    is_tally = any(symbol.noun and symbol.value in strays for symbol in draft.of_kind("column"))  # "how many seats"
+    if draft.whole_rows or is_tally or (strays and (draft.groups or not is_implied)):
         raise Unreadable(words=draft.columns[0].column)
     keys = [*(field for table in things for field in domain.key(table)), *shown_groups(draft), *draft.columns]
     if not keys and (draft.order or draft.having or draft.limit):

@@ -100,7 +100,8 @@ class Joiner:
         """A symbol goes on describing the same related rows, unless "and" brings a negation or names them anew."""
         first_hop, *others = {self.route(table)[:1] for table in tables}
         branch = next((b for b in reversed(branches) if self.route(b.tables[0])[:1] == first_hop), None)
-        is_inner = branch and symbol.lead <= {"be", "that"}  # "items that are not red"
+        # "items that are not red", "items not from Ayr"
+        is_inner = branch and symbol.lead <= ({"be", "that"} if is_another else {"be", "that", "at"})
         denies = symbol.kind == "absent" or (symbol.kind == "denied" and not is_inner)
         if others or (branch and branch.absent and denies != is_another):
             raise Unreadable("scope", symbol.text)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from iquery.models.builtin.compose.draft import Draft
 from iquery.models.builtin.link.symbols import Symbol
-from iquery.models.builtin.query import Compare, Field, Measure, Order, Unreadable, measured_table, tables_in
+from iquery.models.builtin.query import Compare, Field, Measure, Order, Unreadable, fields_in, measured_table, tables_in
 
 
 def limit(draft: Draft) -> None:
@@ -12,6 +12,9 @@ def limit(draft: Draft) -> None:
     for number in (count, place):
         if number is not None and not (isinstance(number, int) and number > 0 and None in (count, place)):
             raise Unreadable(words=str(number))
+    for symbol in draft.of_kind("ordinal"):
+        if draft.after(symbol)[0].kind == "and":  # "The first and last name" names no place.
+            raise Unreadable(words=symbol.text)
     draft.limit, draft.offset = (1, place - 1) if place else (count, 0)
 
 
@@ -86,7 +89,8 @@ def rank_as_condition(draft: Draft) -> None:
         return
     tables = [*tables_in(draft.columns), *filter(None, map(measured_table, draft.measures))]
     if draft.measures or not all(draft.domain.reaches(key.table, table) for table in tables):
-        if draft.limit > 1 or draft.offset or draft.groups or draft.of_kind("condition", "denied", "absent"):
+        is_narrowed = draft.groups or draft.of_kind("condition", "denied", "absent")
+        if draft.limit > 1 or draft.offset or is_narrowed or key in fields_in(draft.measures):
             raise Unreadable
         best = Measure("max" if draft.order.descending else "min", key)
         draft.symbols.insert(-1, Symbol("condition", Compare(key, "=", (best,))))

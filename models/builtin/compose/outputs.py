@@ -30,11 +30,15 @@ def asked_tables(draft: Draft) -> None:
 def _heads_a_list(draft: Draft, table: Symbol) -> bool:
     """List the red items and their prices."""
     columns = draft.of_kind("column")
-    if not columns or draft.measures or not table.after("ask", "which") or columns[0] not in draft.after(table):
+    opens = table.after("ask", "which") or draft.before(table).kind == "limit"
+    if not columns or draft.measures or not opens or columns[0] not in draft.after(table):
         return False
     link = draft.before(columns[0])
     return (
-        link.kind == "and" and link.text[0].isalpha() and not draft.whole_rows and bool(draft.domain.label(table.value))
+        link.kind == "and"
+        and link.text[-1].isalpha()
+        and not draft.whole_rows
+        and bool(draft.domain.label(table.value))
     )
 
 
@@ -57,6 +61,7 @@ def _show_rows(draft: Draft, table: str, *, first: bool) -> None:
     is_selected = draft.order or draft.measures or draft.of_kind("condition", "denied", "absent")
     names = domain.label(table) or (domain.key(table) if is_selected else ())
     draft.whole_rows = bool(not names or draft.of_kind("everything", "rows") or (draft.limit and not draft.order))
+    draft.asked.append(table)
     fields = domain.fields(table) if draft.whole_rows else names
     draft.columns = list(dict.fromkeys([*fields, *draft.columns] if first else [*draft.columns, *fields]))
 
@@ -73,7 +78,10 @@ def named_figures(draft: Draft) -> None:
     ):
         functions = ["sum" if symbol.noun else _function_in(symbol.text) for symbol in symbols]
         if all(functions):
+            draft.groups += draft.each
             draft.measures, draft.columns = list(map(Measure, functions, draft.quantities)), []
+        elif draft.each and not draft.of_kind("distinct"):  # The price of each item says which item.
+            draft.columns = [*draft.domain.label(draft.each[0]), *draft.columns]
 
 
 def _function_in(text: str) -> str:

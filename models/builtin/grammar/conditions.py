@@ -40,7 +40,7 @@ def test_column(scope: Scope, test: Symbol, column: Symbol) -> Result:
 @rule("condition and|or test column|table?")
 def further_test(scope: Scope, first: Symbol, link: Symbol, test: Symbol, following: Maybe) -> Result:
     """above 5 and below 9"""
-    if not isinstance(first.value, Compare) or (following and not following.lead):
+    if not isinstance(first.value, Compare) or test.after("relation") or (following and not following.lead):
         return None
     compare = tested(scope, first.value.left, test.value)
     return present(first, link, stated(test, compare), following) if compare else None
@@ -178,6 +178,14 @@ def either(scope: Scope, denial: Maybe, first: Symbol, link: Symbol, second: Sym
 def excluded(scope: Scope, word: Symbol, table: Maybe, what: Symbol) -> Result:
     """leave out items that are red"""
     return present(table and table.led_by("of"), word.becomes("not", None), what.led_by())
+
+
+@rule("not condition table")
+def none_such(scope: Scope, denial: Symbol, first: Symbol, table: Symbol) -> Result:
+    """has no refunded orders, which is not to have an order that was not refunded"""
+    if table.lead or not (denial.after("have") or first.after("have")):
+        return None
+    return [denial.becomes("denied", negated(first.value)).led_by(*denial.lead, *first.lead), table]
 
 
 @rule("not condition and? condition?")

@@ -1,8 +1,9 @@
 """What is said of a table's rows: how many there are, which has the most, and for each of them."""
 
-from iquery.data.naming import singular
+from iquery.data.naming import name_words, singular
 from iquery.models.builtin.grammar.comparing import tested
 from iquery.models.builtin.grammar.rewriting import Maybe, Result, Rules, present
+from iquery.models.builtin.language import stem
 from iquery.models.builtin.link.symbols import Scope, Symbol
 from iquery.models.builtin.query import Measure
 
@@ -11,6 +12,11 @@ rule = Rules()
 
 def count_of(scope: Scope, counted: Symbol, distinct: object = None) -> Measure | None:
     if counted.kind in ("column", "subject"):
+        # With a `supplier` column in `local_suppliers`, the suppliers may be its values or the rows.
+        names_rows = stem(counted.text.casefold()) in map(stem, name_words(counted.value.table)[-1:])
+        may_differ = names_rows and not distinct and not scope.domain.profile(counted.value).unique
+        if may_differ and counted.value.role == "text" and scope.choose([True, False]):
+            return Measure("count", counted.value.table)
         return Measure("distinct", counted.value) if distinct or not scope.domain.is_quantity(counted.value) else None
     return None if distinct and counted.kind != "table" else Measure("count", counted.value)
 

@@ -30,7 +30,9 @@ def group(scope: Scope, word: Symbol, table: Maybe, column: Symbol, following: M
     """for each colour; but not "by colour red", nor "by refund rate\""""
     goes_on = following and not following.lead and (following.kind != "value" or following.field == column.value)
     is_asked_of_table = table and scope.head_last and (column.lead or scope.domain.is_quantity(column.value))
-    if goes_on or is_asked_of_table or not column.adjoins:
+    is_agent = word.after("relation") and following and not following.lead  # made by the firm Acme
+    is_of_another = table and not scope.domain.same_things(table.value, column.value.table)
+    if goes_on or is_agent or is_asked_of_table or is_of_another or not column.adjoins:
         return None
     return present(column.becomes("group", column.value).led_by(word.kind), following)
 
@@ -38,6 +40,6 @@ def group(scope: Scope, word: Symbol, table: Maybe, column: Symbol, following: M
 @rule("group and column")
 def further_group(scope: Scope, first: Symbol, link: Symbol, column: Symbol) -> Result:
     """by colour and size"""
-    if column.lead or link.text in ",，" or scope.domain.is_quantity(column.value):
+    if column.lead or link.text.startswith((",", "，")) or scope.domain.is_quantity(column.value):
         return None
     return [first, column.becomes("group", column.value)]

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from iquery.data.naming import singular
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.grammar.rewriting import Maybe, Result, Rules, present
 from iquery.models.builtin.link.symbols import Scope, Symbol
@@ -14,6 +13,8 @@ rule = Rules()
 def aggregated(scope: Scope, word: Symbol, field: Field) -> Measure | None:
     """Anything in order has extremes, but only a quantity has a sum or an average."""
     has_extremes = word.kind != "most" and word.value in ("min", "max") and field.role in ("number", "date")
+    if has_extremes and is_called(field.column, "place"):  # The highest rank may be rank 1.
+        return Measure(scope.choose(["min", "max"]), field)
     return Measure(word.value, field) if has_extremes or scope.domain.is_quantity(field) else None
 
 
@@ -45,9 +46,7 @@ def stored_count(scope: Scope, word: Maybe, count: Symbol, column: Symbol) -> Re
         return None
     if word or count.value == "total":
         return [word or count.becomes("aggregate", "sum"), column.led_by()]
-    name = column.value.column.lower()
-    is_a_tally = is_called(column.value.column, "tally") or singular(name) != name
-    return [count.becomes("column", column.value).counting(column)] if is_a_tally else None
+    return [count.becomes("column", column.value).counting(column)] if scope.domain.is_tally(column.value) else None
 
 
 @rule("aggregate? column aggregate|most column?")

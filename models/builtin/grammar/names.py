@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from iquery.data.naming import name_words
 from iquery.models.builtin.grammar.rewriting import Result, Rules
+from iquery.models.builtin.language import stem
 from iquery.models.builtin.link.symbols import Scope, Symbol
 
 rule = Rules()
@@ -13,7 +15,21 @@ def said_twice(scope: Scope, first: Symbol, second: Symbol) -> Result:
     """age is older; the month of the start date"""
     if replace(first.value, part="") != replace(second.value, part=""):
         return None
-    return [first.becomes("column", first.value if first.value.part else second.value)]
+    text = f"{first.text} of {second.text}" if second.after("of") else first.text
+    return [replace(first, value=first.value if first.value.part else second.value, text=text)]
+
+
+@rule("column and column")
+def shared_word(scope: Scope, first: Symbol, link: Symbol, second: Symbol) -> Result:
+    """billing city and country; the name and size of the file: there may be a billing country, and a file name"""
+    bare, full = (first, second) if " of " in second.text else (second, first)
+    words, said = list(name_words(bare.value.column)), set(map(stem, name_words(full.text)))
+    for field in scope.domain.fields(full.value.table) if bare.text.isalpha() and not second.lead else ():
+        qualifier, *rest = name_words(field.column) or [""]
+        is_shared = stem(qualifier) in said and qualifier in name_words(full.value.column)[:-1]
+        if rest == words and is_shared and field != full.value and scope.choose([True, False]):
+            return [symbol.becomes("column", field) if symbol is bare else symbol for symbol in (first, link, second)]
+    return None
 
 
 @rule("kind column")

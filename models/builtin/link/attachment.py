@@ -25,7 +25,9 @@ def place_soft_words(symbols: Sequence[Symbol], head_last: bool) -> list[Symbol]
             in_clause = in_clause and symbol.kind != "also" and not (opens and symbol.kind == "count")
             kind = "and" if symbol.kind == "also" else symbol.kind
             if kind in ("and", "end") and placed and placed[-1].kind == "and":
-                lead |= placed.pop().lead
+                comma = placed.pop()
+                lead |= comma.lead
+                symbol = replace(symbol, text=f"{comma.text} and") if symbol.text == "and" else symbol
             placed.append(replace(symbol, kind=kind, lead=frozenset(lead), in_clause=in_clause))
             lead = set()
         elif symbol.value == "that" and opens and not lead and not in_clause:
@@ -90,4 +92,7 @@ def _likely_owner(symbol: Symbol, before: Sequence[Symbol], after: Sequence[Symb
         return before[opening - 1].table  # has a cat that is 3 years old
     if symbol.kind == "column" and not symbol.in_clause and not head_last:
         earlier = [other for other in earlier if not other.in_clause][:1] or earlier
+    has_own_verb = any(other.after("that") for other in (*before, symbol))
+    if symbol.after("be") and not has_own_verb and not head_last:
+        earlier = earlier[:1]  # Which shops without clerks are in Ayr
     return next((other.table for other in (*earlier[-1:], *after) if other.kind == "table"), None)

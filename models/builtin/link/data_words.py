@@ -9,7 +9,7 @@ from iquery.models.builtin.link.literals import numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Edge, Sentence
 from iquery.models.builtin.link.symbols import Symbol, Test
-from iquery.models.builtin.link.values import SHORTENED, Values, forms_of
+from iquery.models.builtin.link.values import Values, forms_of
 from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 16  # In tokens.
@@ -101,11 +101,9 @@ def _values(sentence: Sentence, start: int) -> Iterator[Edge]:
         forms = forms_of(sentence.text(start, end))
         for table in sentence.tables:
             for compare, cost in Values.of(sentence.domain, table).matching(forms):
-                # Part of a value is too little to bring in a table that the question does not name.
-                is_slight = cost >= SHORTENED and not (sentence.domain.only_table or table in sentence.named)
                 cost += _ALSO_A_NAME * (not first.quoted and sentence.names_something(start, end))
                 cost += _BEGINS_WITH_NO * (end > start + 1 and first.folded in vocabulary().names["no"])
-                kind = "value" if _stands_alone(compare, sentence, start, end) and not is_slight else "answer"
+                kind = "value" if _stands_alone(compare, sentence, start, end) else "answer"
                 yield sentence.edge(start, end, kind, compare, 1 + cost)
 
 

@@ -135,7 +135,9 @@ class Names:
             word += (letters := spelling(token.text))
             if not word:
                 return
-            if letters and (found := self._index.get(stem(word))):
+            # In "sent to Al", the stemmer would take the name for an ending.
+            is_swallowed = len(stem(word)) <= len(word) - len(letters) and token.folded != "'s"
+            if letters and not is_swallowed and (found := self._index.get(stem(word))):
                 yield end, found
 
     def _cost(self, name: Name, said: frozenset[str], tokens: Sequence[Token], length: int) -> float | None:

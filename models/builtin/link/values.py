@@ -11,7 +11,7 @@ from iquery.models.builtin.link.names import SYNONYM
 from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 80
-SHORTENED = 0.6
+_SHORTENED = 0.6
 _FEW_ENOUGH_TO_SHORTEN = 15
 
 
@@ -50,8 +50,9 @@ class Values:
             self.incomplete.add(field)
         for value in (value for value in values if len(value) <= _LONGEST_VALUE):
             yield spelling(value), value, 0
-            if len(values) <= _FEW_ENOUGH_TO_SHORTEN and not profile.unique:
-                yield from ((short, value, SHORTENED) for short in _without_last_word(value))
+            # Only in data about one thing has part of a value little else that it could mean.
+            if self.domain.only_table and len(values) <= _FEW_ENOUGH_TO_SHORTEN and not profile.unique:
+                yield from ((short, value, _SHORTENED) for short in _without_last_word(value))
 
     def matching(self, forms: dict[str, float]) -> Iterator[tuple[Compare, float]]:
         for form, cost in forms.items():

@@ -112,11 +112,12 @@ def test_a_date_belongs_to_the_column_before_it():
     assert (condition.left.column, condition.op, condition.values) == ("hire_date", ">=", ("2003-01-01",))
 
 
-def test_part_of_a_value_brings_in_no_other_table():
-    dataset = opened(sqlite_file(STAFF))
-    assert query_of(dataset, "How many night clerks?").conditions[0].values == ("Night Porter",)
-    with pytest.raises(Unreadable):
-        readings(dataset, "total nights by room")
+def test_part_of_a_value_is_read_only_in_data_about_one_thing():
+    clerks_alone = opened(sqlite_file(STAFF.partition("CREATE TABLE stay")[0]))
+    assert query_of(clerks_alone, "How many night clerks?").conditions[0].values == ("Night Porter",)
+    for question in ("How many night clerks?", "total nights by room"):
+        with pytest.raises(Unreadable):
+            readings(opened(sqlite_file(STAFF)), question)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,121 @@
+"""Kinds of question that are easy to misread. Each is answered rightly, asked about or declined."""
+
+import pytest
+
+from iquery.models.builtin.query import Unreadable
+from support.catalogs import opened, sqlite_file
+from support.library import readings, rows_of
+
+FARMS = """
+CREATE TABLE farm (farm_id INT PRIMARY KEY, name TEXT, county TEXT, No_of_Barns INT, rank INT, fair_date TEXT);
+INSERT INTO farm VALUES (1, 'Oakhill', 'Kent', 3, 1, '9 May 2020'), (2, 'Elmwood', 'Kent', 4, 2, '10 June 2020'),
+    (3, 'Mossbank', 'Fife', 4, 3, '1 May 2019');
+CREATE TABLE keeper (keeper_id INT PRIMARY KEY, first_name TEXT, last_name TEXT, county TEXT, wage INT,
+    date_joined DATE, farm_id INT REFERENCES farm (farm_id), reports_to INT REFERENCES keeper (keeper_id));
+INSERT INTO keeper VALUES (1, 'Al', 'Vale', 'Essex', 30, '2015-01-01', 1, NULL),
+    (2, 'Bea', 'Orr', 'Devon', 10, '2016-01-01', 1, 1), (3, 'Cy', 'Nash', 'Essex', 20, '2017-01-01', 2, 1),
+    (4, 'Di', 'Pike', 'Essex', 25, '2018-01-01', 2, 1);
+CREATE TABLE cow (cow_id INT PRIMARY KEY, name TEXT, breed TEXT, age INT, insured TEXT,
+    farm_id INT REFERENCES farm (farm_id), sire_name TEXT, sire_breed TEXT);
+INSERT INTO cow VALUES (1, 'Pip', 'Angus', 3, 'Yes', 1, 'Rex', 'Dexter'),
+    (2, 'Nell', 'Jersey', 9, 'No', 1, 'Rex', 'Dexter'), (3, 'Star', 'Angus', 5, 'No', 2, 'Duke', 'Highland');
+CREATE TABLE local_vets (id INT PRIMARY KEY, vet TEXT);
+INSERT INTO local_vets VALUES (1, 'Reed'), (2, 'Reed'), (3, 'Zorn')
+"""
+
+
+@pytest.fixture
+def farms():
+    return opened(sqlite_file(FARMS))
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("How many barns does each farm have?", {("Oakhill", 3), ("Elmwood", 4), ("Mossbank", 4)}),
+        ("How many barns does Oakhill have?", {(3,)}),
+        ("What is the age of each cow?", {("Pip", 3), ("Nell", 9), ("Star", 5)}),
+        ("Which farms have keepers not from Essex?", {("Oakhill",)}),
+        ("Which farms have no insured cows?", {("Elmwood",), ("Mossbank",)}),
+        ("Which farms without keepers are in Fife?", {("Mossbank",)}),
+        ("In which breeds are cows older than 2?", {("Angus",), ("Jersey",)}),
+        ("What are the average and maximum wage in all keepers?", {(21.25, 30)}),
+    ],
+)
+def test_answered(farms, question, rows):
+    (reading,) = readings(farms, question)
+    found = rows_of(farms, reading.request.query)
+    assert (len(found), set(found)) == (len(rows), rows)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which farm has the highest rank?",
+        "How many keepers are from Essex and Devon?",
+        "What is the total age of Pip and Nell?",
+        "List the sire name and breed",
+        "How many vets are there?",
+    ],
+)
+def test_asked_about(farms, question):
+    results = {tuple(rows_of(farms, reading.request.query)) for reading in readings(farms, question)}
+    assert len(results) == 2
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the name of the oldest cow in each farm?",
+        "Which farm is the most common?",
+        "What is the name and the average age of cows?",
+        "What is the lowest age of each breed, and the name?",
+        "What is the number of cows and the age?",
+        "Which breed has the most cows, and how many barns?",
+        "Which farms have all cows older than 4?",
+        "Which breeds are not used by insured cows?",
+        "What are the counties of farms and keepers?",
+        "Name and age of cows ordered by age descending and name",
+        "List the cows by age",
+        "List the cows in the breed with the most cows",
+        "List the names of cows whose farm has more than 1 cow",
+        "List the names of the oldest Angus and Jersey cows",
+        "List the farms ordered by fair date",
+        "Who joined most recently?",
+        "Which keeper reports to Al?",
+        "How many cows did each keeper breed?",
+        "Cows with age 3 or sold before 2019",
+    ],
+)
+def test_declined(farms, question):
+    with pytest.raises(Unreadable):
+        readings(farms, question)
+
+
+def test_a_first_and_last_name_is_not_the_first_row(farms):
+    (reading,) = readings(farms, "List the first and last names of keepers in order of wage")
+    assert [row[0] for row in rows_of(farms, reading.request.query)] == ["Bea", "Cy", "Di", "Al"]
+
+
+def test_a_group_may_pass_a_number_in_one_row_or_in_all():
+    halls = "CREATE TABLE hall (name TEXT, town TEXT, seats INT);"
+    dataset = opened(sqlite_file(halls + "INSERT INTO hall VALUES ('Corn', 'Ayr', 6), ('Guild', 'Ayr', 7)"))
+    assert rows_of(dataset, readings(dataset, "Which halls have more than 6 seats?")[0].request.query) == [("Guild",)]
+    with pytest.raises(Unreadable):
+        readings(dataset, "Which towns have more than 10 seats?")
+
+
+def test_a_cell_that_is_no_number_is_not_the_lowest():
+    rows = ", ".join(f"('Plot {acres}', '{acres}')" for acres in range(7, 60))
+    plots = f"CREATE TABLE plot (name TEXT, acres TEXT); INSERT INTO plot VALUES ('Bog', 'n/a'), {rows}"
+    dataset = opened(sqlite_file(plots))
+    (reading,) = readings(dataset, "Which plot has the fewest acres?")
+    assert rows_of(dataset, reading.request.query) == [("Plot 7", "7", 1)]
+
+
+def test_rows_without_a_value_are_not_the_commonest_group():
+    songs = "CREATE TABLE song (id INT PRIMARY KEY, composer TEXT);"
+    rows = "INSERT INTO song VALUES (1, NULL), (2, NULL), (3, NULL), (4, 'Orr'), (5, 'Orr'), (6, 'Vale')"
+    dataset = opened(sqlite_file(songs + rows))
+    (reading,) = readings(dataset, "Which composer has the most songs?")
+    assert rows_of(dataset, reading.request.query) == [("Orr", 2, 1)]
