@@ -85,6 +85,13 @@ def misplaced_rankings(draft: Draft, query: Query) -> Iterator[Unreadable]:
             yield Unreadable(words=symbol.text)
 
 
+def rankings_of_parts(draft: Draft, query: Query) -> Iterator[Unreadable]:
+    """The top shops, with a column of their items: the groups would be items, and no longer shops."""
+    for table in tables_in(query.groups) if query.limit else ():
+        if draft.subject and not draft.among(table, [draft.subject]) and draft.domain.reaches(table, draft.subject):
+            yield Unreadable()
+
+
 def members_of_groups(draft: Draft, query: Query) -> Iterator[Unreadable]:
     """The items in the colour with the most items: the result would list colours, and items were asked for."""
     if draft.scope.head_last or not query.groups or not (query.having or query.limit):
@@ -160,8 +167,8 @@ def columns_of_two_tables(draft: Draft, query: Query) -> Iterator[Unreadable]:
             continue
         names = {field.column.casefold() for field in draft.domain.fields(symbol.value)}
         for field in draft.values("column"):
-            is_name = draft.domain.is_key(field) or field in draft.domain.label(field.table)
-            if field.table == first.value and field.column.casefold() in names and not is_name:
+            is_shared = field.column.casefold() in names or draft.domain.is_key(field)
+            if field.table == first.value and is_shared and field not in draft.domain.label(field.table):
                 yield Unreadable("scope", link.text)
 
 
@@ -194,13 +201,12 @@ def verbs_for_columns(draft: Draft, query: Query) -> Iterator[Unreadable]:
 def unrelated_figures(draft: Draft, query: Query) -> Iterator[Unreadable]:
     """How many shops and items are there: a join would lose the rows of each that have none of the other."""
     tables = [table for table in map(measured_table, draft.measures) if table]
-    tables += [
-        s.value
-        for s in draft.of_kind("table")
-        if draft.before(s).kind == "and" and not s.lead and draft.before(draft.before(s)).kind == "measure"
-    ]
     if not all(draft.among(table, tables[:1]) for table in tables):
         yield Unreadable()
+    for symbol in draft.of_kind("table", "distinct"):  # The number of seats and halls: the halls are counted too.
+        link = draft.before(symbol)
+        if link.kind == "and" and not symbol.lead and draft.before(link).kind == "measure":
+            yield Unreadable("scope", link.text)
 
 
 def absent_and_read(draft: Draft, query: Query) -> Iterator[Unreadable]:
@@ -216,6 +222,7 @@ _DOUBTS = (
     columns_of_columns,
     circular_answers,
     misplaced_rankings,
+    rankings_of_parts,
     members_of_groups,
     counts_said_of_another,
     arbitrary_limits,

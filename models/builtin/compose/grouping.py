@@ -28,6 +28,8 @@ def compared_values(draft: Draft) -> None:
         draft.symbols[draft.symbols.index(symbol)] = made
         if symbol.value is not compare or field in draft.groups:
             continue
+        if draft.columns and field in draft.domain.label(field.table) and not draft.of_kind("distinct", "measure"):
+            draft.columns = list(dict.fromkeys([field, *draft.columns]))  # The price of A and B: say which is whose.
         # How many are in Ayr and Bath: in each, or together?
         functions = {measure.function for measure in draft.measures}
         may_be_together = "sum" in functions or ("count" in functions and symbol.after("at"))

@@ -53,7 +53,7 @@ def test_where_not_stands_decides_what_it_denies(dataset):
         ("Which genres have no books with pages above 150?", "structure"),
         ("Which genres have books with pages above 150 and books with price below 10?", "scope"),
         ("books with pages above the average of crime books", "structure"),
-        ("How many authors and readers are there?", "structure"),
+        ("How many authors and readers are there?", "scope"),
         ("How many readers are over 30?", "structure"),
         ("Who is the oldest reader for each sex?", "structure"),
         ("What is the average number of books per author?", "structure"),
