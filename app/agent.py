@@ -272,7 +272,11 @@ class IQueryAgent:
         return self._services.locate(self._store.place(self._named(thread_id)))
 
     def _bench(self, thread_id: str | None) -> Workbench:
-        return self._services.bench(self._place(thread_id), fresh=True)
+        place = self._place(thread_id)
+        bench = self._services.bench(place, fresh=True)
+        if self.project and self._services.db and not self.project.exists:
+            self.project.remember(place)  # A project may begin with `schema` or `sql`.
+        return bench
 
 
 def _new_thread_id() -> str:

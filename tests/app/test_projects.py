@@ -31,6 +31,11 @@ def test_a_project_remembers_its_source_and_collects_records_and_reports(endpoin
     assert not (folder / "threads/t1").exists()
 
 
+def test_a_project_may_begin_with_a_look_at_the_data(new_agent):
+    new_agent(project="sales").dataset()
+    assert new_agent(db=None, project="sales").sql("SELECT COUNT(*) FROM orders").rows == [[37]]
+
+
 def test_a_thread_remembers_how_its_files_are_read(new_agent, tmp_path):
     (tmp_path / "days.csv").write_text("day\n01/02/2024\n03/04/2024\n")
     new_agent(db=tmp_path / "days.csv", date_order="dmy").ask("How many rows?", "t1")
