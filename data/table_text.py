@@ -91,9 +91,8 @@ class TableText:
 
     def _type(self, column: Column) -> list[str]:
         is_key = self.table.primary_key == (column.name,)
-        declared = (
-            "" if column.type.lower().startswith("struct") else column.type.lower()
-        )  # A struct's fields are names.
+        # A struct's fields are names.
+        declared = "" if column.type.lower().startswith("struct") else column.type.lower()
         type_name = _SIZE.sub("", declared.replace("character varying", "varchar")) or column.type
         return [word for word in (shorten(type_name, 200), "PK" if is_key else "") if word]
 

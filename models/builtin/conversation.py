@@ -23,9 +23,8 @@ CALL_PREFIX = "builtin_"
 class Turn:
     question: str
     remarks: list[tuple[str, str]] = field(default_factory=list)  # Each "reply" or "feedback", and its text.
-    steps: list[tuple[bool, Step]] = field(
-        default_factory=list
-    )  # Since the last remark; and whether the call was ours.
+    # Since the last remark; and whether the call was ours.
+    steps: list[tuple[bool, Step]] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)
     plan: list[str] | None = None
 

@@ -154,9 +154,8 @@ class Names:
             and tokens[0].folded == "number"
             and "number" not in {name.parts[0], *vocabulary().synonyms.get(name.parts[0], ())}
         ):
-            return (
-                1.3 if self.domain.is_quantity(field) and not missing else None
-            )  # The number of seats is no seat number.
+            # The number of seats is no seat number.
+            return 1.3 if self.domain.is_quantity(field) and not missing else None
         missing -= {name.parts[-1]} & vocabulary().units
         if not missing or not field:
             return 0
