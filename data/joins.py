@@ -60,7 +60,12 @@ def guess_joins(tables: Sequence[Table]) -> dict[str, list[list[Guess]]]:
                 continue
             words = name_words(column.name)
             # `billing_customer_id` may be a `customer_id`, and `o_custkey` a `custkey`.
-            names = [column.name, column.name[len(tag) :], *("_".join(words[at:]) for at in range(1, len(words) - 1))]
+            endings = ["_".join(words[at:]) for at in range(1, len(words) - 1)]
+            if table.primary_key == (column.name,):  # A link table's own `order_item_id`, beside its `item_id`.
+                endings = [
+                    name for name in endings if _squeezed(name) not in (_squeezed(c.name) for c in table.columns)
+                ]
+            names = [column.name, column.name[len(tag) :], *endings]
             found = (_nearest(keys.get(_squeezed(name), []), table, prefixes) for name in dict.fromkeys(names))
             if options := [Guess(table, column, key.table, key.column) for key in next(filter(None, found), [])]:
                 guesses[table.full_name].append(options)

@@ -201,6 +201,17 @@ def test_joins_are_inferred_from_names_and_held_against_rows():
     assert catalog.joins("customers") == [to_customers]
 
 
+def test_a_link_tables_own_key_refers_to_nothing():
+    catalog = opened(
+        sqlite_file("""
+        CREATE TABLE item (item_id INTEGER PRIMARY KEY); INSERT INTO item VALUES (1), (2);
+        CREATE TABLE cart_item (cart_item_id INTEGER PRIMARY KEY, item_id INTEGER);
+        INSERT INTO cart_item VALUES (1, 2), (2, 2)
+        """)
+    ).primary
+    assert catalog.joins() == [Join("cart_item", ("item_id",), "item", ("item_id",), inferred=True)]
+
+
 def test_link_tables_refer_to_the_table_that_they_are_named_after():
     tables = ("topic (tid, name)", "topic_book (tid, bid)", "topic_film (tid, fid)")
     script = "".join(f"CREATE TABLE {table}; INSERT INTO {table.split()[0]} VALUES (1, 5);" for table in tables)
