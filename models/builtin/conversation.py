@@ -7,10 +7,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from iquery.models.builtin.answer.reading import Describer
 from iquery.models.builtin.answer.voice import Voice
-from iquery.models.builtin.compose.followup import opens_as_follow_up
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import Reading, interpret
-from iquery.models.builtin.language import vocabulary
+from iquery.models.builtin.language import phrase, tokenize, vocabulary
 from iquery.models.builtin.query import Unreadable
 from iquery.models.builtin.render import render
 from iquery.records import Step
@@ -84,7 +83,8 @@ def understand(turns: Sequence[Turn], domains: Sequence[Domain]) -> list[Reading
             chosen = [replace(reading, is_sure=True) for reading in _chosen(text, readings, turn.voice)]
             readings = chosen or interpret(text, domains)
         else:
-            readings = interpret(text, domains, _once(lambda: readings[0]), revises=True)  # noqa: B023
+            follow_up = Voice(language_of(text))("text.follow_up", text=text)
+            readings = interpret(follow_up, domains, _once(lambda: readings[0]))  # noqa: B023
     return readings
 
 
@@ -102,7 +102,7 @@ def _chosen(reply: str, readings: list[Reading], say: Voice) -> list[Reading]:
 
 def _last_reading(turns: Sequence[Turn], domains: Sequence[Domain]) -> Reading | None:
     """What a follow-up builds on. It must be what really ran: not a query that the user edited or revised."""
-    while turns and not turns[-1].queries and opens_as_follow_up(turns[-1].question):
+    while turns and not turns[-1].queries and _opens_as_follow_up(turns[-1].question):
         turns = turns[:-1]
     if not turns:
         return None
@@ -114,6 +114,11 @@ def _last_reading(turns: Sequence[Turn], domains: Sequence[Domain]) -> Reading |
     if others or (query and not reading.request.topic and render(query, reading.domain) not in turns[-1].queries):
         raise Unreadable("follow")
     return reading
+
+
+def _opens_as_follow_up(question: str) -> bool:
+    openings = (phrase(tokenize(question[:40])[:size]) for size in (1, 2))
+    return any(kind in ("and", "follow") for words in openings for kind, _ in vocabulary().words.get(words, ()))
 
 
 def _once(work: Callable[[], Reading | None]) -> Callable[[], Reading | None]:

@@ -1,7 +1,7 @@
 """What the analyst needs to know of a catalog: what columns hold, what rows are called, and how tables join."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from functools import cached_property
 
 from iquery.data.catalog import Catalog
@@ -75,6 +75,22 @@ class Domain:
     def is_time(self, field: Field) -> bool:
         return field.role == "date" or self.is_year(field)
 
+    def goes_without_saying(self, field: Field) -> bool:
+        """Of a table's dates, the one that is called just "date", or after the table."""
+        rest = set(map(stem, name_words(field.column))) - set(map(stem, name_words(field.table)))
+        return rest <= vocabulary().names["generic"] or is_called(field.column, "plain_date")
+
+    def names_a_row(self, field: Field) -> bool:
+        label, profile = self.label(field.table), self.profile(field)
+        is_label = field in label and (len(label) > 1 or 2 * profile.distinct > (self.row_count(field.table) or 0))
+        return is_label or self.key(field.table) == (field,)
+
+    def stand_for_values(self, fields: Sequence[Field]) -> bool:
+        """None of these tells rows apart, so many rows share what they hold."""
+        return not any(
+            self.names_a_row(f) or (self.profile(f).unique and self.is_key(f) and not self.referred(f)) for f in fields
+        )
+
     def is_category(self, field: Field) -> bool:
         """Its values repeat, and are no rows' names."""
         is_coded = field.role == "text" or bool(self.truth(field))
@@ -124,7 +140,7 @@ class Domain:
         tokens = tokenize(" ".join((*name_words(field.column), self.column(field).description)))
         spans = (phrase(tokens[start : start + size]) for size in (2, 1) for start in range(len(tokens)))
         units = (value for span in spans for kind, value in vocabulary().words.get(span, ()) if kind == "unit")
-        return next(units, None)
+        return next(units, ("calendar", 12) if is_called(field.column, "age") else None)
 
     # Rows
 
@@ -164,8 +180,10 @@ class Domain:
         return tuple(names[:1] or person or titles[:1] or alike[:1] or (others if len(others) == 1 else ()))
 
     def holds_people(self, table: str) -> bool:
-        found = self.tables[table]
-        return any(is_called(name, "person") for name in (found.name, *(column.name for column in found.columns)))
+        tables = [self.tables[name] for name in (table, *self.twins(table))]
+        columns = (column.name for found in tables for column in found.columns)
+        is_named_so = any(is_called(name, "person") for found in tables for name in (found.name, *found.synonyms))
+        return is_named_so or len(self.label(table)) > 1 or any(is_called(name, "personal") for name in columns)
 
     def row_names(self, table: str) -> tuple[Field, ...]:
         """What tells a table's rows apart in a result."""
@@ -226,9 +244,9 @@ class Domain:
         first = next(iter(self.tables), None)
         return first if first and all(self.same_things(first, other) for other in self.tables) else None
 
-    def routes(self, start: str, end: str, *, to_one: bool, named: Collection[str] = ()) -> list[tuple[Hop, ...]]:
-        """The shortest ways between two tables. None leads through a table that both sides merely refer to,
-        unless that table is `named`: two things that share a country are not thereby related."""
+    def routes(self, start: str, end: str, *, to_one: bool = False) -> list[tuple[Hop, ...]]:
+        """The shortest ways between two tables. None leads through a table that both sides merely refer to:
+        two things that share a country are not thereby related."""
         if start == end:
             return [()]
         if twin := self.twins(start).get(end):
@@ -242,7 +260,6 @@ class Domain:
                 for hop in self.hops(route[-1].target if route else start)
                 if hop.target not in seen and (hop.to_one or not to_one)
                 if not (route and hop.downward and not route[-1].downward)
-                or hop.table in named
                 or self.is_twin(hop)
                 or self.is_twin(route[-1])
             ]
@@ -258,6 +275,10 @@ class Domain:
     def is_copy(self, field: Field) -> bool:
         """A key that twin tables share is one column, and this is not the original."""
         return self.referred(field) in self.twins(field.table)
+
+    def is_loop(self, field: Field) -> bool:
+        joins = self.catalog.joins(self.tables[field.table])
+        return any(join.table == join.target and field.column in join.columns for join in joins)
 
     def referred(self, field: Field) -> str | None:
         """The table that a foreign key refers to."""

@@ -79,14 +79,14 @@ class Vocabulary:
 
     def __init__(self, files: Iterable[dict[str, Any]]) -> None:
         self.words: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # By `phrase`: each kind and value.
-        self.soft: dict[str, str] = {}
-        self.relations: set[str] = set()
+        self.verbs: set[str] = set()
         self.determiners: set[str] = set()
         self.scale_columns: dict[tuple[str, bool], list[str]] = {}  # By scale, and whether they run the opposite way.
         self.units: set[str] = set()
         self.multipliers: dict[str, int] = {}
         self.months: dict[str, int] = {}
         self.names: dict[str, set[str]] = defaultdict(set)  # Each list of [names], by `stem` of `spelling`.
+        self.spelt_out: dict[str, str] = {}
         self.synonyms: dict[str, set[str]] = defaultdict(set)
         self.value_synonyms: dict[str, set[str]] = defaultdict(set)
         for file in files:
@@ -94,20 +94,21 @@ class Vocabulary:
             self._read_quantities(file)
             self._read_names(file["names"])
 
-    def _add(self, listed: str, kind: str, value: Any = None) -> None:
+    def says(self, text: str, kind: str) -> bool:
+        """Whether the text is no more than a word of that list in the [names] section."""
+        return stem(spelling(text)) in self.names[kind]
+
+    def _add(self, listed: str, kind: str, value: Any = True) -> None:
         for entry in entries(listed):
             self.words[phrase(tokenize(entry))].append((kind, value))
 
     def _read_words(self, file: dict[str, Any]) -> None:
         self.determiners |= set(entries(file.get("determiners", "")))
-        for kind, listed in file["soft"].items():
-            for words in (phrase(tokenize(entry)) for entry in entries(listed)):
-                if kind == "relation":
-                    self.relations |= _inflected(words)
-                else:
-                    self.soft[words] = kind
+        for verb in entries(file["verbs"]):
+            for form in _inflected(verb):
+                self._add(form, "verb") if has_han(form) else self.verbs.add(form)
         for kind, section in file["words"].items():
-            for value, listed in section.items() if isinstance(section, dict) else [(None, section)]:
+            for value, listed in section.items() if isinstance(section, dict) else [(kind, section)]:
                 self._add(listed, kind, value)
         for scale, section in file["scales"].items():
             for use, listed in section.items():
@@ -137,6 +138,7 @@ class Vocabulary:
         for kind, listed in section.items():
             if isinstance(listed, str):
                 self.names[kind] |= {stem(spelling(entry)) for entry in entries(listed)}
+        self.spelt_out |= section.get("spelt_out", {})
         for line in section["synonyms"]:
             group = {stem(spelling(entry)) for entry in entries(line)}
             for word in group:
@@ -151,6 +153,22 @@ def _inflected(verb: str) -> set[str]:
     """Every regular form, and some that are no words."""
     roots = (verb, verb.removesuffix("e"), verb + verb[-1], verb[:-1] + "i") if verb.isascii() else ()
     return {verb, *(root + ending for root in roots for ending in ("s", "es", "ed", "ing"))}
+
+
+def is_bare(text: str) -> bool:
+    """A word such as "name" or "id", which says nothing of whose it is."""
+    return vocabulary().says(text, "bare")
+
+
+def is_participle(word: str) -> bool:
+    return word.endswith("ed") or word in vocabulary().names["participle"]
+
+
+def function_in(texts: Iterable[str]) -> str:
+    """The figure that all of these begin with: "total cost" may be a column's name, and still mean a sum."""
+    firsts = (token.folded for text in texts for token in tokenize(text)[:1])
+    found = {dict(vocabulary().words.get(first, ())).get("aggregate", "") for first in firsts}
+    return str(found.pop()) if len(found) == 1 else ""
 
 
 def phrase(tokens: Iterable[Token]) -> str:

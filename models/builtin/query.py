@@ -4,9 +4,11 @@ A query reads the rows of one table. It joins only tables that have at most one 
 any other table through `Related`, which filters and never multiplies. So no figure is counted twice.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar, cast
+
+OPPOSITE = {"=": "!=", "!=": "=", ">": "<=", "<=": ">", "<": ">=", ">=": "<"}
 
 
 class Unreadable(Exception):
@@ -15,7 +17,6 @@ class Unreadable(Exception):
     def __init__(self, reason: str = "structure", words: str = "") -> None:
         super().__init__(reason, words)
         self.reason, self.words = reason, words
-        self.is_understood = reason != "structure"  # The words were read, and the reading was refused.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Field:
     role: Literal["number", "date", "text", "other"] = "other"
     stored: Literal["typed", "text", "untidy text"] = "typed"  # Untidy: some cells may be no number.
     part: str = ""
+    said: str = field(default="", compare=False, repr=False)  # The user's words for it.
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,17 @@ class Hop:
 
 @dataclass(frozen=True)
 class Measure:
-    """count, distinct, sum, avg, median, min, max or share, `of` a field or of a table's rows."""
+    """count, distinct, sum, avg, median, min, max or share, `of` a field or else of the rows."""
 
     function: str
-    of: "Field | Measure | str | None" = None
+    of: Field | None = None
     when: "Condition | None" = None  # What a share counts. Without it: each group's share of all rows.
 
 
 @dataclass(frozen=True)
 class Compare:
     """`op` is a sign, or one of: in, between, during (from the first value, up to the second), blank, contains,
-    starts, ends. A value that is a `Measure` stands for that figure over its whole table."""
+    starts, ends. A value may be a `Query` that gives one figure."""
 
     left: Field | Measure
     op: str
@@ -94,6 +96,7 @@ class Related:
 
 
 Condition = Compare | Defined | Not | Junction | Related
+C = TypeVar("C", bound=Condition)
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,6 @@ class Query:
     limit: int | None = None
     offset: int = 0
     distinct: bool = False
-    count_groups: bool = False  # The answer is how many rows the rest of the query gives.
 
     @property
     def measures(self) -> list[Measure]:
@@ -166,11 +168,27 @@ def affirmed(condition: Condition) -> Condition:
     return condition.condition if isinstance(condition, Not) else condition
 
 
-def measured_table(measure: Measure) -> str | None:
-    """None for a count that does not say what it counts."""
-    return measure.of if isinstance(measure.of, str) else next(iter(tables_in(measure)), None)
+def within(conditions: Iterable[Condition], *, deep: bool = True) -> Iterator[Condition]:
+    """The conditions and their parts. Only if `deep`, those of related rows too."""
+    for condition in conditions:
+        yield condition
+        if isinstance(condition, Not):
+            yield from within([condition.condition], deep=deep)
+        elif isinstance(condition, Junction) or (deep and isinstance(condition, Related)):
+            yield from within(condition.conditions, deep=deep)
 
 
-def tables_read(query: Query | None) -> set[str]:
-    related = [found for found in map(affirmed, query.conditions if query else ()) if isinstance(found, Related)]
-    return {end for part in (query, *related) if part for hop in part.hops for end in (hop.table, hop.target)}
+def substituted(condition: C, old: Compare, new: Compare) -> C:
+    if isinstance(condition, Not):
+        return replace(condition, condition=substituted(condition.condition, old, new))
+    if isinstance(condition, Junction | Related):
+        return replace(condition, conditions=tuple(substituted(part, old, new) for part in condition.conditions))
+    return cast("C", new) if condition == old else condition
+
+
+def all_of(conditions: tuple[Condition, ...]) -> Condition:
+    return Junction("and", conditions) if len(conditions) > 1 else conditions[0]
+
+
+def compared_with_figure(conditions: Iterable[Condition]) -> list[Compare]:
+    return [c for c in within(conditions) if isinstance(c, Compare) and c.values and isinstance(c.values[0], Query)]

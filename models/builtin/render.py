@@ -83,8 +83,6 @@ class Renderer:
             select.having(*map(self.condition, query.having), copy=False)
         if query.distinct:
             select.distinct(copy=False)
-        if query.count_groups:
-            return exp.select(exp.alias_(exp.Count(this=exp.Star()), "count")).from_(select.subquery("matching"))
         if order := query.order or self.natural_order(query):
             is_figure = isinstance(order.key, Measure)
             keys = [exp.column(self.identifier(names[order.key])) if is_figure else self.value(order.key)]
@@ -240,9 +238,9 @@ class Renderer:
         return exp.or_(null, exp.Trim(this=self.column(field)).eq(""))
 
     def literal(self, value: Any, left: Field | Measure) -> exp.Expr:
-        if isinstance(value, Measure) and isinstance(value.of, Field):
-            inner = Renderer(self.domain, qualify=False)
-            return inner.rows([inner.measure(value)], value.of.table).subquery()
+        if isinstance(value, Query):
+            inner = Renderer(self.domain, qualify=bool(value.hops))
+            return inner.rows(map(inner.value, value.outputs), value.table, value.hops, value.conditions).subquery()
         is_date = isinstance(left, Field) and left.role == "date" and left.stored == "typed"
         return (
             exp.cast(exp.convert(value), "DATE")

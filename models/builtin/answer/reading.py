@@ -67,8 +67,7 @@ class Describer:
                 if query.offset
                 else say("reading.limit", count=code(query.limit))
             )
-        reading = say.join(part for part in parts if isinstance(part, str))
-        return say("reading.count_groups", reading=reading) if query.count_groups else reading
+        return say.join(part for part in parts if isinstance(part, str))
 
     def joined(self, table: str, columns: tuple[str, ...], target: str) -> str:
         """The key is named where there is more than one to choose from."""
@@ -121,7 +120,9 @@ class Describer:
         )
 
     def literal(self, value: Any) -> str:
-        return self.value(value) if isinstance(value, Measure) else code(value)
+        if not isinstance(value, Query):
+            return code(value)
+        return f"({self.query(value)})" if value.conditions else self.value(value.outputs[0])
 
     def related(self, related: Related, phrase: str) -> str:
         inner = Describer(self.domain, self.say, qualify=True)

@@ -8,7 +8,7 @@ from iquery.models.builtin.answer import charts
 from iquery.models.builtin.answer.reading import Describer
 from iquery.models.builtin.answer.voice import Voice, capitalized, code, escaped, figure, paragraphs
 from iquery.models.builtin.answer.work import Desk, Move, Work
-from iquery.models.builtin.query import Field, Measure, Query, Request
+from iquery.models.builtin.query import Field, Measure, Query, Request, fields_in
 from iquery.models.builtin.render import render
 from iquery.records import Step
 
@@ -22,15 +22,14 @@ def answer_query(request: Request, query: Query, desk: Desk) -> Work[str]:
         drawn = desk.say("answer.chart")
     if not step.rows:
         return desk.say("answer.nothing")
-    outputs = [Measure("count")] if query.count_groups else query.outputs
-    rows = [[_cell(value, output) for value, output in zip(row, outputs, strict=False)] for row in step.rows]
-    sentence = _sentence(replace(query, outputs=tuple(outputs)), request.noun, step, rows, desk)
-    table = desk.say.table(step.columns[: len(outputs)], rows, more=_is_partial(step))
+    rows = [[_cell(value, output) for value, output in zip(row, query.outputs, strict=False)] for row in step.rows]
+    sentence = _sentence(query, request.noun, step, rows, desk)
+    table = desk.say.table(step.columns[: len(query.outputs)], rows, more=_is_partial(step))
     return paragraphs(desk.say.join([capitalized(sentence), drawn], "space"), table)
 
 
 def answer_distribution(query: Query, desk: Desk) -> Work[str]:
-    field = query.outputs[0]
+    field = next(fields_in(query.outputs))
     figures = tuple(Measure(function, field) for function in ("min", "avg", "max"))
     summary = yield desk.sql(render(replace(query, outputs=figures), desk.domain))
     if summary.rows[0][0] is None:

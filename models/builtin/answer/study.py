@@ -95,7 +95,7 @@ class Study:
         for field in features:
             group: exp.Expr = exp.cast(renderer.column(field), "TEXT")
             if self.domain.is_quantity(field):
-                above = renderer.compare(Compare(field, ">", (Measure("avg", field),)))
+                above = renderer.compare(Compare(field, ">", (Query(field.table, (Measure("avg", field),)),)))
                 group = (
                     exp.case()
                     .when(above, exp.convert(self.say("study.above")))

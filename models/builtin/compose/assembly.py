@@ -1,161 +1,154 @@
-"""The phrases become one typed query. A phrase that finds no place fails the reading: none is ever dropped."""
+"""What was asked becomes one typed query."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from iquery.models.builtin.compose import grouping, ordering, outputs
-from iquery.models.builtin.compose.doubts import refuse_doubtful
-from iquery.models.builtin.compose.draft import Draft
-from iquery.models.builtin.compose.joining import Joiner, choose_root
-from iquery.models.builtin.link.symbols import Scope, Symbol
+from iquery.models.builtin.compose import joins
+from iquery.models.builtin.compose.conditions import any_of, pairs_in
+from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.grouped import grouped_query
+from iquery.models.builtin.domain import is_called
+from iquery.models.builtin.language import function_in
+from iquery.models.builtin.meaning import Ask, Fields, Ranking, Things
 from iquery.models.builtin.query import (
     Compare,
     Field,
-    Junction,
     Measure,
     Not,
+    Order,
     Query,
     Related,
-    Unreadable,
+    compared_with_figure,
     fields_in,
-    measured_table,
-    tables_in,
-)
-
-_PHRASES = {
-    *("table", "absent", "rows", "everything", "column", "subject", "route", "condition", "denied"),
-    *("measure", "share", "pick", "group", "compare_groups", "key", "sort", "direction", "limit", "ordinal"),
-    *("distinct", "and", "end"),
-}
-_DECISIONS = (
-    ordering.limit,
-    ordering.rank,
-    ordering.sort,
-    ordering.unordered_place,
-    outputs.asked_tables,
-    outputs.share,
-    outputs.named_figures,
-    grouping.compared_values,
-    grouping.implied_measures,
-    ordering.rank_categories,
-    grouping.group_conditions,
-    ordering.rank_as_condition,
 )
 
 
-def compose(symbols: Sequence[Symbol], scope: Scope) -> Query:
-    for symbol in symbols:
-        if symbol.kind not in _PHRASES or (symbol.kind == "column" and symbol.in_clause):
-            raise Unreadable("value" if symbol.kind == "text" else "structure", symbol.text)
-    draft = Draft(symbols, scope)
-    for decide in _DECISIONS:
-        decide(draft)
-    query = _assembled(draft)
-    refuse_doubtful(draft, query)
-    return _with_the_empty(query, draft)
+def query_of(context: Context, ask: Ask) -> Query:
+    for decide in (_one_order, _figure_to_rank_by, _figure_by_name, _pairs_apart):
+        ask = decide(context, ask)
+    query = grouped_query(context, ask) if ask.measures else _listing(context, ask)
+    if query.order and isinstance(key := query.order.key, Field):  # As text, "9 May" comes after "10 June".
+        require(key.role in ("number", "date") or not is_called(key.column, "date"), "dates", key.column)
+    # If the result could only repeat a value from the question, something else was asked for.
+    given = [c.left for c in query.conditions if isinstance(c, Compare) and c.op == "in" and len(c.values) == 1]
+    require(not all(output in given for output in query.outputs))
+    return _without_blanks(context, query)
 
 
-def _assembled(draft: Draft) -> Query:
-    figures = [*draft.measures, *(having.left for having in draft.having), *([draft.order.key] if draft.order else [])]
-    measures = list(dict.fromkeys(figure for figure in figures if isinstance(figure, Measure)))
-    groups = grouping.group_keys(draft, measures) if measures else []
-    shown = list(dict.fromkeys([*grouping.shown_groups(draft), *draft.columns, *figures]))
-    joiner = Joiner(_root(draft, measures, groups), draft.symbols, draft.scope)
-    joiner.join(tables_in(groups, shown))
-    conditions = joiner.conditions([symbol for symbol in draft.symbols if symbol not in draft.part])
-    final = {item: _at_root(item, draft, joiner) if isinstance(item, Measure) else item for item in shown}
-    joiner.check_keys_used()
-    order = draft.order and replace(draft.order, key=final[draft.order.key])
-    ranked = order and draft.limit and (order.key if isinstance(order.key, Field) else order.key.of)
-    # A missing value is not the lowest, and the rows that lack a name are no group that can win or qualify.
-    contenders = groups if len(groups) == 1 and (draft.limit or draft.having) else []
-    for field in (ranked, *contenders):
-        if isinstance(field, Field) and draft.domain.may_be_blank(field):
-            conditions.append(Not(Compare(field, "blank")))
-    return Query(
-        table=joiner.root,
-        outputs=tuple(dict.fromkeys(final.values())),
-        hops=tuple(joiner.hops),
-        conditions=tuple(dict.fromkeys(conditions)),
-        groups=tuple(groups),
-        having=tuple(replace(having, left=final[having.left]) for having in draft.having),
-        order=order,
-        limit=draft.limit,
-        offset=draft.offset,
-        distinct=not measures and _is_distinct(draft, shown),
-        count_groups=draft.count_groups,
-    )
+def settled(context: Context, things: Things) -> Things:
+    """Inside another phrase, "the largest shop" is a condition: its size is the largest. So all that tie are kept."""
+    if not (ranking := things.ranking):
+        return things
+    require(ranking.key)
+    require(isinstance(ranking.key, Field) and (ranking.limit, ranking.offset) == (1, 0), "nested")
+    key, things = expected(Field, ranking.key), replace(things, ranking=None)
+    require(context.domain.same_things(things.table, key.table))
+    extreme = Ask(measures=(Measure("max" if ranking.descending else "min", key),), over=replace(things, columns=()))
+    return replace(things, conditions=(*things.conditions, Compare(key, "=", (query_of(context, extreme),))))
 
 
-def _root(draft: Draft, measures: list[Measure], groups: list[Field]) -> str:
-    used = tables_in(measures, draft.columns, groups, draft.order)
-    filtered = tables_in(draft.values("condition", "denied"))
-    counted = [m.of or draft.subject for m in measures if m.function in ("count", "share")]
-    # Of twin tables, count the one that is read anyway.
-    twins = [
-        next((t for t in (*used, *filtered) if draft.among(t, [table])), table)
-        for table in counted
-        if isinstance(table, str)
-    ]
-    # The colours of the items: a row for each item, though the colour is another table's.
-    heads = [symbol.value for symbol in draft.of_kind("table") if symbol.after("of", "at") and not symbol.in_clause]
-    owners = [
-        t
-        for t in heads[:1]
-        if not measures and not draft.among(t, used) and all(draft.domain.reaches(t, u) for u in used)
-    ]
-    needed = [*twins, *used, *owners] or filtered[:1] or list(filter(None, [draft.domain.only_table]))
-    if not needed:
-        raise Unreadable("which_table")
-    return choose_root(needed, draft.scope)
+def _one_order(context: Context, ask: Ask) -> Ask:
+    """The ranking of what is shown is the result's order. There is no other, so no "best of each"."""
+    extremes = [c for things in ask.parts for c in compared_with_figure(things.conditions) if c.op == "="]
+    require(not (ask.apart and extremes) and not any(t.ranking for t in (*ask.shown[1:], *ask.groups)), "nested")
+    if not ask.shown or not (ranking := ask.shown[0].ranking):
+        return ask
+    require(not ask.groups and not (ask.measures and ranking.key), "nested")
+    if ask.order and not ranking.key:  # The first 3, sorted by price.
+        require(not ask.order.limit and (not ranking.is_top or ranking.descending == ask.order.descending))
+        ranking = replace(ask.order, limit=ranking.limit)
+    elif ask.order:  # The 3 dearest, in descending order.
+        require(ask.order in (Ranking(None, ranking.descending), replace(ranking, limit=None)))
+    return replace(ask, shown=(replace(ask.shown[0], ranking=None), *ask.shown[1:]), order=ranking)
 
 
-def _at_root(measure: Measure, draft: Draft, joiner: Joiner) -> Measure:
-    """The measure, as it is worked out over the root's rows."""
-    table = measured_table(measure) or draft.subject or joiner.root
-    is_own = draft.domain.same_things(joiner.root, table)
-    if measure.function == "count" and not is_own:
-        joiner.join([table])
-        # Where a pair can repeat, it may be the things that are to be counted, or the times.
-        may_repeat = len(draft.domain.key(joiner.root)) < 2 and not draft.says("distinct")
-        return draft.scope.choose([joiner.count_of(table), Measure("count")][: 1 + may_repeat])
-    if not is_own and measure.function not in ("distinct", "min", "max"):
-        raise Unreadable("double")
-    if measure.function == "share" and draft.part:
-        part = joiner.conditions(draft.part, joined=False)
-        return Measure("share", None, part[0] if len(part) == 1 else Junction("and", tuple(part)))
-    return measure if isinstance(measure.of, Field) else replace(measure, of=None)
+def _figure_to_rank_by(context: Context, ask: Ask) -> Ask:
+    if not ask.order or not isinstance(figure := ask.order.key, Ask):
+        return ask
+    if repeated := ask.repeated_by(figure):
+        return replace(ask, order=replace(ask.order, key=Ask(measures=(context.choose(repeated),))))
+    if ask.over and figure.over:
+        require(context.domain.same_things(ask.over.table, figure.over.table))
+        require(figure.over.conditions in ((), ask.over.conditions))
+    return replace(ask, measures=tuple(dict.fromkeys(ask.measures + figure.measures)), over=ask.over or figure.over)
 
 
-def _is_distinct(draft: Draft, shown: Sequence[Field | Measure]) -> bool:
-    """Asked for; or implied, where one category is asked for, and not as that of each of a table's rows."""
-    if draft.of_kind("distinct"):
-        if len(shown) > len(draft.columns):
-            raise Unreadable
-        return True
-    if len(shown) > 1 or draft.asked or draft.of_kind("rows", "sort", "direction"):
-        return False
-    domain, column = draft.domain, draft.columns[0]
-    if draft.limit:
-        return bool(draft.offset) and not draft.of_kind("table")
-    if any(symbol.after("which") for symbol in draft.of_kind("column")):
-        return domain.is_category(column) or domain.is_time(column)
-    return domain.is_category(column) and all(symbol.in_clause for symbol in draft.of_kind("table"))
+def _figure_by_name(context: Context, ask: Ask) -> Ask:
+    """A column called "total cost", asked for alone, is wanted as that figure."""
+    if len(ask.shown) != 1 or ask.measures or ask.order or ask.topic or ask.chart or ask.apart:
+        return ask
+    (things,) = ask.shown
+    if not context.are_quantities(things) or context.are_named(things) or things.distinct:
+        return ask
+    function = function_in(field.said for field in things.columns)
+    if not function and all(is_called(field.said, "number") for field in things.columns):
+        function = context.choose(["sum", ""])  # The number of seats in the halls: in all, or in each?
+    measures = tuple(Measure(function, field) for field in things.columns)
+    return replace(ask, shown=(), measures=measures, over=replace(things, columns=())) if function else ask
 
 
-def _with_the_empty(query: Query, draft: Draft) -> Query:
-    """The fewest may be none at all, and a join does not show those. Where there are such, the user decides."""
-    key = query.order.key if query.order and query.limit and not query.order.descending else None
-    table, *others = tables_in(query.groups) or [query.table]
-    if not isinstance(key, Measure) or key.function != "count" or others or draft.among(table, [query.table]):
+def _pairs_apart(context: Context, ask: Ask) -> Ask:
+    """For red and blue: each gets its own figure, or its own rows."""
+    paired = set(fields_in([pairs_in(things.conditions) for things in ask.parts]))
+    ask = ask.with_parts(lambda things: replace(things, conditions=tuple(map(any_of, things.conditions))))
+    for field in sorted(paired - set(fields_in([things.columns for things in ask.parts])), key=repr):
+        require(not (ask.order and ask.order.limit), "nested")
+        apart = (Things(field.table, (field,)),)
+        may_be_together = any(m.function in ("count", "sum") for m in ask.measures) and not (ask.apart or ask.topic)
+        if not ask.measures:  # The price of A and B: say which is whose.
+            is_whose = ask.shown[0].columns and context.domain.names_a_row(field)
+            ask = replace(ask, shown=apart + ask.shown) if is_whose else ask
+        elif not may_be_together or context.choose([True, False]):
+            is_grouped = ask.groups or not ask.shown
+            ask = replace(ask, groups=ask.groups + apart) if is_grouped else replace(ask, shown=ask.shown + apart)
+    return ask
+
+
+def _listing(context: Context, ask: Ask) -> Query:
+    domain, first, order = context.domain, ask.shown[0], ask.order or Ranking()
+    is_sample = bool(order.limit and not order.key and not order.is_top)
+    require(not is_sample or first.noun or first.whole)  # Any 3 rows will do. In "the 3 colours", 3 is no limit.
+    outputs = [field for things in ask.shown for field in _columns(context, things, ask, is_sample)]
+    key = None
+    if ask.order and not is_sample:
+        options = [field for field in outputs if field not in domain.key(field.table)] or outputs
+        key = expected(Field, order.key or context.choose(options))
+        require(order.key or not order.is_top or (outputs == [key] and domain.is_quantity(key)))  # The top 3 prices.
+        outputs.append(key)
+    outputs = list(dict.fromkeys(outputs))
+    distinct = bool(first.columns) and any(things.distinct for things in ask.shown)
+    require(not distinct or not key or key in fields_in([things.columns for things in ask.shown]))
+    if context.are_values(first) and len(outputs) == 1 and not (order.limit or ask.topic or context.are_named(first)):
+        distinct |= domain.is_category(outputs[0]) or domain.is_time(outputs[0])  # Each colour, and not each item's.
+    query = joins.rows_with(context, ask.shown, outputs)
+    require(not order.limit or is_sample or domain.same_things(query.table, first.table))
+    query = replace(query, outputs=tuple(outputs), distinct=distinct, limit=order.limit, offset=order.offset)
+    return _without_loop(replace(query, order=Order(key, order.descending)) if key else query)
+
+
+def _columns(context: Context, things: Things, ask: Ask, is_sample: bool) -> Fields:
+    """Things that are asked for are shown by their names. A table that has none, or a sample, is shown whole."""
+    domain, is_selected = context.domain, things.conditions or ask.order or len(ask.shown) > 1
+    names = domain.label(things.table) or (domain.key(things.table) if is_selected else ())
+    return things.columns or (tuple(domain.fields(things.table)) if things.whole or is_sample or not names else names)
+
+
+def _without_loop(query: Query) -> Query:
+    """Values that are kept for what their own rows hold need no subquery: they are those rows' values, or groups."""
+    related, fields = next(iter(query.conditions), None), tuple(fields_in(query.outputs))
+    if not isinstance(related, Related) or len(query.conditions) > 1 or query.hops or query.limit:
         return query
-    back = Joiner(table, draft.symbols, draft.scope)
-    hops = back.route(query.table)
-    further = tuple(hop for hop in query.hops if hop.target not in {step.table for step in hops})
-    related = Related(query.table, hops + further, query.conditions)
-    is_about_rows = set(draft.domain.key(table)) <= set(query.groups) and table not in tables_in(query.conditions)
-    if not is_about_rows or not back.some_have_none(related) or draft.scope.choose([True, False]):
+    if related.hops[0].target != query.table or related.hops[0].columns != tuple(field.column for field in fields):
         return query
-    return Query(
-        table, tuple(dict.fromkeys(f for f in fields_in(query.outputs) if f.table == table)), conditions=(Not(related),)
-    )
+    query = replace(query, hops=related.hops[1:], conditions=related.conditions, distinct=not related.having)
+    if test := related.having:
+        return replace(query, outputs=(*fields, test.left), groups=fields, having=(test,))
+    return query
+
+
+def _without_blanks(context: Context, query: Query) -> Query:
+    """A missing value is not the lowest, and the rows that lack a name are no group that can win or qualify."""
+    key = query.order.key if query.order and query.limit else None
+    contenders = query.groups if len(query.groups) == 1 and (query.limit or query.having) else ()
+    fields = (field for field in (key.of if isinstance(key, Measure) else key, *contenders) if field)
+    known = (Not(Compare(replace(f, part=""), "blank")) for f in fields if context.domain.may_be_blank(f))
+    return replace(query, conditions=tuple(dict.fromkeys((*query.conditions, *known))))

@@ -3,119 +3,121 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from iquery.models.builtin.compose.assembly import compose
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.assembly import query_of
+from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.domain import FEW_VALUES, Domain
-from iquery.models.builtin.link.symbols import Scope, Symbol
+from iquery.models.builtin.meaning import Ask, Survey, Things
 from iquery.models.builtin.query import Compare, Field, Measure, Query, Request, Unreadable, tables_in
 
 # Where a question names several topics, the first of these is meant: "describe the duplicate rows".
-_TOPICS = ("missing", "duplicates", "same_rows", "origin", "correlation", "distribution")
+_TOPICS = ("missing", "duplicates", "same_rows", "origin", "correlation")
 _VAGUE_TOPICS = ("same_keys", "profile", "drivers", "columns", "about")
-_INCIDENTAL = ("source", "table", "rows", "everything", "whether", "each", "kind", "and", "end")
-_COLUMNS = ("column", "subject")
 
 
-def request_from(symbols: Sequence[Symbol], scope: Scope) -> Request:
-    said = {symbol.value or "missing" for symbol in symbols if symbol.kind in ("topic", "blank")}
-    topic = next((topic for topic in (*_TOPICS, *_VAGUE_TOPICS) if topic in said), "")
-    chart = min((s.value for s in symbols if s.kind == "chart"), key=lambda kind: kind == "auto", default="")
-    rest = [symbol for symbol in symbols if symbol.kind not in ("topic", "blank", "chart")]
-    kinds = {symbol.kind for symbol in rest}
-    if said - {topic, *_VAGUE_TOPICS}:
-        raise Unreadable
-    if topic in ("distribution", "correlation") or (
-        chart and not topic and not kinds & {"measure", "share", "group", "limit", "pick"}
-    ):
-        return _shape(topic, [symbol for symbol in rest if symbol.kind != "between"], chart, scope)
-    if topic == "drivers" and kinds & {*_COLUMNS, "condition", "measure"}:
-        return _drivers(rest, scope.domain)
-    if topic:
-        return _inspection("profile" if topic == "drivers" else topic, rest, scope.domain)
-    query = compose(rest, scope)
-    last = query.outputs[-1]
-    is_drawable = isinstance(query.outputs[0], Field) and (isinstance(last, Measure) or last.role == "number")
-    if chart and not (is_drawable and len(query.outputs) > 1):
-        raise Unreadable("chart")
-    return Request(query, chart=chart, noun=next((symbol.noun for symbol in rest if symbol.noun), ""))
+def surveyed(context: Context, word: object, rest: Survey | None) -> Survey:
+    """Such a question takes no conditions, so the order of its words does not matter."""
+    context.doubt(0 if rest else doubt.LESS_LIKELY)  # Where the words also make a query, that is meant.
+    rest = rest or Survey()
+    if isinstance(word, str):
+        return replace(rest, topics=rest.topics | {word})
+    return replace(rest, named=(word, *rest.named)) if word else rest
 
 
-def _shape(topic: str, symbols: list[Symbol], chart: str, scope: Scope) -> Request:
-    """Quantities have a histogram or a correlation. A category's distribution is a count for each value."""
-    domain = scope.domain
-    fields = [symbol.value for symbol in symbols if symbol.kind in _COLUMNS]
-    if topic == "correlation" and all(symbol.kind in _INCIDENTAL for symbol in symbols):
-        table = next((symbol.value for symbol in symbols if symbol.kind == "table"), domain.only_table)
-        tables = [table, *domain.twins(table)] if table else []
-        fields = [field for table in tables for field in domain.fields(table) if domain.is_quantity(field)]
-        symbols = [*(Symbol("subject", field) for field in fields), *symbols]
-    if fields and all(map(domain.is_quantity, fields)) and not any(s.kind in ("group", "measure") for s in symbols):
-        shape = "distribution" if len(fields) == 1 else "correlation"
-        query = compose([s.becomes("subject", s.value) if s.kind in _COLUMNS else s for s in symbols], scope)
-        if topic not in ("", shape) or query.outputs != tuple(fields) or query.limit:
-            raise Unreadable("chart")
-        return Request(replace(query, distinct=False), shape, chart=chart or "auto")
-    is_category = [symbol.kind in _COLUMNS and not domain.is_quantity(symbol.value) for symbol in symbols]
-    query = compose(
-        [s.becomes("group", s.value) if flag else s for s, flag in zip(symbols, is_category, strict=True)], scope
+def shaped(context: Context, ask: Ask, topic: str, other: Field | None = None) -> Ask:
+    """the distribution of prices; is price correlated with weight"""
+    require(not ask.topic or ask.topic == topic)
+    if other:
+        require(
+            len(ask.shown) == 1 and ask.shown[0].columns and context.domain.reaches(ask.shown[0].table, other.table)
+        )
+        ask = replace(ask, shown=(replace(ask.shown[0], columns=(*ask.shown[0].columns, other)),))
+    return replace(ask, topic=topic)
+
+
+def request_of(context: Context, ask: Ask | Survey) -> Request:
+    if isinstance(ask, Survey):
+        return _survey(context, ask)
+    if (ask.topic or ask.chart) and not ask.measures and not ask.shown[0].ranking:
+        things, *others = ask.shown
+        require(things.columns and not others, "chart")
+        if context.are_quantities(things):  # Quantities have a histogram or a correlation.
+            shape = "distribution" if len(things.columns) == 1 else "correlation"
+            require(ask.topic in ("", shape) and not ask.order, "chart")
+            return Request(query_of(context, replace(ask, topic=shape)), shape, chart=ask.chart or "auto")
+        if ask.topic or not context.domain.is_quantity(things.columns[-1]):
+            ask = _by_category(context, ask, things)
+    elif ask.topic:
+        require(ask.groups and {measure.function for measure in ask.measures} <= {"count", "share"}, "chart")
+    query = query_of(context, ask)
+    first, last = query.outputs[0], query.outputs[-1]
+    is_drawable = (
+        isinstance(first, Field) and last is not first and (isinstance(last, Measure) or last.role == "number")
     )
-    if not query.groups or (topic == "correlation" and len(fields) != 2):
-        raise Unreadable("chart")
-    return Request(query, chart=chart)
+    require(is_drawable or not ask.chart, "chart")
+    figure = next((t.ranking.key for t in ask.shown if t.ranking and isinstance(t.ranking.key, Ask)), ask)
+    is_a_count = figure.measures and figure.measures[0].function == "count"
+    return Request(query, chart=ask.chart, noun=figure.over.noun if figure.over and is_a_count else "")
 
 
-def _drivers(symbols: Sequence[Symbol], domain: Domain) -> Request:
-    """The target is a yes-or-no column, a condition, a rate or a quantity."""
-    target, *others = (symbol.value for symbol in symbols if symbol.kind not in _INCIDENTAL)
+def _by_category(context: Context, ask: Ask, things: Things) -> Ask:
+    """A category's distribution is a count for each value. Its relation to a quantity is that quantity's average."""
+    measures = tuple(Measure("avg", field) for field in things.columns if context.domain.is_quantity(field))
+    require(len(things.columns) == 2 if ask.topic == "correlation" else not measures, "chart")
+    require(all(context.domain.same_things(things.table, table) for table in tables_in(measures)), "chart")
+    groups = tuple(Things(field.table, (field,)) for field in things.columns if not context.domain.is_quantity(field))
+    over = replace(things, columns=())
+    return replace(ask, shown=(), measures=measures or (Measure("count"),), over=over, groups=groups)
+
+
+def _survey(context: Context, survey: Survey) -> Request:
+    domain = context.domain
+    topic = next((topic for topic in (*_TOPICS, *_VAGUE_TOPICS) if topic in survey.topics), "")
+    require(topic and survey.topics <= {topic, "rows", "sheet", "everything", *_VAGUE_TOPICS})
+    targets = [named for named in survey.named if not isinstance(named, Things)]
+    if topic == "drivers" and targets:
+        return _drivers(targets, domain)
+    require(all(isinstance(named, Field) for named in targets))
+    require(topic != "about" or not any(token.quoted for token in context.sentence.tokens) or len(survey.named) == 1)
+    tables = list(dict.fromkeys(named.table for named in survey.named if isinstance(named, Things)))
+    require(
+        not tables or topic == "same_keys" or all(any(domain.same_things(t, f.table) for t in tables) for f in targets)
+    )
+    if topic == "same_keys":
+        return Request(None, topic, fields=_shared_key(tables, targets, domain))
+    # "Where do members come from" asks for a place, and not for the origin of the data.
+    require("everything" not in survey.topics or not survey.named or "sheet" in survey.topics)
+    require(topic != "origin" or survey.topics & {"rows", "sheet"} or "_" in context.sentence.question)
+    require(not (targets and topic in ("same_rows", "correlation")))
+    tables = tables_in(targets) or tables
+    if topic in ("profile", "drivers", "correlation"):
+        tables = tables or list(domain.tables)
+        require(all(domain.same_things(tables[0], table) for table in tables), "which_table")
+    if topic == "correlation":
+        fields = (field for table in (tables[0], *domain.twins(tables[0])) for field in domain.fields(table))
+        quantities = tuple(filter(domain.is_quantity, fields))
+        require(len(quantities) > 1, "chart")
+        return request_of(context, Ask((Things(quantities[0].table, quantities),), topic=topic))
+    require(tables or topic not in _TOPICS[:3] or len(domain.tables) <= FEW_VALUES, "which_table")
+    return Request(None, "profile" if topic == "drivers" else topic, tuple(tables), tuple(targets))
+
+
+def _drivers(targets: Sequence[object], domain: Domain) -> Request:
+    """The target is a yes-or-no column, a value, or a quantity."""
+    target, *others = targets
     if isinstance(target, Field):
         target = Measure("avg", target) if domain.is_quantity(target) else domain.truth(target)
-    if isinstance(target, Compare) and isinstance(target.left, Field) and target.op != "both":
+    if isinstance(target, Compare):
         target = Measure("share", None, target)
-    if others or not isinstance(target, Measure) or target.function not in ("share", "avg"):
+    if others or not isinstance(target, Measure):
         raise Unreadable
     table = tables_in(target)[0]
     return Request(Query(table, (target,)), "drivers", (table, *domain.twins(table)))
 
 
-def _inspection(topic: str, symbols: Sequence[Symbol], domain: Domain) -> Request:
-    """Only tables and columns may be named: these topics take no conditions."""
-    tables, fields = [], []
-    for symbol in symbols:
-        is_count = symbol.kind == "measure" and symbol.value.function in ("count", "distinct")
-        named = symbol.value.of if is_count else symbol.value
-        if is_count or symbol.kind in (*_COLUMNS, "table") or (symbol.kind == "group" and not symbol.field):
-            fields += [named] if isinstance(named, Field) else []
-            tables += [named] if isinstance(named, str) else []
-        elif symbol.kind not in (
-            *_INCIDENTAL,
-            "limit" if topic.startswith("same") else "",
-            "adverb" if topic == "origin" else "",
-        ):
-            raise Unreadable(words=symbol.text)
-    # "Where do members come from" asks for a place, and not for the origin of the data.
-    is_of_data = any(symbol.kind == "rows" or "_" in symbol.text for symbol in symbols)
-    if (
-        any(symbol.after("relation") for symbol in symbols)
-        or (topic == "origin" and not is_of_data)
-        or (topic == "same_rows" and fields)
-    ):
-        raise Unreadable
-    if topic == "same_keys":
-        return Request(None, topic, fields=_shared_key(list(dict.fromkeys(tables)), fields, domain))
-    tables = tables_in(fields) or list(dict.fromkeys(tables))
-    if topic == "profile":
-        tables = tables or list(domain.tables)
-    is_one_thing = all(domain.same_things(tables[0], table) for table in tables)
-    if (topic == "profile" and not is_one_thing) or (
-        not tables and topic in _TOPICS[:3] and len(domain.tables) > FEW_VALUES
-    ):
-        raise Unreadable("which_table")
-    return Request(None, topic, tuple(tables), tuple(fields))
-
-
 def _shared_key(tables: list[str], fields: Sequence[Field], domain: Domain) -> tuple[Field, ...]:
     """One key, as each of the tables has it: those named, or else all that have it."""
-    if not (tables or fields) or not all(map(domain.is_key, fields)):
-        raise Unreadable
+    require((tables or fields) and all(map(domain.is_key, fields)))
     for key in fields or (*domain.key(tables[0]), *domain.fields(tables[0])[:1]):
         joined = {hop.target: hop.target_columns[0] for hop in domain.hops(key.table) if hop.columns == (key.column,)}
         alike = {name: column.name for name, table in domain.tables.items() if (column := table.column(key.column))}

@@ -2,155 +2,154 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.language import has_han, phrase, spelling, stem, vocabulary
+from iquery.data.naming import name_words
+from iquery.models.builtin import doubt
+from iquery.models.builtin.domain import is_called
+from iquery.models.builtin.language import has_han, is_bare, phrase, vocabulary
 from iquery.models.builtin.link.literals import numbers, periods
 from iquery.models.builtin.link.names import Hit
-from iquery.models.builtin.link.sentence import Edge, Sentence
-from iquery.models.builtin.link.symbols import Symbol, Test
+from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.link.values import Values, forms_of
+from iquery.models.builtin.meaning import Phrase, Things
 from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 16  # In tokens.
 _CODE = re.compile(r"(?<![\w@.-])(?=[\w@.-]*[\d@])(?=[\w@.-]*[a-z])[\w@.-]{4,}\w", re.ASCII | re.IGNORECASE)
 _MANY_TITLES = 100
-_ALSO_A_TABLE = 0.55
-_FOREIGN_KEY = 0.45  # The key that it refers to is the likelier meaning.
-_WHOLE_NAME = 0.8  # Against half of it, which is a poor match for "name".
-_ALSO_A_NAME = 0.8
-_BEGINS_WITH_NO = 1.5  # "No refund" is more likely a negation than the value that is spelt so.
 
 
-def edges(sentence: Sentence, start: int) -> Iterator[Edge]:
-    yield from _names(sentence, start)
-    yield from _full_names(sentence, start)
-    yield from _values(sentence, start)
-    yield from _rare_values(sentence, start)
-    yield from _literals(sentence, start)
+def starting(sentence: Sentence, start: int) -> Iterator[Phrase]:
+    for find in (_names, _values, _rare_values, _literals):
+        yield from find(sentence, start)
 
 
-def _names(sentence: Sentence, start: int) -> Iterator[Edge]:
+def _names(sentence: Sentence, start: int) -> Iterator[Phrase]:
     best: dict[tuple[int, str, str], Hit] = {}
-    for hit in sorted(sentence.hits[start], key=lambda hit: hit.cost):
+    for hit in sorted(sentence.hits[start], key=lambda hit: hit.doubt):
         if not hit.name.table or hit.name.table in sentence.tables:
             best.setdefault((hit.end, hit.name.table, hit.name.column), hit)
     for hit in best.values():
-        name, rivals = hit.name, [other for other in best.values() if other.end == hit.end and other is not hit]
-        if name.term:
-            yield sentence.edge(start, hit.end, "condition", name.term, 0.9)
-        elif not name.table:
-            yield from [] if rivals else [sentence.edge(start, hit.end, "source", None, 1.8)]
-        elif name.column:
-            field = sentence.domain.field(name.table, name.column)
-            if (cost := _column_cost(field, hit, rivals, sentence.domain)) is not None:
-                yield sentence.edge(start, hit.end, "column", field, 1 + cost + _is_a_figure(sentence, start, hit))
-        elif not any(other.cost < hit.cost - (0.3 if other.name.column else 0) for other in rivals if other.name.table):
-            yield sentence.edge(start, hit.end, "table", name.table, 1 + hit.cost)
+        rivals = [other for other in best.values() if other.end == hit.end and other is not hit and other.name.table]
+        if hit.name.term:
+            yield Phrase("term", hit.name.term, hit.end)
+        elif hit.name.column:
+            yield from _column(sentence, start, hit, rivals)
+        elif not hit.name.table:
+            yield from [] if rivals else [Phrase("source", "source", hit.end, doubt.PART)]
+        elif not any(_is_closer(other, hit) for other in rivals):
+            yield from _table(sentence, start, hit, Things(hit.name.table))
 
 
-def _is_a_figure(sentence: Sentence, start: int, hit: Hit) -> bool:
-    """Where there is a `price` as well as a `min_price`, "minimum price" may equally be a figure of the first."""
-    is_aggregate = any(kind == "aggregate" for kind, _ in vocabulary().words.get(sentence.tokens[start].folded, ()))
-    rest = sentence.hits[start + 1] if is_aggregate and hit.end > start + 1 else ()
-    return any(
-        other.end == hit.end and other.name.column and not other.cost and other.name.column != hit.name.column
-        for other in rest
-    )
+def _is_closer(other: Hit, table: Hit) -> bool:
+    return other.doubt < table.doubt - doubt.CLOSE * bool(other.name.column and other.doubt)
 
 
-def _full_names(sentence: Sentence, start: int) -> Iterator[Edge]:
-    """A person's name is the first name and the last."""
-    for hit in sentence.hits[start]:
-        text = sentence.text(start, hit.end)
-        if (
-            hit.name.table in sentence.tables
-            and hit.name.column
-            and stem(spelling(text)) in vocabulary().names["label"]
-        ):
-            first, *others = sentence.domain.label(hit.name.table) or [None]
-            if first and others and first.column == hit.name.column:
-                yield Edge(
-                    hit.end,
-                    (Symbol("column", first, text), Symbol("and", text="&"), Symbol("column", others[0], text)),
-                    1 + hit.cost - _WHOLE_NAME,
-                )
+def _table(sentence: Sentence, start: int, hit: Hit, things: Things) -> Iterator[Phrase]:
+    """Said as a verb, a table or a key is a `deed`, by which two things are related: "who *rented* it"."""
+    text, is_verb = sentence.text(start, hit.end), sentence.is_a_verb(start)
+    is_inflected = text.endswith("ed") and name_words(text) != name_words(things.table)
+    if not is_inflected:
+        yield Phrase("table", replace(things, noun=text), hit.end, hit.doubt)
+    is_an_act = text.endswith(("ed", "ing")) or has_han(text) or name_words(things.table)[-1].endswith(("ing", "ment"))
+    if (is_verb or is_an_act) and not sentence.domain.only_table:
+        yield Phrase("deed", things.via or things.table, hit.end, 0 if is_verb else hit.doubt)
 
 
-def _column_cost(field: Field, hit: Hit, rivals: Sequence[Hit], domain: Domain) -> float | None:
-    """A word that names a table means that table, unless it names a text column at least as well."""
-    tables = {other.name.table: other.cost for other in rivals if other.name.table and not other.name.column}
-    if tables and (hit.cost > min(tables.values()) or (hit.cost and domain.is_key(field))):
+def _column(sentence: Sentence, start: int, hit: Hit, rivals: Sequence[Hit]) -> Iterator[Phrase]:
+    domain, text = sentence.domain, sentence.text(start, hit.end)
+    field = replace(domain.field(hit.name.table, hit.name.column), said=text)
+    if (more := _against_rivals(sentence, field, hit, rivals)) is None:
+        return
+    if referred := domain.referred(field):
+        more += doubt.NEARLY_WHOLE  # The key that it refers to is the likelier meaning.
+        if not is_called(text, "key"):  # Who asks for the owner, and not for the owner's id, means a row.
+            role = hit._replace(doubt=min(hit.doubt, doubt.NEARLY_WHOLE))
+            yield from _table(sentence, start, role, Things(referred, via=field))
+    yield Phrase("column", field, hit.end, hit.doubt + more)
+    if len(names := domain.label(field.table)) > 1 and field == names[0] and vocabulary().says(text, "label"):
+        yield Phrase("fields", tuple(replace(name, said=text) for name in names), hit.end)  # First and last name.
+
+
+def _against_rivals(sentence: Sentence, field: Field, hit: Hit, rivals: Sequence[Hit]) -> float | None:
+    """The doubt that other meanings of the same words cast on a column. None if they rule it out."""
+    domain = sentence.domain
+    is_stray = is_bare(field.said) and sentence.tables_spoken_of and field.table not in sentence.tables_spoken_of
+    siblings = (other.doubt for other in rivals if other.name.column and other.name.table == field.table)
+    if is_stray or domain.is_copy(field) or any(closer + doubt.CLOSE < hit.doubt for closer in siblings):
         return None
-    referred = domain.referred(field)
-    if referred and any((other.name.table, other.name.column) == (referred, field.column) for other in rivals):
-        # A list of codes may hold some that are never used, and then either may be meant.
-        differs = field.role == "text" and domain.profile(field).distinct != domain.row_count(referred)
-        return None if domain.is_copy(field) else hit.cost + (0.1 if differs else _FOREIGN_KEY)
-    if 0 not in tables.values() or (tables.get(field.table) == 0 and domain.is_category(field)):
-        return hit.cost
-    return hit.cost + _ALSO_A_TABLE if field.role == "text" or field.table in tables else None
+    if hit.doubt and domain.is_loop(field):  # "Manager" is not `manager_id`, and a table cannot be joined to itself.
+        return None
+    # A word that names a table means that table, unless it names a column that is no key at least as well.
+    tables = {other.name.table: other.doubt for other in rivals if not other.name.column}
+    if tables and (hit.doubt > min(tables.values()) or domain.referred(field)):
+        return None
+    if min(tables.values(), default=1) > doubt.SLIGHT or (field.table in tables and domain.is_category(field)):
+        return 0
+    return doubt.PART if field.role == "text" or field.table in tables else None
 
 
-def _values(sentence: Sentence, start: int) -> Iterator[Edge]:
+def _values(sentence: Sentence, start: int) -> Iterator[Phrase]:
     tokens, first = sentence.tokens, sentence.tokens[start]
     for end in range(start + 1, start + 2 if first.quoted else min(start + _LONGEST_VALUE, len(tokens)) + 1):
         last = tokens[end - 1].text[-1]
         if not (first.quoted or (first.text[0].isalnum() and (last.isalnum() or last in "+#"))):
             continue
+        is_a_name = any(h.end == end and h.name.table and not (h.doubt and h.name.column) for h in sentence.hits[start])
+        # "No refund" is more likely a negation than the value that is spelt so.
+        is_a_denial = end > start + 1 and first.folded in vocabulary().names["no"]
+        more = doubt.SCRAP * (not first.quoted and (is_a_name or is_a_denial))
         forms = forms_of(sentence.text(start, end))
+        if phrase(tokens[start:end]) in vocabulary().words and not first.quoted:  # "Was" is not the plural of WA.
+            forms = {form: loose for form, loose in forms.items() if not loose}
         for table in sentence.tables:
-            for compare, cost in Values.of(sentence.domain, table).matching(forms):
-                cost += _ALSO_A_NAME * (not first.quoted and sentence.names_something(start, end))
-                cost += _BEGINS_WITH_NO * (end > start + 1 and first.folded in vocabulary().names["no"])
-                kind = "value" if _stands_alone(compare, sentence, start, end) else "answer"
-                yield sentence.edge(start, end, kind, compare, 1 + cost)
+            for compare, loose in Values.of(sentence.domain, table).matching(forms):
+                yield Phrase(_kind_of(compare, sentence, start, end), compare, end, loose + more)
 
 
-def _rare_values(sentence: Sentence, start: int) -> Iterator[Edge]:
+def _rare_values(sentence: Sentence, start: int) -> Iterator[Phrase]:
     """A quotation or a code is looked for in the database, where a column has more values than the catalog keeps."""
     tokens, domain = sentence.tokens, sentence.domain
     code = _CODE.match(sentence.question, tokens[start].start)
-    ends = (
-        [start + 1] if tokens[start].quoted else [at + 1 for at, t in enumerate(tokens) if code and t.end == code.end()]
-    )
-    tables = [table for table in sentence.tables if Values.of(domain, table).incomplete] if ends else []
-    for match in domain.catalog.find_values(sentence.text(start, ends[0]), tables) if tables else ():
-        field = domain.field(match.table, match.column)
-        if match.score == 100 and not domain.is_copy(field):
-            yield sentence.edge(start, ends[0], "value", Compare(field, "in", (match.value,)), 1)
+    ends = [at + 1 for at, token in enumerate(tokens) if code and token.end == code.end()]
+    end = start + 1 if tokens[start].quoted else next(iter(ends), None)
+    tables = [table for table in sentence.tables if Values.of(domain, table).incomplete]
+    if end and tables:
+        for match in domain.catalog.find_values(sentence.text(start, end), tables):
+            field = domain.field(match.table, match.column)
+            if match.score == 100 and not domain.is_copy(field):
+                compare = Compare(field, "in", (match.value,))
+                yield Phrase(_kind_of(compare, sentence, start, end), compare, end)
 
 
-def _stands_alone(compare: Compare, sentence: Sentence, start: int, end: int) -> bool:
-    """An everyday word is a value only as the `answer` to a column just named: "status is open", "paid is no"."""
+def _kind_of(compare: Compare, sentence: Sentence, start: int, end: int) -> str:
+    """A `name` picks out a row, and a `value` describes rows. An everyday word is only an `answer` to a column that
+    was just named: "status is open", "paid is no"."""
     domain, words, field = sentence.domain, vocabulary(), compare.left
     text, span = sentence.text(start, end), sentence.tokens[start:end]
     assert isinstance(field, Field)
     if text.casefold() in words.names["yes"] | words.names["no"] and domain.truth(field):
-        return False
+        return "answer"
+    kind = "name" if domain.names_a_row(field) else "value"
     if span[0].quoted:
-        return True
+        return kind
     if text.replace(".", "").isdigit():
-        return False
-    if phrase(span) in words.words or phrase(span) in words.soft or all(token.folded in words.soft for token in span):
-        return start > 0 and text in compare.values and not text.islower() and not has_han(text)
+        return "answer"
+    if phrase(span) in words.words or all(token.folded in words.words and token.text.isascii() for token in span):
+        is_set_apart = start > 0 and text in compare.values and not text.islower() and not has_han(text)
+        return kind if is_set_apart else "answer"
     # Among thousands of titles, some title is any given word.
-    is_title = field in domain.label(field.table) and domain.profile(field).distinct > _MANY_TITLES
-    return not (is_title and text.isalpha() and text[start == 0 :].islower() and text.lower() not in compare.values)
+    is_title = kind == "name" and domain.profile(field).distinct > _MANY_TITLES
+    is_everyday = text.isalpha() and text[start == 0 :].islower() and text.lower() not in compare.values
+    return "answer" if is_title and is_everyday else kind
 
 
-def _literals(sentence: Sentence, start: int) -> Iterator[Edge]:
-    tokens, words = sentence.tokens, vocabulary()
-    for end, number in numbers(tokens, start):
-        yield sentence.edge(start, end, "test", Test("=", (number,)), 1)
-    for end, period in periods(sentence.question, tokens, start):
-        yield from (
-            sentence.edge(start, end, "test", test, 1.3 + sentence.doubt_of(test.field))
-            for test in sentence.tests_of(period)
-        )
-    before = (phrase(tokens[max(0, start - size) : start]) for size in (1, 2, 3))
-    follows_match = any(kind == "match" for said in before for kind, _ in words.words.get(said, ()))
-    if tokens[start].quoted or (
-        follows_match and tokens[start].text.isalpha() and tokens[start].folded not in words.soft
-    ):
-        yield sentence.edge(start, start + 1, "text", tokens[start].text, 1.3)
+def _literals(sentence: Sentence, start: int) -> Iterator[Phrase]:
+    tokens, words = sentence.tokens, vocabulary().words
+    yield from (Phrase("number", number, end) for end, number in numbers(tokens, start))
+    yield from (Phrase("period", period, end) for end, period in periods(sentence.question, tokens, start))
+    before = (phrase(tokens[at : at + size]) for at in range(max(0, start - 4), start) for size in (1, 2))
+    follows_match = any(kind == "match" for said in before for kind, _ in words.get(said, ()))
+    if tokens[start].quoted or (follows_match and tokens[start].text.isalpha() and tokens[start].folded not in words):
+        yield Phrase("text", tokens[start].text, start + 1)

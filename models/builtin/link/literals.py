@@ -16,9 +16,8 @@ _DATES = [
     for pattern in (
         rf"{_YEAR}[-/](?P<month>\d\d?)(?:[-/]{_DAY})?",
         rf"{_YEAR} ?年(?: ?(?P<month>\d\d?) ?月份?(?: ?{_DAY} ?[日号])?)?",
-        rf"(?P<month>[A-Za-z]+)\.? (?:{_DAY},? )?{_YEAR}",
+        rf"(?P<month>[A-Za-z]+)\.? (?:{_DAY},? |of )?{_YEAR}",
         rf"{_DAY} (?P<month>[A-Za-z]+),? {_YEAR}",
-        _YEAR,
     )
 ]
 
@@ -43,7 +42,7 @@ def exact(number: Decimal) -> int | float:
 
 
 def periods(text: str, tokens: Sequence[Token], start: int) -> Iterator[tuple[int, Period]]:
-    """The longest year, month or day that begins at `start`, with where it ends."""
+    """The longest date that begins at `start`, with where it ends. A year in digits alone is a number."""
     first = tokens[start]
     for pattern in _DATES:
         found = pattern.fullmatch(first.text) if first.quoted else pattern.match(text, first.start)
@@ -62,6 +61,10 @@ def relative_period(unit: str, distance: int) -> Period:
 
 def _month(year: int, month: int) -> dt.date:
     return dt.date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
+
+
+def year_of(number: object) -> Period | None:
+    return _period(str(number)) if re.fullmatch(_YEAR, str(number)) else None
 
 
 def _period(year: str, month: str | None = None, day: str | None = None) -> Period | None:

@@ -1,24 +1,27 @@
 """The names of tables and columns and the dictionary's terms, found by any of their words in any order.
 
-Each hit has a cost. A whole name costs nothing, and a part costs more the more it leaves unsaid.
+A whole name leaves no doubt, and a part leaves more the more of it is unsaid.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import PurePath
 from typing import NamedTuple
 
 from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
-from iquery.data.naming import name_words
+from iquery.data.naming import name_words, singular
 from iquery.data.schema import Term
+from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import FEW_VALUES, Domain
-from iquery.models.builtin.language import Token, has_han, spelling, split_chinese, stem, vocabulary
+from iquery.models.builtin.language import Token, has_han, is_participle, spelling, split_chinese, stem, vocabulary
 from iquery.models.builtin.query import Defined, Field
 
-SYNONYM = 0.3
+_QUALIFIER = re.compile(r"[(（\[].*|[_ ]per[_ ].*", re.IGNORECASE)  # `Price (EUR)` and `price_per_kg` are prices.
 _LONGEST_WORD = 6  # In tokens: a Chinese word has one for each character.
 _LONGEST_NAME = 12  # In words.
 
@@ -27,7 +30,7 @@ _LONGEST_NAME = 12  # In words.
 class Name:
     """One way to say a table, a column or a term. With none of those, it is the data's own name."""
 
-    parts: tuple[str, ...]
+    parts: tuple[str, ...] = ()
     table: str = ""
     column: str = ""
     term: Defined | None = None
@@ -37,35 +40,44 @@ class Name:
 class Hit(NamedTuple):
     end: int
     name: Name
-    cost: float
+    doubt: float
 
 
-Progress = dict[Name, tuple[frozenset[str], float]]  # For each name: which parts have been said, and at what cost.
+Progress = dict[Name, tuple[frozenset[str], float]]  # For each name: which parts have been said, and how loosely.
 
 
 class Names:
     def __init__(self, domain: Domain, chinese: bool) -> None:
         self.domain, self.chinese = domain, chinese
         self.spellings: set[str] = set()
-        self._index: dict[str, Progress] = defaultdict(dict)
+        self._index: dict[str, Progress] = defaultdict(dict)  # By stem.
+        self._exact: dict[str, set[Name]] = defaultdict(set)  # By singular: an auctioneer is no auction.
+        firsts = {name_words(table.name)[:1] for table in domain.tables.values()}
+        prefix = firsts.pop() if len(firsts) == 1 and len(domain.tables) > 1 else ()
         for name, table in domain.tables.items():
-            nicknames = self._row_names(name)
-            own = frozenset(stem(word) for text in (table.name, *nicknames) for word in self._words(text))
-            self._add([table.name, *table.synonyms], table=name)
-            self._add(nicknames, SYNONYM, table=name)
-            for column in table.columns:
-                self._add([column.name, *column.synonyms], table=name, column=column.name, implied=own)
-            if len(table.primary_key) == 1 and table.primary_key[0].casefold().endswith("id"):
-                self._add(["id"], table=name, column=table.primary_key[0])
+            self._add([table.name, *table.synonyms], Name(table=name, implied=self._stems(prefix)))
+            self._add(nicknames := self._row_names(name), Name(table=name), doubt.SYNONYM)
+            self._add_columns(name, [word for text in (table.name, *nicknames) for word in self._words(text)])
         for term in domain.catalog.terms:
             if defined := self._defined(term):
-                self._add([term.name, *term.synonyms], term=defined)
-        self._add([PurePath(domain.catalog.source.label).stem])
+                tables = (twin for field in defined.fields for twin in (field.table, *domain.twins(field.table)))
+                nouns = self._stems(noun for table in tables for noun in domain.tables[table].synonyms)
+                self._add([term.name, *term.synonyms], Name(term=defined, implied=nouns))
+        self._add([PurePath(domain.catalog.source.label).stem], Name())
 
     @staticmethod
     def of(domain: Domain, chinese: bool) -> "Names":
         """Chinese names are split, and the splitter loaded, only for a question with Chinese in it."""
         return domain.catalog.remember((Names, chinese), lambda: Names(domain, chinese))
+
+    def has_part(self, word: str) -> bool:
+        """Whether the word is in some date's or quantity's name, as "built" is in `year_built`."""
+        names = (name for name in self._index.get(stem(word), ()) if name.column)
+        fields = (self.domain.field(name.table, name.column) for name in names)
+        return any(self.domain.is_time(field) or self.domain.is_quantity(field) for field in fields)
+
+    def _stems(self, texts: Iterable[str]) -> frozenset[str]:
+        return frozenset(stem(word) for text in texts for word in self._words(text))
 
     def _words(self, name: str) -> list[str]:
         if has_han(name) and not self.chinese:
@@ -83,16 +95,30 @@ class Names:
         is_own = not (referred := self.domain.referred(first)) or self.domain.same_things(table, referred)
         return [" ".join(words[:-1])] if (identifies and is_own) or stem(words[-1]) in names["kind"] else []
 
-    def _add(self, texts: Sequence[str], cost: float = 0, **target: object) -> None:
+    def _add_columns(self, table: str, own: Sequence[str]) -> None:
+        implied = self._stems([*own, *(word[:size] for word in own for size in (3, 4))])  # As in `cust_name`.
+        found = self.domain.tables[table]
+        for column in found.columns:
+            name = Name(table=table, column=column.name, implied=implied)
+            self._add([column.name, *column.synonyms], name)
+            plainer = vocabulary().spelt_out.get(column.name.casefold(), _QUALIFIER.sub("", column.name))
+            self._add({plainer} - {column.name}, name, doubt.SLIGHT)
+        if len(found.primary_key) == 1 and found.primary_key[0].casefold().endswith("id"):
+            self._add(["id"], Name(table=table, column=found.primary_key[0]))
+        if len(self.domain.tables) <= FEW_VALUES and len(label := self.domain.label(table)) == 1:
+            self._add(["name"], Name(table=table, column=label[0].column), doubt.SYNONYM)
+
+    def _add(self, texts: Iterable[str], target: Name, loose: float = 0) -> None:
         for text in texts:
             words = self._words(text)[:_LONGEST_NAME]
             self.spellings.update(words)
-            name = Name(tuple(map(stem, words)), **target)  # type: ignore[arg-type]
-            for start, end in ((a, b) for a in range(len(words)) for b in range(a + 1, len(words) + 1)):
-                key, parts = stem("".join(words[start:end])), frozenset(name.parts[start:end])
-                self._index[key][name] = (parts, cost)
-                for synonym in vocabulary().synonyms.get(key, ()):
-                    self._index[synonym].setdefault(name, (parts, cost + SYNONYM))
+            name = replace(target, parts=tuple(map(stem, words)))
+            for start, end in combinations(range(len(words) + 1), 2):
+                run, parts = "".join(words[start:end]), frozenset(name.parts[start:end])
+                self._index[stem(run)][name] = (parts, loose)
+                self._exact[singular(run)].add(name)
+                for synonym in vocabulary().synonyms.get(stem(run), ()):
+                    self._index[synonym].setdefault(name, (parts, loose + doubt.SYNONYM))
 
     def _defined(self, term: Term) -> Defined | None:
         """The term with its columns found, where each is in one table, or in twins."""
@@ -125,9 +151,9 @@ class Names:
                     continue  # In "the name of the shop", the shop is a table of its own.
                 found = _continued(so_far, found) if so_far else found
                 open_ += [(end, found, False)] if found else []
-                for name, (parts, cost) in found.items():
-                    if (more := self._cost(name, parts, tokens[start : end + 1], end - start)) is not None:
-                        yield Hit(end, name, cost + more)
+                for name, (parts, loose) in found.items():
+                    if (more := self._doubt(name, parts, tokens[start : end + 1], end - start)) is not None:
+                        yield Hit(end, name, loose + more)
 
     def _words_at(self, tokens: Sequence[Token], start: int) -> Iterator[tuple[int, Progress]]:
         word = ""
@@ -138,47 +164,53 @@ class Names:
             # In "sent to Al", the stemmer would take the name for an ending.
             is_swallowed = len(stem(word)) <= len(word) - len(letters) and token.folded != "'s"
             if letters and not is_swallowed and (found := self._index.get(stem(word))):
-                yield end, found
+                exact = self._exact.get(singular(word), ())
+                yield end, {n: (parts, loose or doubt.SLIGHT * (n not in exact)) for n, (parts, loose) in found.items()}
 
-    def _cost(self, name: Name, said: frozenset[str], tokens: Sequence[Token], length: int) -> float | None:
-        """`tokens` are the `length` that were said, and the next one."""
+    def _doubt(self, name: Name, said: frozenset[str], tokens: Sequence[Token], length: int) -> float | None:
+        """None if too little was said to mean the name. `tokens` are the `length` that were said, and the next."""
         names, unsaid = vocabulary().names, set(name.parts) - said
-        missing = unsaid - name.implied - names["connective"]
-        if said <= names["connective"] or (unsaid and (name.term or all(part.isdigit() for part in said))):
+        missing, head = unsaid - name.implied - names["connective"], name.parts[-1]
+        says_nothing = said <= names["connective"] | name.implied or all(map(str.isdigit, said))
+        if said <= names["connective"] or (unsaid and says_nothing and (missing or not name.column)):
             return None
+        if name.term:
+            return None if missing else doubt.SYNONYM * bool(unsaid)
         if not name.column:
-            return 0 if not unsaid else 0.3 if not missing else 0.5 if name.parts[-1] in said else 0.7
-        field = self.domain.field(name.table, name.column) if missing or len(said) > 1 else None
-        if (
-            field
-            and tokens[0].folded == "number"
-            and "number" not in {name.parts[0], *vocabulary().synonyms.get(name.parts[0], ())}
-        ):
-            # The number of seats is no seat number.
-            return 1.3 if self.domain.is_quantity(field) and not missing else None
-        missing -= {name.parts[-1]} & vocabulary().units
-        if not missing or not field:
+            is_near = head in said or not missing
+            return (
+                doubt.SLIGHT * bool(unsaid)
+                if unsaid <= name.implied
+                else doubt.NEARLY_WHOLE
+                if is_near
+                else doubt.SCRAP
+            )
+        if tokens[0].folded == "number" and length > 1 and not vocabulary().says(name.parts[0], "number"):
+            return None  # The number of seats is no seat number.
+        if missing and said <= names["tally"] | names["connective"]:
+            return None
+        if missing <= {head} & vocabulary().units:
             return 0
         # "First" alone is a first name only in a list: "first and last name".
         is_keyword = length == 1 and tokens[0].folded in vocabulary().words and tokens[-1].folded not in (",", "and")
-        is_soft = length == 1 and tokens[0].folded in vocabulary().soft
-        says_little = said <= names["tally"] or said <= name.implied | names["connective"]
-        if says_little or is_soft or (is_keyword and name.parts[-1] not in said):
-            return None
-        if missing <= names["generic"]:
-            return 0.4 if missing <= names["label"] else 0.7
-        if name.parts[-1] in said:
-            return 0.9 if said <= names["generic"] else 0.7
-        return (
-            0.8
-            if len(missing) < 3 and (field.role == "text" or self.domain.truth(field) or self.domain.referred(field))
-            else None
-        )
+        return None if is_keyword and head not in said else self._doubt_of_part(name, said, missing)
+
+    def _doubt_of_part(self, name: Name, said: frozenset[str], missing: set[str]) -> float | None:
+        generic, head = vocabulary().names["generic"], name.parts[-1]
+        field = self.domain.field(name.table, name.column)
+        # What is left of `shop_name`, `depth_m` or `seats_sold` says only how it is given.
+        is_tail = missing == {head} and (len(head) < 3 or is_participle(name_words(name.column)[-1]))
+        if missing <= generic | ({head} & vocabulary().units) or (is_tail and field.role != "text"):
+            return doubt.NEARLY_WHOLE
+        if head in said:
+            return doubt.SCRAP if said <= generic else doubt.PART
+        is_no_quantity = field.role == "text" or self.domain.truth(field) or self.domain.referred(field)
+        return doubt.SCRAP if len(missing) < 3 and is_no_quantity else None
 
 
 def _continued(so_far: Progress, found: Progress) -> Progress:
     return {
-        name: (parts | so_far[name][0], cost + so_far[name][1])
-        for name, (parts, cost) in found.items()
+        name: (parts | so_far[name][0], loose + so_far[name][1])
+        for name, (parts, loose) in found.items()
         if name in so_far and not parts & so_far[name][0]
     }

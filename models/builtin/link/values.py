@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from iquery.data.naming import name_words, singular
+from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.language import has_han, spelling, vocabulary
-from iquery.models.builtin.link.names import SYNONYM
 from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 80
-_SHORTENED = 0.6
 _FEW_ENOUGH_TO_SHORTEN = 15
 
 
 def forms_of(text: str) -> dict[str, float]:
-    """The spellings under which the text may be stored, each with its cost."""
+    """The spellings under which the text may be stored, each with its doubt."""
     said, synonyms = spelling(text), vocabulary().value_synonyms
     others = {*synonyms.get(said, ()), *synonyms.get(singular(said), ())}
-    return {**dict.fromkeys(sorted(others), SYNONYM), singular(said): 0.1, said: 0} if said else {}
+    return {**dict.fromkeys(sorted(others), doubt.SYNONYM), singular(said): doubt.SLIGHT, said: 0} if said else {}
 
 
 class Values:
@@ -28,9 +27,9 @@ class Values:
         self.incomplete: set[Field] = set()  # These have more values than the catalog keeps.
         self._index: dict[str, dict[Field, tuple[list[Any], float]]] = defaultdict(dict)
         for field in domain.fields(table):
-            for key, value, cost in sorted(self._spellings(field), key=lambda found: found[2]):
-                values, least = self._index[key].setdefault(field, ([], cost))
-                if cost == least and value not in values:
+            for key, value, loose in sorted(self._spellings(field), key=lambda found: found[2]):
+                values, least = self._index[key].setdefault(field, ([], loose))
+                if loose == least and value not in values:
                     values.append(value)
 
     @staticmethod
@@ -52,15 +51,17 @@ class Values:
             yield spelling(value), value, 0
             # Only in data about one thing has part of a value little else that it could mean.
             if self.domain.only_table and len(values) <= _FEW_ENOUGH_TO_SHORTEN and not profile.unique:
-                yield from ((short, value, _SHORTENED) for short in _without_last_word(value))
+                yield from ((short, value, doubt.PART) for short in _without_last_word(value))
 
     def matching(self, forms: dict[str, float]) -> Iterator[tuple[Compare, float]]:
-        for form, cost in forms.items():
+        for form, loose in forms.items():
             for field, (values, more) in self._index.get(form, {}).items():
                 # A lone letter stands for a word only in a column of two or three such codes.
-                is_stray_letter = cost and len(form) == 1 and form.isascii() and self.domain.profile(field).distinct > 3
-                if not is_stray_letter and not (more and cost == SYNONYM):
-                    yield Compare(field, "in", tuple(values)), cost + more
+                is_stray_letter = (
+                    loose and len(form) == 1 and form.isascii() and self.domain.profile(field).distinct > 3
+                )
+                if not is_stray_letter and not (more and loose == doubt.SYNONYM):
+                    yield Compare(field, "in", tuple(values)), loose + more
 
 
 def _without_last_word(value: str) -> Iterator[str]:

@@ -1,13 +1,14 @@
-"""The second stage: symbols to a typed query. No SQL is written here."""
+"""The second stage: linked words to a typed query. No SQL is written here."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iquery.models.builtin.compose.assembly import compose
-from iquery.models.builtin.grammar import phrases_of
-from iquery.models.builtin.link.symbols import Scope, Symbol
-from iquery.models.builtin.link.symbols import Test as NumberTest
+from iquery.models.builtin.compose.assembly import query_of as assembled
+from iquery.models.builtin.compose.context import Context
+from iquery.models.builtin.compose.parser import Parser
+from iquery.models.builtin.link.sentence import Sentence
+from iquery.models.builtin.meaning import Phrase, Things
 from iquery.models.builtin.query import Compare, Measure, Not, Query, Related, Unreadable
 from support.catalogs import opened, sqlite_file
 from support.library import readings, rows_of
@@ -18,13 +19,15 @@ def query_of(dataset, question, last=None):
     return reading.request.query
 
 
-def test_symbols_in_either_order_give_one_query(domain):
-    count, books, pages = Symbol("count", "any"), Symbol("table", "book"), domain.field("book", "pages")
-    condition = [Symbol("column", pages), Symbol("compare", ">"), Symbol("test", NumberTest("=", (150,)))]
+def test_words_in_either_languages_order_give_one_query(domain):
+    count, books, pages = ("count", "how"), ("table", Things("book", noun="books")), domain.field("book", "pages")
+    condition = [("column", pages), ("compare", ">"), ("number", 150)]
     expected = Query("book", (Measure("count"),), conditions=(Compare(pages, ">", (150,)),))
-    for symbols, head_last in (([count, books, *condition], False), ([*condition, books.led_by("of"), count], True)):
-        scope = Scope(domain, head_last)
-        assert compose(phrases_of([*symbols, Symbol("end")], scope), scope) == expected
+    for language, words in (("en", [count, books, *condition]), ("zh", [*condition, ("of", "of"), books, count])):
+        chart = [[Phrase(*word, end)] for end, word in enumerate([*words, ("end", None)], 1)]
+        context = Context(Sentence("", domain))
+        surest = min(Parser(chart, language, context).questions(), key=lambda phrase: phrase.doubt)
+        assert assembled(context, surest.value) == expected
 
 
 def test_a_table_with_many_rows_for_each_filters_and_is_not_joined(dataset):
@@ -45,24 +48,20 @@ def test_where_not_stands_decides_what_it_denies(dataset):
     [
         ("How many books have genre 'Opera'?", "value"),
         ("What is the sum of pages by reader?", "double"),
-        ("How many books were sold?", "verb"),
-        ("How many books are not in print or have a price under $10?", "scope"),
+        ("How many books were sold?", "structure"),
         ("books with pages above 2 hours", "unit"),
-        ("books that are poetry or in print and have pages above 150", "scope"),
-        ("How many books are not crime and in print?", "scope"),
-        ("Which genres have no books with pages above 150?", "structure"),
-        ("Which genres have books with pages above 150 and books with price below 10?", "scope"),
         ("books with pages above the average of crime books", "structure"),
-        ("How many authors and readers are there?", "scope"),
+        ("How many authors and readers are there?", "structure"),
         ("How many readers are over 30?", "structure"),
-        ("Who is the oldest reader for each sex?", "structure"),
+        ("Who is the oldest reader for each sex?", "nested"),
         ("What is the average number of books per author?", "structure"),
         ("Who is the first reader?", "structure"),
         ("What is the country of the genre?", "structure"),
         ("readers with only poetry books", "structure"),
         ("Where do authors come from?", "structure"),
-        ("How many people are in crime books with age 30 and age 40?", "structure"),
-        ("", "which_table"),
+        ("How many books does the author with the most books have?", "nested"),
+        ("", "structure"),
+        ("How many?", "which_table"),
     ],
 )
 def test_what_cannot_be_read_with_certainty_is_declined(dataset, question, reason):
@@ -78,6 +77,7 @@ def test_what_cannot_be_read_with_certainty_is_declined(dataset, question, reaso
         ("Which genre has the highest price?", 3),  # Those, or one book's.
         ("Which author has the fewest books?", 2),  # One has none.
         ("authors with fewer than 2 books", 2),
+        ("books with pages above 150 and price below 15 or pages below 120", 2),  # How far the "or" reaches.
         ("Which reader has the most books?", 2),  # One was borrowed twice.
     ],
 )
@@ -93,9 +93,9 @@ def test_two_keys_to_one_table_are_two_readings_unless_one_is_named():
             "INSERT INTO trip VALUES (1, 2), (1, 2), (1, 1)"
         )
     )
-    keys = {reading.request.query.hops[0].columns for reading in readings(dataset, "How many trips in Bath?")}
-    assert keys == {("start_id",), ("finish_id",)}
-    assert query_of(dataset, "How many trips with finish Bath?").hops[0].columns == ("finish_id",)
+    counts = {rows_of(dataset, reading.request.query)[0] for reading in readings(dataset, "How many trips in Bath?")}
+    assert counts == {(0,), (2,)}
+    assert rows_of(dataset, query_of(dataset, "How many trips with finish Bath?")) == [(2,)]
 
 
 STAFF = """

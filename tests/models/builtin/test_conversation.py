@@ -103,7 +103,7 @@ def test_a_loose_reading_is_confirmed_first(agent_for, reply, status):
         "CREATE TABLE old_cargo_ship (gross_tonnage INT); INSERT INTO old_cargo_ship VALUES (5); CREATE TABLE x (y)"
     )
     agent = agent_for(db=sqlite_file(script))
-    turn = agent.ask("average tonnage of ships")
+    turn = agent.ask("average tonnage of cargo")
     assert turn.status == "waiting" and "gross_tonnage" in turn.pending.options[0]
     assert agent.resume(turn.thread_id, "reply", reply).status == status
 

@@ -1,4 +1,4 @@
-"""The first stage alone: words to symbols."""
+"""The first stage alone: words to their meanings."""
 
 import datetime as dt
 import re
@@ -12,29 +12,40 @@ import pytest
 from iquery.models import builtin
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.language import language_file
-from iquery.models.builtin.link.linker import link
-from iquery.models.builtin.query import Unreadable
+from iquery.models.builtin.link import link
+from iquery.models.builtin.link.sentence import Sentence
+from iquery.models.builtin.meaning import Ranking, Things
+from iquery.models.builtin.query import Unreadable, fields_in
 from support.catalogs import numbered, opened, sqlite_file
 
 
-def linked(domain, text, head_last=False):
-    return link(text, domain, head_last)[0].symbols[:-1]
+def linked(domain, text):
+    """The surest way through the words, each as long as it can be."""
+    chart, words = link(Sentence(text, domain)), []
+    while not words or words[-1].kind != "end":
+        words.append(min(chart[words[-1].end if words else 0], key=lambda word: (word.doubt, -word.end)))
+    return words[:-1]
 
 
-def meanings(domain, text, head_last=False):
-    return [(s.kind, s.field.column if s.field else s.value) for s in linked(domain, text, head_last)]
+def meanings(domain, text):
+    def plain(value):
+        value = value.key if isinstance(value, Ranking) else value
+        return value.table if isinstance(value, Things) else next((f.column for f in fields_in(value)), value)
+
+    return [(word.kind, plain(word.value)) for word in linked(domain, text)]
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("please help me check the books", [("table", "book")]),
+        ("please help me check the books", [("show", "show"), ("table", "book")]),
         ("surname", [("column", "last_name")]),
-        ("date of the loans", [("column", "loan_date"), ("table", "loan")]),
-        ("names of authors", [("column", "name"), ("table", "author")]),
-        ("doorstops", [("condition", "pages")]),
+        ("date of the loans", [("column", "loan_date"), ("of", "of"), ("table", "loan")]),
+        ("names of authors", [("column", "name"), ("of", "of"), ("table", "author")]),
+        ("doorstops", [("term", "pages")]),
         ("French women", [("value", "country"), ("value", "sex")]),
-        ("oldest", [("pick", "age")]),
+        ("oldest", [("best", "age")]),
+        ("Tides loaned", [("name", "title"), ("deed", "loan")]),
     ],
 )
 def test_english_words_find_their_place(domain, text, expected):
@@ -42,12 +53,29 @@ def test_english_words_find_their_place(domain, text, expected):
 
 
 def test_chinese_words_come_from_the_dictionary(domain):
-    assert meanings(domain, "请帮我查看一下诗歌图书的平均页数", head_last=True) == [
+    assert meanings(domain, "请帮我查看一下诗歌图书的平均页数") == [
         ("value", "genre"),
         ("table", "book"),
+        ("of", "of"),
         ("aggregate", "avg"),
         ("column", "pages"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("column", "text"),
+    [
+        ("Rent (EUR)", "rent"),
+        ("rent_per_week", "rent"),
+        ("depth_m", "depth"),
+        ("seats_sold", "seats"),
+        ("FName", "first name"),
+        ("moor_size", "size"),
+    ],
+)
+def test_a_name_is_found_without_what_only_says_how_it_is_given(column, text):
+    path = sqlite_file(f'CREATE TABLE mooring (id INT, "{column}" INT); INSERT INTO mooring VALUES (1, 5), (2, 7)')
+    assert meanings(Domain.of(opened(path).primary), text) == [("column", column)]
 
 
 @pytest.mark.parametrize(
@@ -59,12 +87,12 @@ def test_a_value_is_found_as_it_is_stored(domain, text, stored):
 
 @pytest.mark.parametrize(("text", "number"), [("1,200", 1200), ("2.5k", 2500), ("3万", 30_000), ("-4", -4), ("two", 2)])
 def test_numbers(domain, text, number):
-    assert [symbol.value.values for symbol in linked(domain, text)] == [(number,)]
+    assert [word.value for word in linked(domain, text)] == [number]
 
 
 @pytest.mark.parametrize("text", ["February 2020", "2020-02", "2020年2月"])
 def test_a_month_runs_to_the_first_of_the_next(domain, text):
-    assert linked(domain, text)[0].value.values == ((dt.date(2020, 2, 1), dt.date(2020, 3, 1)),)
+    assert linked(domain, text)[0].value == (dt.date(2020, 2, 1), dt.date(2020, 3, 1))
 
 
 @pytest.mark.parametrize(
@@ -80,14 +108,14 @@ def test_a_month_runs_to_the_first_of_the_next(domain, text):
 )
 def test_the_word_that_has_no_place_is_named(domain, text, word):
     with pytest.raises(Unreadable) as raised:
-        link(text, domain, head_last=False)
+        linked(domain, text)
     assert (raised.value.reason, raised.value.words) == ("word", word)
 
 
 def test_a_capital_letter_is_a_value_and_no_article():
     path = sqlite_file("CREATE TABLE pupil (mark TEXT); INSERT INTO pupil VALUES ('A'), ('B'), ('A')")
     domain = Domain.of(opened(path).primary)
-    assert meanings(domain, "pupils with A") == [("table", "pupil"), ("value", "mark")]
+    assert meanings(domain, "pupils with A") == [("table", "pupil"), ("have", "with"), ("value", "mark")]
 
 
 def test_a_code_is_found_among_more_values_than_the_catalog_keeps():
@@ -99,7 +127,7 @@ def test_a_code_is_found_among_more_values_than_the_catalog_keeps():
 
 def test_a_very_long_question_is_refused(domain):
     with pytest.raises(Unreadable, match="long"):
-        link("books " * 100_000, domain, head_last=False)
+        linked(domain, "books " * 100_000)
 
 
 def test_the_chinese_splitter_is_loaded_only_for_chinese(on_sqlite):

@@ -1,0 +1,100 @@
+"""Whole requests: things to show, figures to work out, and several of those side by side."""
+
+from dataclasses import replace
+
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.things import owned
+from iquery.models.builtin.language import is_bare
+from iquery.models.builtin.meaning import Ask, Things, Via
+
+
+def showing(context: Context, things: Things, each: object = None) -> Ask:
+    # A yes-or-no column on its own may be the column, or the rows that say yes.
+    is_unclear = not things.noun and not things.ranking and all(map(context.domain.truth, things.columns))
+    context.doubt(doubt.LESS_LIKELY * is_unclear)
+    return Ask((things,), apart=bool(each))
+
+
+def an_amount(context: Context, ask: Ask) -> Ask:
+    """……是多少"""
+    require(ask.measures or all(things.columns for things in ask.shown))
+    context.doubt(doubt.LESS_LIKELY * any(things.ranking for things in ask.shown))
+    return ask
+
+
+def beside(context: Context, first: Ask, second: Ask) -> Ask:
+    """the names and the number of items. What follows a plain "and" may as well belong to what came last."""
+    require(not first.order)
+    for things in second.shown[:1]:
+        require(not things.distinct if first.measures else not first.groups)  # "Count the items and distinct colours"
+        # "The ids of shops and items" are the ids of both, and "the name and the age of X" are both X's.
+        require(things.columns or not (first.measures or any(t.columns or t.conditions for t in first.shown)))
+        require(not any(is_bare(field.said) for last in first.shown[-1:] if not last.noun for field in last.columns))
+        is_open = first.groups or any(part.conditions for part in first.parts)
+        context.doubt(doubt.LESS_LIKELY * bool(is_open and not things.noun))
+    return and_also(context, first, second)
+
+
+def with_theirs(context: Context, first: Ask, things: Things, via: Via) -> Ask:
+    """the shops and the items they sell"""
+    return and_also(context, first, Ask((things.by_way_of(via),)))
+
+
+def with_figure(context: Context, first: Ask, second: Ask) -> Ask:
+    """the shops with the number of items; but "the shop with the highest price" is a ranking"""
+    require(not first.measures and not any(measure.function in ("min", "max") for measure in second.measures))
+    context.doubt(doubt.LESS_LIKELY)
+    return and_also(context, first, second)
+
+
+def instead(context: Context, first: Ask, second: Ask) -> Ask:
+    """Which item is the cheapest? Give its name and price."""
+    if first.shown and second.shown and not first.shown[0].columns and _are_only_columns(second.shown[0]):
+        subject = owned(context, second.shown[0].columns, first.shown[0])
+        first, second = replace(first, shown=(subject, *first.shown[1:])), replace(second, shown=second.shown[1:])
+    return and_also(context, first, second)
+
+
+def and_also(context: Context, first: Ask, second: Ask) -> Ask:
+    """the items and their prices; which has the most items, and how many"""
+    require(not (second.order or second.chart or second.topic or first.topic))
+    shown = list(first.shown)
+    for things in second.shown:
+        if shown and _are_only_columns(things) and (not things.noun or things.table == shown[-1].table):
+            shown[-1] = _widened(context, shown[-1], things)
+        else:
+            require(not any(context.domain.same_things(things.table, other.table) for other in shown))
+            shown.append(things)
+    ask = replace(first, shown=tuple(shown), apart=first.apart or second.apart)
+    ranking = (first.shown[0].ranking or first.order) if first.shown and not first.measures else None
+    if second.measures and ranking and isinstance(ranking.key, Ask):  # A ranking shows its figure anyway.
+        require(ranking.key.repeated_by(second) and not second.groups)
+    elif second.measures and not first.repeated_by(second):
+        ask = _with_figures(context, ask, second)
+    return replace(ask, groups=tuple(dict.fromkeys(first.groups + second.groups)))
+
+
+def _are_only_columns(things: Things) -> bool:
+    return bool(things.columns) and not things.conditions and not things.ranking
+
+
+def _widened(context: Context, things: Things, more: Things) -> Things:
+    others = [field for field in more.columns if not context.domain.same_things(things.table, field.table)]
+    require(not things.whole and not any(is_bare(field.said) for field in others))
+    require(not (things.ranking and context.are_values(things)))  # More columns would change what is ranked.
+    if things.ranking or not (things.noun or things.columns):
+        require(all(context.domain.reaches(things.table, field.table) for field in others))
+    context.doubt(doubt.UNSAID_TABLE * bool(others))
+    known = things.columns or context.domain.row_names(things.table)
+    return replace(things, columns=tuple(dict.fromkeys(known + more.columns)))
+
+
+def _with_figures(context: Context, ask: Ask, more: Ask) -> Ask:
+    """Figures in one result are over the same rows. One that does not say which takes the other's."""
+    both = [things for things in (ask.over, more.over) if things]
+    said = [things for things in both if things.noun or things.conditions]
+    require(all(context.domain.same_things(both[0].table, things.table) for things in both), "double")
+    require(len({things.conditions for things in said}) < 2, "scope", "and")
+    require(not set(ask.measures) & set(more.measures))
+    return replace(ask, measures=ask.measures + more.measures, over=next(iter(said or both), None))

@@ -1,0 +1,72 @@
+"""Phrases that name one column, and lists of them."""
+
+from dataclasses import replace
+
+from iquery.data.naming import name_words
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.language import is_participle
+from iquery.models.builtin.meaning import Fields, Things
+from iquery.models.builtin.query import Compare, Field
+
+
+def of_table(context: Context, table: Things, field: Field) -> Field:
+    """item price; the price of the item"""
+    require(context.domain.same_things(table.table, field.table) and not table.via)
+    return replace(field, said=f"{table.noun} {field.said}")
+
+
+def kind_of(context: Context, field: Field) -> Field:
+    """kinds of colour"""
+    require(field.role == "text" or context.domain.truth(field))
+    return field
+
+
+def tally(context: Context, count: str, field: Field) -> Field:
+    """the number of seats, where a column holds that number"""
+    require(count != "how" and context.domain.is_quantity(field))
+    context.doubt(0 if context.domain.is_tally(field) else doubt.PART)
+    return replace(field, said=f"number {field.said}")
+
+
+def date_part(context: Context, part: str, field: Field) -> Field:
+    """the month of the start date"""
+    require(field.role == "date" and not field.part)
+    return replace(field, part=part)
+
+
+def asked_about(context: Context, value: Compare) -> Field:
+    """是否付款"""
+    field = expected(Field, value.left)
+    require(context.domain.truth(field))
+    return field
+
+
+def listed(context: Context, first: Field | Fields | Things, rest: Fields | Things | None = None) -> Fields:
+    head, tail = _as_fields(context, first), _as_fields(context, rest or ())
+    if tail:
+        context.doubt(doubt.UNSAID_TABLE * (not context.domain.same_things(head[-1].table, tail[0].table)))
+        last, following = _completed(context, head[-1], tail[0]), _completed(context, tail[0], head[-1])
+        head, tail = (*head[:-1], last), (following, *tail[1:])
+    require(not set(head) & set(tail))
+    return head + tail
+
+
+def _as_fields(context: Context, part: Field | Fields | Things) -> Fields:
+    if isinstance(part, Things):  # In a list, a table stands for its rows' names: "the title and author".
+        keys = context.domain.hops(part.via.table) if isinstance(part.via, Field) else []
+        require(sum(hop.target == part.table for hop in keys) < 2)
+        return tuple(replace(field, said=part.noun) for field in context.domain.row_names(part.table))
+    if isinstance(part, Field):  # "Who was hired" does not ask for `hire_date`.
+        said, own = name_words(part.said), name_words(part.column)
+        require(not (said and is_participle(said[-1])) or said == own or (len(said) > 1 and said[-1] in own))
+        return (part,)
+    return part
+
+
+def _completed(context: Context, field: Field, neighbour: Field) -> Field:
+    """In "billing city and country" there may be a billing country, and a plain one."""
+    shared = set(name_words(neighbour.column)[:-1]) & set(name_words(neighbour.said))
+    fuller = (f for f in context.domain.fields(neighbour.table) if name_words(f.column)[1:] == name_words(field.column))
+    found = [f for f in fuller if name_words(f.column)[0] in shared and f != neighbour and " " not in field.said]
+    return context.choose([field, *found])

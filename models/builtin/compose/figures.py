@@ -1,0 +1,162 @@
+"""Counts, sums, averages, extremes and shares, and the things that they are worked out over."""
+
+from dataclasses import replace
+
+from iquery.data.naming import name_words
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.amounts import tested
+from iquery.models.builtin.compose.assembly import settled
+from iquery.models.builtin.compose.conditions import pairs_in
+from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.relations import narrowed
+from iquery.models.builtin.compose.things import among, those
+from iquery.models.builtin.domain import is_called
+from iquery.models.builtin.language import is_bare, stem, vocabulary
+from iquery.models.builtin.meaning import Ask, Fields, Has, Ranking, Test, Things, Via
+from iquery.models.builtin.query import Compare, Condition, Field, Measure, all_of, compared_with_figure
+
+# Counts
+
+
+def counted(context: Context, things: Things | Condition | None, scope: Things | None = None) -> Ask:
+    """the number of items; the number of colours; how many are red"""
+    if not things:
+        return Ask(measures=(Measure("count"),))
+    domain = context.domain
+    things = settled(context, things if isinstance(things, Things) else those(context, things))
+    require(things.noun or things.columns or not context.are_named(things))  # That would be one.
+    measures = [Measure("count")]
+    if things.columns:
+        field, *others = things.columns
+        truth = domain.truth(field)
+        require(not others and (not truth or len(truth.values) > 1))
+        require(things.distinct or not (truth or domain.is_quantity(field)))
+        # With a `supplier` column in `local_suppliers`, the suppliers may be its values or the rows.
+        names_rows = stem(field.said.casefold()) in map(stem, name_words(field.table)[-1:])
+        may_be_rows = names_rows and not things.distinct and not domain.profile(field).unique
+        measures = [Measure("distinct", field), *measures[:may_be_rows]]
+        things = replace(things, columns=(), distinct=False, noun=field.said)
+    figure = Ask(measures=(context.choose(measures),), over=replace(things, whole=False))
+    return over(context, figure, scope) if scope else figure
+
+
+def reaching(context: Context, figure: Ask | Things, test: Test, via: Via = None) -> Condition:
+    """with an average price above 5; with more than 2 red items"""
+    figure = figure if isinstance(figure, Ask) else counted(context, figure)
+    things = expected(Things, figure.over).by_way_of(via)
+    require(len(figure.measures) == 1 and not figure.groups and figure.measures != (Measure("share"),))
+    having = expected(Compare, tested(context, figure.measures[0], test))
+    require(not pairs_in([having]))
+    return Has(things.table, (), things.conditions, having, things.via, things.distinct)
+
+
+# Sums, averages and extremes
+
+
+def functions(context: Context, first: str, rest: tuple[str, ...] | None) -> tuple[str, ...]:
+    """the minimum, maximum and average"""
+    return (first, *(rest or ()))
+
+
+def aggregated(context: Context, functions: tuple[str, ...], fields: Fields, condition: Condition | None = None) -> Ask:
+    require(all(context.domain.same_things(fields[0].table, field.table) for field in fields))
+    require(not any(field.said.casefold() in vocabulary().words for field in fields[1:]))  # "and the average"
+    measures = []
+    for field, function in ((field, function) for field in fields for function in functions):
+        require(function in ("min", "max") or context.domain.is_quantity(field))
+        measures.append(
+            Measure(extreme_of(context, function, field) if function in ("min", "max") else function, field)
+        )
+    things = Things(fields[0].table)
+    return Ask(measures=tuple(measures), over=narrowed(context, things, condition) if condition else things)
+
+
+def extreme_of(context: Context, function: str, field: Field) -> str:
+    require(function in ("min", "max") and field.role in ("number", "date"))
+    return context.choose(["min", "max"]) if is_called(field.column, "place") else function  # Rank 1 may be highest.
+
+
+def extreme(context: Context, ranking: Ranking, field: Field) -> Ask:
+    """the earliest start date"""
+    require(ranking == Ranking(field, ranking.descending, limit=1))
+    return Ask(measures=(Measure("max" if ranking.descending else "min", field),), over=Things(field.table))
+
+
+def total(context: Context, count: str, field: Field) -> Ask:
+    """how many seats, where a column holds that number"""
+    require(count == "how" and context.domain.is_tally(field))
+    return aggregated(context, ("sum",), (field,))
+
+
+def split_name(context: Context, first: Field, functions: tuple[str, ...], second: Field) -> Ask:
+    """尾巴的平均长度: the two halves make a whole name"""
+    require(first == second)
+    context.doubt(-doubt.SCRAP)
+    return aggregated(context, functions, (first,))
+
+
+def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
+    """The total count is the count, and "total items" are counted. "The total" must have been said in full before."""
+    if not figure:
+        return Ask(measures=(Measure(function),))
+    if isinstance(figure, Things):
+        require(figure.noun and not figure.columns)
+        context.doubt(doubt.NEARLY_WHOLE)
+        figure = counted(context, figure)
+    alike = {"sum": {"count", "distinct"}, "avg": {"share"}}.get(function, set())
+    require({measure.function for measure in figure.measures} <= alike)
+    return figure
+
+
+# Shares
+
+
+def share(context: Context, whole: Things | None, part: Condition | None = None) -> Ask:
+    """What share of the whole is the part. With no part, it is each group's share of all."""
+    if whole and whole.columns:
+        require(not part and not any(map(context.domain.is_quantity, whole.columns)))
+        groups = (Things(whole.table, whole.columns),)
+        return Ask(measures=(Measure("share"),), over=replace(whole, columns=()), groups=groups)
+    whole = whole and replace(settled(context, whole), whole=False)
+    if not part:
+        return Ask(measures=(Measure("share"),), over=whole)
+    whole = whole or Things(those(context, part).table)
+    return share_of(context, narrowed(context, Things(whole.table), part), whole)
+
+
+def share_of(context: Context, part: Things, whole: Things | None = None) -> Ask:
+    """the share of red items; red items as a share of large items"""
+    require(part.conditions and not (part.columns or part.ranking or pairs_in(part.conditions)))
+    context.doubt(doubt.LESS_LIKELY * (not whole))  # Some of the conditions may narrow the whole.
+    whole = settled(context, whole) if whole else Things(part.table, noun=part.noun)
+    require(context.domain.same_things(whole.table, part.table) and not whole.columns)
+    return Ask(measures=(Measure("share", None, all_of(part.conditions)),), over=whole)
+
+
+# What they are over
+
+
+def over(context: Context, figure: Ask, things: Things, via: Via = None, via2: Via = None) -> Ask:
+    """the average price of red items; the number of items in the largest shop"""
+    things = settled(context, things.by_way_of(via or via2))
+    own = figure.over or Things(things.table)
+    require(not (things.conditions and compared_with_figure(own.conditions)))
+    if not context.domain.same_things(own.table, things.table) and not own.noun:
+        context.doubt(doubt.UNSAID_TABLE)
+        require(not any(is_bare(measure.of.said) for measure in figure.measures if measure.of))
+        # The total price of the sales is not that of the items that were ever sold.
+        is_finer = not all(hop.to_one for hops in context.domain.routes(own.table, things.table) for hop in hops)
+        require(not is_finer or {m.function for m in figure.measures} <= {"count", "distinct", "min", "max"}, "double")
+    return replace(figure, over=among(context, own, things))
+
+
+def where(context: Context, figure: Ask, condition: Condition) -> Ask:
+    """the average price, for red"""
+    require(not (figure.over and compared_with_figure(figure.over.conditions)))
+    return replace(figure, over=narrowed(context, figure.over, condition) if figure.over else those(context, condition))
+
+
+def qualified(context: Context, figure: Ask, condition: Condition) -> Ask:
+    """the red refund rate; the average price where the colour is red. What follows a noun is said of the noun."""
+    require(figure.over and not figure.over.noun)
+    return where(context, figure, condition)

@@ -1,0 +1,85 @@
+"""The query for figures: what it groups by, and how each figure is worked out over the joined rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose import joins
+from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.meaning import Ask, Things
+from iquery.models.builtin.query import Field, Measure, Not, Order, Query, Related, fields_in, tables_in
+
+
+def grouped_query(context: Context, ask: Ask) -> Query:
+    domain, order = context.domain, ask.order
+    require(all(measure.of or measure.function in ("count", "share") for measure in ask.measures))
+    over = ask.over or Things(next((t.table for t in ask.parts if t.columns), domain.only_table or ""))
+    require(over.table, "which_table")
+    if all(measure.function == "avg" for measure in ask.measures):  # The average price per item is the average price.
+        groups = (g for g in ask.groups if g.columns or g.conditions or not domain.same_things(g.table, over.table))
+        ask = replace(ask, groups=tuple(groups))
+    tables = [things.table for things in ask.groups or ask.shown if _stand_for_rows(context, things, ask)]
+    names = _names(context, ask, tables)
+    # A table's rows are grouped by its key, so that two with one name stay apart.
+    keys = tuple(dict.fromkeys([*(field for table in tables for field in domain.key(table)), *names]))
+    require(keys or not (order or Measure("share") in ask.measures))
+    query = joins.rows_with(context, (over, *ask.groups, *ask.shown), [*keys, *ask.measures])
+    if Measure("share") in ask.measures and query.conditions:  # The conditions may rather be the part that is meant.
+        require(not set(fields_in(query.conditions)) & set(keys))
+        context.doubt(doubt.LESS_LIKELY)
+    measures = {measure: _at_root(context, measure, over, query.table, tables, ask) for measure in ask.measures}
+    query = replace(query, outputs=(*names, *measures.values()), groups=keys)
+    if not order:
+        return query
+    figures = order.key.measures if isinstance(order.key, Ask) else ask.measures
+    key = order.key if isinstance(order.key, Field) else measures[context.choose(figures)]
+    query = replace(query, order=Order(key, order.descending), limit=order.limit, offset=order.offset)
+    return _with_the_empty(context, query, tables)
+
+
+def _stand_for_rows(context: Context, things: Things, ask: Ask) -> bool:
+    is_ranked = ask.order and ask.order.limit and things.noun  # The town of the shop with the most items.
+    return bool(not things.columns or is_ranked or not context.domain.stand_for_values(things.columns))
+
+
+def _names(context: Context, ask: Ask, tables: Sequence[str]) -> list[Field]:
+    """The columns that stand beside the figures. `tables` are those that have a group for each row."""
+    domain = context.domain
+    require(not any(things.whole for things in ask.shown))
+    shown = [field for things in ask.shown for field in things.columns or domain.row_names(things.table)]
+    named = (group for group in ask.groups if group.columns or group.table not in tables_in(shown))
+    stated = [field for group in named for field in group.columns or domain.row_names(group.table)]
+    sorted_by = [ask.order.key] if ask.order and isinstance(ask.order.key, Field) else []
+    # Beside the groups, only what each of them has one of can be shown.
+    known, further = (stated, shown + sorted_by) if ask.groups else (shown, sorted_by)
+    require(all(field in known or any(domain.reaches(table, field.table) for table in tables) for field in further))
+    if shown and not (ask.groups or ask.order or tables):
+        # A column beside an extreme may be that of the one row that has it, and a quantity may be a figure too.
+        require(not all(measure.function in ("min", "max") for measure in ask.measures))
+        require(not any(map(domain.is_quantity, shown)))
+    return list(dict.fromkeys([*stated, *shown, *sorted_by]))
+
+
+def _at_root(context: Context, measure: Measure, over: Things, root: str, tables: Sequence[str], ask: Ask) -> Measure:
+    same_things = context.domain.same_things
+    if same_things(root, over.table):
+        # A count or an average of one row for each row means that some other rows were meant.
+        require(measure.function == "sum" or not any(same_things(root, table) for table in tables))
+        return measure
+    is_a_link = not over.distinct and not any(same_things(root, things.table) for things in ask.parts)
+    return joins.met_again(context, measure, over.table, [root] if is_a_link else [])
+
+
+def _with_the_empty(context: Context, query: Query, tables: Sequence[str]) -> Query:
+    """The fewest may be none at all, and a join does not show those. Where there are such, the user decides."""
+    key = query.order.key if query.order and query.limit and not query.order.descending else None
+    if not isinstance(key, Measure) or key.function != "count" or not tables or tables_in(query.groups) != tables[:1]:
+        return query
+    if tables[0] in (query.table, *tables_in(query.conditions)):
+        return query
+    hops = joins.route(context, tables[0], query.table)
+    if not (query.conditions or joins.some_have_none(context, hops[0])) or context.choose([True, False]):
+        return query
+    further = tuple(hop for hop in query.hops if hop.target not in {step.table for step in hops})
+    names = tuple(output for output in query.outputs if isinstance(output, Field))
+    return Query(tables[0], names, conditions=(Not(Related(query.table, hops + further, query.conditions)),))

@@ -1,0 +1,118 @@
+"""Superlatives and limits, and the things that they rank."""
+
+from dataclasses import replace
+
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.figures import counted, extreme_of
+from iquery.models.builtin.compose.things import owned, the_rows
+from iquery.models.builtin.meaning import Ask, Ranking, Things, Via
+from iquery.models.builtin.query import Field, Measure
+
+
+def best(context: Context, function: str, key: Field | Ask, via: Via = None) -> Ranking:
+    """the highest price; the lowest average price"""
+    if isinstance(key, Field):
+        require(not via)
+        return Ranking(key, extreme_of(context, function, key) == "max", limit=1)
+    require(function in ("max", "min") and len(key.measures) == 1 and not key.groups)
+    return Ranking(key.with_parts(lambda things: things.by_way_of(via)), function == "max", limit=1)
+
+
+def most(context: Context, function: str, things: Things | Ask | None = None, via: Via = None) -> Ranking:
+    """the most red items; the most seats; the most common"""
+    if isinstance(things, Things) and context.are_quantities(things):
+        require(len(things.columns) == 1 and not things.conditions and not things.distinct)
+        return best(context, function, things.columns[0], via)
+    return best(context, function, things if isinstance(things, Ask) else counted(context, things), via)
+
+
+def several_best(context: Context, number: float | Ranking, ranking: Ranking | None = None) -> Ranking:
+    """the 3 highest; the top 3 highest; 3"""
+    limit, ranking = expected(int, number.limit if isinstance(number, Ranking) else number), ranking or Ranking()
+    require(limit > 0 and ranking.limit in (1, None) and not ranking.offset)
+    return replace(ranking, limit=limit)
+
+
+def place(context: Context, number: float) -> Ranking:
+    """the 2nd"""
+    require(number > 0)
+    return Ranking(limit=1, offset=expected(int, number) - 1)
+
+
+def nth_best(context: Context, place: Ranking, ranking: Ranking | str, key: Field | None = None) -> Ranking:
+    """the second highest price; 价格第二高"""
+    ranking = ranking if isinstance(ranking, Ranking) else best(context, ranking, expected(Field, key))
+    require((ranking.limit, ranking.offset) == (1, 0))
+    return replace(ranking, offset=place.offset)
+
+
+def top(context: Context, end: str, number: float | None) -> Ranking:
+    """the top 3; the first 3"""
+    require(number or end != "first")
+    return several_best(context, number or 1, Ranking(descending=end == "max", is_top=end != "first"))
+
+
+def ranked(context: Context, things: Things, ranking: Ranking, via: Via = None) -> Things:
+    """the item with the highest price; the 3 shops with the most items"""
+    domain, key = context.domain, ranking.key
+    if things.ranking:
+        require(not things.ranking.key and not things.ranking.offset and (ranking.limit, ranking.offset) == (1, 0))
+        ranking = replace(ranking, limit=things.ranking.limit)
+    if isinstance(key, Field):
+        require(things.noun or things.columns != (key,))
+        context.doubt(doubt.UNSAID_TABLE * (not domain.same_things(things.table, key.table)))
+        if not domain.reaches(things.table, key.table) or (context.are_values(things) and domain.is_quantity(key)):
+            # The colour with the highest price: by their average, by their sum, or by one item's?
+            require(domain.is_quantity(key))
+            function = context.choose(["avg", "sum", "max" if ranking.descending else "min"])
+            key = Ask(measures=(Measure(function, key),), over=Things(key.table))
+    elif key and not key.over:  # The most common are values, whoever's they are.
+        require(things.columns and domain.stand_for_values(things.columns))
+        key, things = replace(key, over=Things(things.table)), replace(things, noun="")
+    elif key and key.over and context.are_values(things):
+        context.doubt(doubt.UNSAID_TABLE * (not domain.same_things(things.table, key.over.table)))
+    if via:
+        key = expected(Ask, key).with_parts(lambda counted: counted.by_way_of(via))
+    return replace(things, ranking=replace(ranking, key=key))
+
+
+def superlative(context: Context, things: Things, ranking: Ranking) -> Things:
+    """The cheapest item has the lowest price itself."""
+    require(not isinstance(ranking.key, Field) or context.domain.same_things(things.table, ranking.key.table))
+    return ranked(context, things, ranking)
+
+
+def top_by(context: Context, things: Things, top: Ranking, key: Field | Ask) -> Things:
+    """the top 3 items by price"""
+    require(top.is_top)
+    return ranked(context, things, replace(best(context, "max" if top.descending else "min", key), limit=top.limit))
+
+
+def cut(context: Context, things: Things, top: Ranking | float) -> Things:
+    """the top 3 items; 3 items. Which they are may be said before or after."""
+    top = top if isinstance(top, Ranking) else several_best(context, top)
+    require(not things.ranking or (things.ranking.key and things.ranking.limit == 1 and not things.ranking.offset))
+    return replace(things, ranking=replace(things.ranking or top, limit=top.limit))
+
+
+def row_at(context: Context, things: Things | None, place: Ranking) -> Things:
+    """The first row is the first one stored. The first member is the earliest by some date that is not said."""
+    things = the_rows(context, things)
+    require(not things.ranking)
+    return replace(things, ranking=place)
+
+
+def the_best(context: Context, word: str, ranking: Ranking) -> Things:
+    """which is the cheapest; who is the oldest"""
+    table = expected(Field, ranking.key).table
+    require(word != "who" or context.domain.holds_people(table))
+    return Things(table, ranking=ranking)
+
+
+def best_values(context: Context, ranking: Ranking, owner: Things | None = None) -> Things:
+    """the 3 highest prices; the second highest price"""
+    key = expected(Field, ranking.key)
+    things = owned(context, (key,), owner) if owner else Things(key.table, (key,))
+    require((ranking.limit != 1 or ranking.offset) and not things.ranking)
+    return replace(things, ranking=ranking, distinct=bool(ranking.offset))

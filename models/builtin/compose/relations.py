@@ -1,0 +1,197 @@
+"""A condition meets the things that it is said of. What concerns another table becomes a filter, and never a join."""
+
+from collections import Counter
+from dataclasses import replace
+
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose import joins
+from iquery.models.builtin.compose.assembly import settled
+from iquery.models.builtin.compose.conditions import PAIRS, any_of, denied, in_one_order, pairs_in
+from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.language import is_bare
+from iquery.models.builtin.meaning import Has, Things, Via
+from iquery.models.builtin.query import (
+    OPPOSITE,
+    Compare,
+    Condition,
+    Hop,
+    Junction,
+    Measure,
+    Not,
+    Related,
+    affirmed,
+    all_of,
+    compared_with_figure,
+    fields_in,
+    negated,
+    substituted,
+    tables_in,
+    within,
+)
+
+# What is said
+
+
+def having(context: Context, things: Things, via: Via = None) -> Condition:
+    """with red items; in the largest shop; in colours that have over 9 items"""
+    things = settled(context, things.by_way_of(via))
+    require(not things.whole)
+    if things.columns:
+        require(context.are_values(things) and not things.via and things.conditions)
+        require(all(isinstance(affirmed(condition), Related) for condition in things.conditions))
+        return all_of(things.conditions)
+    context.doubt(0 if things.noun or context.are_named(things) else doubt.UNSAID_TABLE)
+    return Has(things.table, (), things.conditions, via=things.via, distinct=things.distinct)
+
+
+def being(context: Context, things: Things, denial: object = None) -> Condition:
+    """that are red items"""
+    require(things.conditions and not things.columns and not things.ranking)
+    condition = all_of(things.conditions)
+    if denial:
+        condition = (
+            Not(any_of(condition)) if things.noun and isinstance(condition, Junction) else denied(context, condition)
+        )
+    return Has(things.table, (), (condition,), is_same=True)
+
+
+def linked(context: Context, said: Condition | None, via: Via, denial: object = None, via2: Via = None) -> Condition:
+    """who have not rented a red item; who rented in 2020; who never rented"""
+    via = via or via2
+    if isinstance(said, Has):
+        said = replace(said, via=said.via or via)
+    elif via or not said:
+        deeds = Things(expected(str, via), noun=expected(str, via))
+        said = having(context, narrowed(context, deeds, said) if said else deeds)
+    return _denied(context, said) if denial else said
+
+
+def agent(context: Context, said: Condition, via: Via, denial: object) -> Condition:
+    """by French authors; but "by author" and "by refunded" are groupings"""
+    require(not isinstance(said, Has) or said.conditions or said.having)
+    require(not any(field.said and context.domain.truth(field) for field in fields_in(said)))
+    return linked(context, said, via, denial)
+
+
+def _denied(context: Context, said: Condition) -> Condition:
+    return Not(any_of(said)) if isinstance(said, Has) else denied(context, said)
+
+
+# What it is said of
+
+
+def narrowed(context: Context, things: Things, said: Condition) -> Things:
+    made = _said_of(context, things, said)
+    added = made.conditions if isinstance(made, Junction) and made.op == "and" else (made,)
+    # "With items in red": what more is said of related rows must describe the same ones. Of values, all of it must.
+    ways = _ways_to_many(things.conditions)
+    require(not ways or not (context.are_values(things) or ways & _ways_to_many(added)))
+    return replace(things, conditions=_of_one_row((*things.conditions, *added)))
+
+
+def modified(context: Context, things: Things, said: Condition, verb: str | None = None) -> Things:
+    """In "shops with items that are red", the nearer noun is likelier meant. A main verb may speak of either."""
+    require(not compared_with_figure(things.conditions))  # "Above the average in Ayr" may narrow the average.
+    if verb in (None, "with") and any(isinstance(part, Related) for part in within(things.conditions)):
+        require(not any(is_bare(field.said) for field in fields_in(said)))
+        context.doubt(doubt.LESS_LIKELY)
+    return narrowed(context, things, said)
+
+
+def _said_of(context: Context, things: Things, said: Condition) -> Condition:
+    domain, are_values = context.domain, context.are_values(things)
+    is_of_rows = are_values and not isinstance(affirmed(said), Related) and set(fields_in(said)) != set(things.columns)
+    match said:
+        case Junction(op, parts):
+            is_bare_table = (isinstance(c, Has) and not (c.conditions or c.having) for c in map(affirmed, parts))
+            require(not (are_values and any(is_bare_table)))  # "Towns with shops and clerks": each has its own towns.
+            return Junction(op, in_one_order(_said_of(context, things, part) for part in parts))
+        case Not(inner):
+            require(not is_of_rows, "scope", "not")  # "Colours that are not in stock" may mean in none of their rows.
+            made = _said_of(context, things, inner)
+            if isinstance(made, Related) and len(made.conditions) == 1 and all(hop.to_one for hop in made.hops):
+                return replace(made, conditions=(negated(made.conditions[0]),))
+            return negated(made)
+        case Has(table, _, parts, is_same=True):
+            require(domain.same_things(things.table, table) and not are_values)
+            return parts[0]
+        case Has():
+            return _related(context, things, said)
+    table = said.hops[0].table if isinstance(said, Related) else tables_in(said)[0]
+    if is_of_rows and not any(map(domain.is_quantity, things.columns)):
+        context.doubt(doubt.LESS_LIKELY)
+        for field in fields_in(said):  # "Towns with over 9 seats", or "with no parking": of one hall, or of all?
+            is_denial = said == Compare(field, "in", domain.answers(field, "no"))
+            require(not is_denial and not (domain.is_quantity(field) and domain.is_tally(field)), "scope", field.said)
+    if domain.same_things(things.table, table):
+        return said
+    require(domain.reaches(things.table, table))
+    hops = joins.route(context, things.table, table, to_one=True)
+    context.doubt(doubt.UNSAID_TABLE * len(hops))
+    return Related(table, joins.with_twins(context, hops, table, said), (said,))
+
+
+def _related(context: Context, things: Things, has: Has) -> Condition:
+    require(things.noun or not things.columns or not all(is_bare(field.said) for field in things.columns))
+    hops = joins.route(context, things.table, has.table, has.via)
+    context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in hops))
+    # In "the days on which Ann had a late shift", it is that day's shift that is late, and not just any of Ann's.
+    onward = {hop.target for c in within(has.conditions) if isinstance(c, Related) and not c.having for hop in c.hops}
+    require(not onward & {hop.table for hop in hops})
+    is_own = context.domain.same_things(things.table, has.table)
+    if context.are_values(things):
+        hops = (joins.to_rows_of(context, things.columns), *hops)
+        context.doubt(doubt.LESS_LIKELY + doubt.UNSAID_TABLE * (not is_own))
+    else:
+        require(not is_own)
+    related = Related(has.table, joins.with_twins(context, hops, has.table, has.conditions, has.having), has.conditions)
+    if all(hop.to_one for hop in hops):
+        require(not has.having)
+        return related
+    if has.having:
+        return _counted(context, any_of(related), has.having, hops, has.distinct)
+    for pair in (pair for pair in pairs_in(has.conditions) if pair.op == "both"):  # A red item, and a blue one.
+        each = (any_of(substituted(related, pair, Compare(pair.left, "in", (value,)))) for value in pair.values)
+        return Junction("and", in_one_order(each))
+    return any_of(related)
+
+
+def _counted(context: Context, related: Related, test: Compare, hops: joins.Route, distinct: bool) -> Condition:
+    measure, op, low = expected(Measure, test.left), test.op, test.values[0]
+    if upward := [hop for hop in hops if not hop.downward and not context.domain.is_twin(hop)]:
+        links = [] if distinct else [hop.table for hop in upward if hop.table != hops[0].table]
+        measure = joins.met_again(context, measure, related.table, links)
+    counted = replace(related, having=replace(test, left=measure))
+    holds_of_none = {"<": low > 0, "<=": True, ">": False}.get(op, low <= 0)
+    if measure.function not in ("count", "distinct") or not holds_of_none:
+        return counted
+    # A row with no related rows is in no group, and yet it has fewer than two.
+    if (op, test.values) == ("in", (0,)):
+        return Not(related)
+    require(op in ("<", "<="))
+    options: list[Condition] = [counted, Not(replace(related, having=Compare(measure, OPPOSITE[op], test.values)))]
+    return context.choose(options[: 1 + bool(related.conditions or joins.some_have_none(context, hops[0]))])
+
+
+def _of_one_row(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """What is said of one related row goes together."""
+    partners: dict[tuple[Hop, ...], Related] = {}
+    others = set()
+    for condition in conditions:
+        if isinstance(condition, Related) and all(hop.to_one for hop in condition.hops):
+            known = partners.get(condition.hops, condition)
+            partners[condition.hops] = replace(known, conditions=_of_one_row(known.conditions + condition.conditions))
+        else:
+            others.add(condition)
+    # A row has one value in a column, so a second test of which it is was meant of some other row.
+    choices = [c for c in within(others, deep=False) if isinstance(c, Compare) and c.op in ("in", "blank", *PAIRS)]
+    tests = Counter(choice.left for choice in choices)
+    require(all(tests[choice.left] == 1 for choice in choices if choice in others))
+    periods = [c.left for c in others if isinstance(c, Compare) and c.op == "during"]
+    require(len(periods) == len(set(periods)))
+    return in_one_order((*others, *partners.values()))
+
+
+def _ways_to_many(conditions: tuple[Condition, ...]) -> set[Hop]:
+    found = (part for part in within(conditions, deep=False) if isinstance(part, Related))
+    return {related.hops[0] for related in found if not all(hop.to_one for hop in related.hops)}

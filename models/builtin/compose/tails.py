@@ -1,0 +1,154 @@
+"""What may stand before or after a request, or follow it up: a grouping, an order, a scope or a chart."""
+
+from dataclasses import replace
+
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose import figures
+from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.relations import narrowed
+from iquery.models.builtin.compose.things import among, owned
+from iquery.models.builtin.language import function_in, is_bare
+from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things, Via
+from iquery.models.builtin.query import Condition, Field, Measure, Related, compared_with_figure, fields_in, within
+
+Tail = Grouping | Ranking | Things | Condition | str  # The text is a kind of chart.
+
+
+def changed(context: Context, ask: Ask, *tails: Tail | None) -> Ask:
+    for tail in tails:
+        match tail:
+            case Grouping():
+                ask = _grouped(context, ask, tail)
+            case Ranking():
+                ask = _ordered(context, ask, tail)
+            case str():
+                ask = replace(ask, chart=chart(context, tail, ask.chart))
+            case _ if tail:
+                ask = _scoped(context, ask, tail)
+    return ask
+
+
+def apart(context: Context, ask: Ask, scope: Things | None = None) -> Ask:
+    """compare the price of red and blue items"""
+    return replace(changed(context, ask, scope), apart=True)
+
+
+def chart(context: Context, kind: str, other: str | None) -> str:
+    """plot a bar chart"""
+    require("auto" in (kind, other) or not other)
+    return other if other and kind == "auto" else kind
+
+
+# Groups
+
+
+def grouping(context: Context, things: Things, word: str | None, via: Via = None) -> Grouping:
+    """for each shop; by colour"""
+    require(not things.ranking and (things.columns or things.noun), "nested")
+    require(word != "by" or not things.conditions or things.columns)  # "By French authors" is no grouping.
+    return Grouping((things.by_way_of(via),), counts=word in ("by", "per"))
+
+
+def further(context: Context, first: Grouping, things: Things) -> Grouping:
+    """by colour and size"""
+    return replace(first, things=first.things + grouping(context, things, None).things)
+
+
+def again(context: Context, ask: Ask, things: Things | None) -> Ask:
+    """the colours, and the number of items of each; ... in that colour"""
+    named = [other for other in (*ask.groups, *ask.shown) if not things or things.table == other.table]
+    require(ask.measures and any(not things or set(things.columns) <= set(other.columns) for other in named))
+    require(not things or not things.conditions)
+    return ask
+
+
+def over_time(context: Context, ask: Ask, time: Field) -> Ask:
+    by_time = Grouping((Things(time.table, (time,)),), counts=True)
+    return changed(context, ask, by_time, "line" if ask.chart in ("", "auto") else None)
+
+
+def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
+    domain, group = context.domain, grouping.things[0]
+    if ask.measures:
+        tables = [g.table for g in grouping.things if g.columns]
+        context.doubt(doubt.UNSAID_TABLE * sum(not domain.same_things(t, (ask.over or group).table) for t in tables))
+        return replace(ask, groups=tuple(dict.fromkeys(ask.groups + grouping.things)), apart=True)
+    things, *others = ask.shown
+    require(not things.ranking, "nested")
+    if things.columns and not group.columns and all(domain.reaches(group.table, f.table) for f in things.columns):
+        require(not things.conditions and not grouping.counts and len(grouping.things) == 1)
+        made = owned(context, things.columns, replace(group, distinct=things.distinct))
+        if domain.stand_for_values(made.columns) and not made.distinct:  # The price of each item says which item.
+            made = replace(made, columns=domain.label(group.table) + made.columns)
+        return replace(ask, shown=(made, *others), apart=True)
+    # "Items by price" may be an order, and "weight per price" a ratio.
+    require(not others and not any(map(context.are_quantities, grouping.things)))
+    if context.are_quantities(things):  # Price by colour.
+        function = function_in(field.said for field in things.columns) or context.choose(["avg", "sum"])
+        measures = tuple(Measure(function, field) for field in things.columns)
+    elif grouping.counts:  # Items by colour.
+        require(not things.columns)
+        measures = (Measure("count"),)
+    else:  # The items of each colour.
+        require(things.noun or not any(is_bare(field.said) for field in things.columns))
+        return replace(ask, shown=(*grouping.things, things), apart=True)
+    return _grouped(context, replace(ask, shown=(), measures=measures, over=replace(things, columns=())), grouping)
+
+
+# Orders
+
+
+def order(context: Context, key: Field | Ask | None, direction: Ranking | None, verb: str | None = "rank") -> Ranking:
+    """sorted by price, from high to low. What is ranked, and has no direction, has its largest first."""
+    direction = direction or Ranking(descending=verb == "rank")
+    require(not key or direction.key in (None, key))
+    require(not isinstance(key, Ask) or (len(key.measures) == 1 and not key.groups))
+    return replace(direction, key=key or direction.key)
+
+
+def direction(context: Context, first: str | Ranking, last: str | Ranking | None = None) -> Ranking:
+    """descending; from highest to lowest; oldest first"""
+    one, other = (Ranking(None, end in ("max", "descending")) if isinstance(end, str) else end for end in (first, last))
+    assert one
+    require(first not in ("sum", "avg", "median") and one.limit in (1, None) and not one.offset)
+    require(not other or (other.descending != one.descending and other.key in (None, one.key)))
+    return replace(one, limit=None)
+
+
+def sorted_by(context: Context, ask: Ask, key: Field | Ask | None, direction: Ranking | None, verb: str) -> Ask:
+    """sort the items by price"""
+    return changed(context, ask, order(context, key, direction, verb))
+
+
+def _ordered(context: Context, ask: Ask, order: Ranking) -> Ask:
+    if ask.order:  # Sorted by price, the top 3; or the other way round.
+        cut, sort = (order, ask.order) if order.limit else (ask.order, order)
+        require(cut.limit and not cut.key and not sort.limit and (not cut.is_top or cut.descending == sort.descending))
+        order = replace(sort, limit=cut.limit)
+    if (
+        isinstance(key := order.key, Field)
+        and not ask.measures
+        and key not in fields_in([t.columns for t in ask.shown])
+    ):
+        context.doubt(doubt.UNSAID_TABLE * (not context.domain.same_things(ask.shown[0].table, key.table)))
+    return replace(ask, order=order)
+
+
+# Scopes
+
+
+def _scoped(context: Context, ask: Ask, scope: Things | Condition) -> Ask:
+    """among red items; in 2020"""
+    if ask.measures:
+        return figures.over(context, ask, scope) if isinstance(scope, Things) else figures.where(context, ask, scope)
+    things, *others = ask.shown
+    context.doubt(doubt.LESS_LIKELY)
+    if things.ranking and isinstance(things.ranking.key, Ask) and context.choose([True, False]):
+        # In 2020, which shop had the most sales: it is the sales that are narrowed.
+        things = replace(things, ranking=replace(things.ranking, key=_scoped(context, things.ranking.key, scope)))
+    else:
+        # It is not plain whether a figure that is tested, or compared with, is narrowed too.
+        tests = [part for part in within(things.conditions) if isinstance(part, Related) and part.having]
+        require(not tests and not compared_with_figure(things.conditions))
+        things = among(context, things, scope) if isinstance(scope, Things) else narrowed(context, things, scope)
+    return replace(ask, shown=(things, *others))

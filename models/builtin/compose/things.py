@@ -1,0 +1,130 @@
+"""Noun phrases: a table's rows, or columns of them."""
+
+from dataclasses import replace
+
+from iquery.data.naming import name_words
+from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.relations import being, having, narrowed
+from iquery.models.builtin.language import is_bare, stem
+from iquery.models.builtin.meaning import Fields, Has, Things, Via
+from iquery.models.builtin.query import Compare, Condition, Field, fields_in, tables_in, within
+
+
+def columns(context: Context, fields: Fields) -> Things:
+    """Columns that nothing owns. If the question names a table, they are likelier its."""
+
+    def says_its_table(field: Field) -> bool:
+        said = set(map(stem, name_words(field.said)))
+        return len(said) > 1 and bool(said & set(map(stem, name_words(field.table))))
+
+    context.doubt(0 if context.domain.only_table or all(map(says_its_table, fields)) else doubt.LESS_LIKELY)
+    return Things(fields[0].table, fields)
+
+
+def those(context: Context, condition: Condition, word: str | None = None) -> Things:
+    """women; rows where the price is above 5"""
+    tables = tables_in(condition)
+    require(tables and not _relates(condition))
+    require(word not in ("who", "people") or context.domain.holds_people(tables[0]))
+    return narrowed(context, Things(tables[0], whole=word == "rows"), condition)
+
+
+def the_rows(context: Context, things: Things | None = None) -> Things:
+    """all information about red items; the rows"""
+    things = things or Things(context.domain.only_table or "")
+    require(things.table and not things.columns)
+    return replace(things, whole=True)
+
+
+def in_table(context: Context, things: Things, table: Things | None) -> Things:
+    """the items in the item table; the rows in the database"""
+    require(not table or context.domain.same_things(things.table, table.table))
+    return replace(things, table=table.table, noun=table.noun) if table and not things.noun else things
+
+
+def different(context: Context, things: Things) -> Things:
+    require(things.noun or things.columns)
+    return replace(things, distinct=True)
+
+
+def called(context: Context, things: Things, name: Condition | float) -> Things:
+    """the shop Acme; item 17"""
+    if isinstance(name, int | float):
+        key = context.domain.key(things.table)
+        require([field.role for field in key] == ["number"])
+        context.doubt(doubt.LESS_LIKELY)
+        name = Compare(key[0], "in", (name,))
+    require(
+        all(
+            context.domain.names_a_row(f) and context.domain.same_things(things.table, f.table) for f in fields_in(name)
+        )
+    )
+    return narrowed(context, things, name)
+
+
+def described(context: Context, things: Things, condition: Condition) -> Things:
+    """red items. Of columns, it describes their rows: "red item prices"."""
+    if not all(context.domain.reaches(things.table, table) for table in tables_in(condition)):
+        context.doubt(doubt.UNSAID_TABLE)
+        condition = having(context, those(context, condition))
+    if _relates(condition):
+        return narrowed(context, things, condition)
+    return replace(narrowed(context, replace(things, columns=()), condition), columns=things.columns)
+
+
+def among(context: Context, things: Things, scope: Things, via: Via = None) -> Things:
+    """items, among red items; items, in large shops"""
+    if scope.columns or not context.domain.same_things(things.table, scope.table):
+        return replace(
+            narrowed(context, replace(things, columns=()), having(context, scope, via)), columns=things.columns
+        )
+    # "The clerks of Ann" are some other clerks.
+    require(not (things.noun and context.are_named(scope)) and not (scope.ranking or scope.via or via))
+    rows = replace(things, columns=()) if things.noun else replace(things, columns=(), table=scope.table)
+    rows = narrowed(context, rows, being(context, scope)) if scope.conditions else rows
+    return replace(rows, columns=things.columns, noun=things.noun or ("" if things.columns else scope.noun))
+
+
+def belonging(context: Context, things: Things, owner: Things, via: Via = None, which: object = None) -> Things:
+    """the shop's name; the large shop's items"""
+    if things.columns and not (things.conditions or things.noun or things.ranking or via):
+        return (asked_of if which else owned)(context, things.columns, owner)
+    if things.columns and not things.noun:
+        return narrowed(context, things, having(context, owner, via))
+    # In "which shop's items", it is a shop that is asked for.
+    require(owner.conditions or owner.ranking or context.domain.same_things(things.table, owner.table))
+    return among(context, things, owner, via)
+
+
+def owned(context: Context, fields: Fields, owner: Things) -> Things:
+    """the names and prices of red items"""
+    domain = context.domain
+    others = [field for field in fields if not domain.same_things(owner.table, field.table)]
+    require(not owner.columns and not any(is_bare(field.said) for field in others))  # A bare "name" is its own.
+    context.doubt(doubt.UNSAID_TABLE * len(tables_in(others)))
+    is_reached = all(domain.reaches(owner.table, field.table) for field in others)
+    if len(others) == len(fields) and not (is_reached and (owner.ranking or domain.stand_for_values(fields))):
+        require(len(tables_in(fields)) == 1)  # The shop names of red items: each shop once.
+        return replace(narrowed(context, Things(fields[0].table), having(context, owner)), columns=fields)
+    require(is_reached or not owner.ranking)
+    return replace(owner, columns=fields, whole=False, noun=owner.noun or owner.table)
+
+
+def asked_of(context: Context, fields: Fields | Field, owner: Things) -> Things:
+    """which colours are the items in"""
+    things = owned(context, fields if isinstance(fields, tuple) else (fields,), owner)
+    is_shared = context.domain.stand_for_values(things.columns) and not any(
+        map(context.domain.is_quantity, things.columns)
+    )
+    return replace(things, distinct=is_shared and not things.ranking and not context.are_named(things))
+
+
+def when(context: Context, owner: Things, field: Field) -> Things:
+    """when was it founded"""
+    require(context.domain.is_time(field) and context.domain.same_things(owner.table, field.table))
+    return owned(context, (field,), owner)
+
+
+def _relates(condition: Condition) -> bool:
+    return any(isinstance(part, Has) for part in within([condition]))
