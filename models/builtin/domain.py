@@ -99,7 +99,12 @@ class Domain:
     def is_key(self, field: Field) -> bool:
         joined = any(field.column in hop.columns for hop in self.hops(field.table))
         is_tally = "of" in name_words(field.column)[1:2] and self.is_tally(field)
-        return joined or field in self.key(field.table) or (is_called(field.column, "key") and not is_tally)
+        return (
+            joined
+            or self.is_loop(field)
+            or field in self.key(field.table)
+            or (is_called(field.column, "key") and not is_tally)
+        )
 
     def is_tally(self, field: Field) -> bool:
         """Its name says that it holds how many there are of something: `no_of_seats`, `seat_count`, `seats`."""
@@ -244,14 +249,15 @@ class Domain:
         first = next(iter(self.tables), None)
         return first if first and all(self.same_things(first, other) for other in self.tables) else None
 
-    def routes(self, start: str, end: str, *, to_one: bool = False) -> list[tuple[Hop, ...]]:
-        """The shortest ways between two tables. None leads through a table that both sides merely refer to:
-        two things that share a country are not thereby related."""
+    def routes(self, start: str, end: str, *, to_one: bool = False, shortest: bool = True) -> list[tuple[Hop, ...]]:
+        """The ways between two tables. None leads through a table that both sides merely refer to: two things that
+        share a country are not thereby related."""
         if start == end:
             return [()]
         if twin := self.twins(start).get(end):
             return [(twin,)]
         routes: list[tuple[Hop, ...]] = [()]
+        arrived: list[tuple[Hop, ...]] = []
         seen = {start}
         for _ in range(_LONGEST_ROUTE):
             routes = [
@@ -263,10 +269,12 @@ class Domain:
                 or self.is_twin(hop)
                 or self.is_twin(route[-1])
             ]
-            if arrived := [route for route in routes if route[-1].target == end]:
-                return arrived
+            arrived += [route for route in routes if route[-1].target == end]
+            if arrived and shortest:
+                break
+            routes = [route for route in routes if route[-1].target != end]
             seen |= {route[-1].target for route in routes}
-        return []
+        return arrived
 
     def reaches(self, start: str, end: str) -> bool:
         """Each row of `start` has at most one row of `end`."""

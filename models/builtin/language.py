@@ -80,6 +80,7 @@ class Vocabulary:
     def __init__(self, files: Iterable[dict[str, Any]]) -> None:
         self.words: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # By `phrase`: each kind and value.
         self.verbs: set[str] = set()
+        self.trades: set[str] = set()
         self.determiners: set[str] = set()
         self.scale_columns: dict[tuple[str, bool], list[str]] = {}  # By scale, and whether they run the opposite way.
         self.units: set[str] = set()
@@ -104,6 +105,8 @@ class Vocabulary:
 
     def _read_words(self, file: dict[str, Any]) -> None:
         self.determiners |= set(entries(file.get("determiners", "")))
+        self.trades |= {form for verb in entries(file.get("trades", "")) for form in _inflected(verb)}
+        self.verbs |= self.trades
         for verb in entries(file["verbs"]):
             for form in _inflected(verb):
                 self._add(form, "verb") if has_han(form) else self.verbs.add(form)
@@ -161,7 +164,8 @@ def is_bare(text: str) -> bool:
 
 
 def is_participle(word: str) -> bool:
-    return word.endswith("ed") or word in vocabulary().names["participle"]
+    is_chinese_verb = ("verb", "verb") in vocabulary().words.get(phrase(tokenize(word)), ())
+    return is_chinese_verb or word.endswith("ed") or word in vocabulary().names["participle"]
 
 
 def function_in(texts: Iterable[str]) -> str:

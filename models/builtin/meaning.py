@@ -84,7 +84,8 @@ class Ask:
     order: Ranking | None = None
     chart: str = ""
     topic: str = ""
-    apart: bool = False  # Something is wanted of each: "red and blue" are not taken together.
+    of_each: bool = False  # It says "each", or has groups.
+    apart: bool = False  # It says "compare": "red and blue" are not taken together.
 
     @property
     def parts(self) -> tuple[Things, ...]:

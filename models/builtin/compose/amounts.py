@@ -84,14 +84,14 @@ def on_scale(context: Context, word: tuple[Field, str], standard: Standard, fiel
     return around(context, word[1], word[0], standard)
 
 
-def alone(context: Context, test: Test) -> Condition:
+def alone(context: Context, test: Test, at: object = None) -> Condition:
     """With no column before it, "above the average price" names its own, and "in 2020" is about some date."""
     value = test.values[0]
     while isinstance(value, Test):
         value = value.values[0]
     if isinstance(value, Ask):
         return tested(context, expected(Field, value.measures[0].of), test)
-    require(not test.unit and (isinstance(value, tuple) or year_of(value)))
+    require(not test.unit and (isinstance(value, tuple) or (year_of(value) and (at or test.op != "="))))
     field, more = context.choose(list(context.sentence.times()))
     context.doubt(more)
     return tested(context, field, test)

@@ -13,7 +13,8 @@ def showing(context: Context, things: Things, each: object = None) -> Ask:
     # A yes-or-no column on its own may be the column, or the rows that say yes.
     is_unclear = not things.noun and not things.ranking and all(map(context.domain.truth, things.columns))
     context.doubt(doubt.LESS_LIKELY * is_unclear)
-    return Ask((things,), apart=bool(each))
+    require(each != "per")
+    return Ask((things,), of_each=bool(each))
 
 
 def an_amount(context: Context, ask: Ask) -> Ask:
@@ -66,7 +67,7 @@ def and_also(context: Context, first: Ask, second: Ask) -> Ask:
         else:
             require(not any(context.domain.same_things(things.table, other.table) for other in shown))
             shown.append(things)
-    ask = replace(first, shown=tuple(shown), apart=first.apart or second.apart)
+    ask = replace(first, shown=tuple(shown), of_each=first.of_each or second.of_each, apart=first.apart or second.apart)
     ranking = (first.shown[0].ranking or first.order) if first.shown and not first.measures else None
     if second.measures and ranking and isinstance(ranking.key, Ask):  # A ranking shows its figure anyway.
         require(ranking.key.repeated_by(second) and not second.groups)

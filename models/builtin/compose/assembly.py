@@ -31,6 +31,7 @@ def query_of(context: Context, ask: Ask) -> Query:
     # If the result could only repeat a value from the question, something else was asked for.
     given = [c.left for c in query.conditions if isinstance(c, Compare) and c.op == "in" and len(c.values) == 1]
     require(not all(output in given for output in query.outputs))
+    require(not ask.apart or query.groups or len(query.outputs) > 1)  # One figure compares nothing.
     return _without_blanks(context, query)
 
 
@@ -49,7 +50,7 @@ def settled(context: Context, things: Things) -> Things:
 def _one_order(context: Context, ask: Ask) -> Ask:
     """The ranking of what is shown is the result's order. There is no other, so no "best of each"."""
     extremes = [c for things in ask.parts for c in compared_with_figure(things.conditions) if c.op == "="]
-    require(not (ask.apart and extremes) and not any(t.ranking for t in (*ask.shown[1:], *ask.groups)), "nested")
+    require(not (ask.of_each and extremes) and not any(t.ranking for t in (*ask.shown[1:], *ask.groups)), "nested")
     if not ask.shown or not (ranking := ask.shown[0].ranking):
         return ask
     require(not ask.groups and not (ask.measures and ranking.key), "nested")
@@ -74,7 +75,7 @@ def _figure_to_rank_by(context: Context, ask: Ask) -> Ask:
 
 def _figure_by_name(context: Context, ask: Ask) -> Ask:
     """A column called "total cost", asked for alone, is wanted as that figure."""
-    if len(ask.shown) != 1 or ask.measures or ask.order or ask.topic or ask.chart or ask.apart:
+    if len(ask.shown) != 1 or ask.measures or ask.order or ask.topic or ask.chart or ask.of_each:
         return ask
     (things,) = ask.shown
     if not context.are_quantities(things) or context.are_named(things) or things.distinct:
@@ -93,9 +94,14 @@ def _pairs_apart(context: Context, ask: Ask) -> Ask:
     for field in sorted(paired - set(fields_in([things.columns for things in ask.parts])), key=repr):
         require(not (ask.order and ask.order.limit), "nested")
         apart = (Things(field.table, (field,)),)
-        may_be_together = any(m.function in ("count", "sum") for m in ask.measures) and not (ask.apart or ask.topic)
+        may_be_together = any(m.function in ("count", "sum") for m in ask.measures) and not (
+            ask.apart or ask.of_each or ask.topic
+        )
         if not ask.measures:  # The price of A and B: say which is whose.
-            is_whose = ask.shown[0].columns and context.domain.names_a_row(field)
+            require(not ask.topic and not ask.chart, "chart")
+            is_whose = ask.shown[0].columns and (
+                context.domain.names_a_row(field) or context.are_quantities(ask.shown[0])
+            )
             ask = replace(ask, shown=apart + ask.shown) if is_whose else ask
         elif not may_be_together or context.choose([True, False]):
             is_grouped = ask.groups or not ask.shown

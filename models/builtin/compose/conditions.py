@@ -6,8 +6,20 @@ from typing import TypeGuard
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.language import is_participle
 from iquery.models.builtin.link.values import Values
-from iquery.models.builtin.query import C, Compare, Condition, Field, Junction, Not, negated, substituted, within
+from iquery.models.builtin.query import (
+    C,
+    Compare,
+    Condition,
+    Field,
+    Junction,
+    Not,
+    Unreadable,
+    negated,
+    substituted,
+    within,
+)
 
 # "Red and blue" may mean things that have both, or each colour in turn. No one row has both, so such a pair stays
 # open until it is known what it is said of.
@@ -44,7 +56,9 @@ def blank(context: Context, field: Field, denial: object = None) -> Condition:
 
 def filled(context: Context, field: Field, denial: object = None) -> Condition:
     """with an email; without one"""
-    require(not context.domain.truth(field) and (denial or context.domain.may_be_blank(field)))
+    domain = context.domain
+    require(not domain.truth(field) and not is_participle(field.said) and (denial or domain.may_be_blank(field)))
+    require(not domain.is_quantity(field) or domain.profile(field).minimum != 0)  # "No delay" may be a delay of 0.
     context.doubt(0 if denial else doubt.LESS_LIKELY)
     return blank(context, field, not denial)
 
@@ -70,7 +84,7 @@ def denied(context: Context, condition: Condition) -> Condition:
 
 
 def joined(context: Context, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
-    """`link` is "and", "or" or "comma". Without one, both conditions hold: "large red"."""
+    """`link` is "and", "yet", "or" or "comma". Without one, both conditions hold: "large red"."""
     if _is_a_choice(first) and _is_a_choice(second) and first.left == second.left:
         return either(context, first, link, second, both)
     op = "or" if link == "or" else expected(Junction, second).op if link == "comma" else "and"
@@ -79,14 +93,20 @@ def joined(context: Context, first: Condition, link: str | None, second: Conditi
     return Junction(op, in_one_order(part for several in parts for part in several))
 
 
-def either(context: Context, first: Compare, link: str | None, second: Compare, both: object = None) -> Condition:
+def alike(context: Context, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
+    """Before a noun, "and" joins only values of one column: "red and large items" need not be both."""
+    return (either if link == "and" and not both else joined)(context, first, link, second, both)
+
+
+def either(context: Context, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
     """Values of one column stay one comparison: "red, green or blue"."""
-    require(_is_a_choice(first) and _is_a_choice(second) and first.left == second.left)
+    if not (_is_a_choice(first) and _is_a_choice(second) and first.left == second.left):
+        raise Unreadable
     if link == "or":
         require(first.op != "both")
         op = "in"
-    elif link == "and":
-        op = "both" if both else context.choose(PAIRS)
+    elif link in ("and", "yet"):
+        op = "both" if both or link == "yet" else context.choose(PAIRS)
     else:
         op = second.op if len(second.values) > 1 else "each"
     return replace(first, op=op, values=tuple(dict.fromkeys(first.values + second.values)))

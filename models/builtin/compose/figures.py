@@ -11,9 +11,18 @@ from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, those
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import is_bare, stem, vocabulary
+from iquery.models.builtin.language import is_bare, spelling, stem, vocabulary
 from iquery.models.builtin.meaning import Ask, Fields, Has, Ranking, Test, Things, Via
-from iquery.models.builtin.query import Compare, Condition, Field, Measure, all_of, compared_with_figure
+from iquery.models.builtin.query import (
+    Compare,
+    Condition,
+    Field,
+    Measure,
+    Related,
+    all_of,
+    compared_with_figure,
+    within,
+)
 
 # Counts
 
@@ -23,7 +32,9 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
     if not things:
         return Ask(measures=(Measure("count"),))
     domain = context.domain
-    things = settled(context, things if isinstance(things, Things) else those(context, things))
+    things = things if isinstance(things, Things) else those(context, things)
+    require(not (things.ranking and things.conditions), "nested")  # "How many of the oldest are red"
+    things = settled(context, things)
     require(things.noun or things.columns or not context.are_named(things))  # That would be one.
     measures = [Measure("count")]
     if things.columns:
@@ -42,6 +53,7 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
 
 def reaching(context: Context, figure: Ask | Things, test: Test, via: Via = None) -> Condition:
     """with an average price above 5; with more than 2 red items"""
+    require(isinstance(figure, Ask) or not figure.ranking)  # "The 3 cheapest items" are no count.
     figure = figure if isinstance(figure, Ask) else counted(context, figure)
     things = expected(Things, figure.over).by_way_of(via)
     require(len(figure.measures) == 1 and not figure.groups and figure.measures != (Measure("share"),))
@@ -101,7 +113,8 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
         return Ask(measures=(Measure(function),))
     if isinstance(figure, Things):
         require(figure.noun and not figure.columns)
-        context.doubt(doubt.NEARLY_WHOLE)
+        # "Total sales" may well be money.
+        context.doubt(doubt.NEARLY_WHOLE if context.domain.holds_people(figure.table) else doubt.UNSURE)
         figure = counted(context, figure)
     alike = {"sum": {"count", "distinct"}, "avg": {"share"}}.get(function, set())
     require({measure.function for measure in figure.measures} <= alike)
@@ -114,7 +127,7 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
 def share(context: Context, whole: Things | None, part: Condition | None = None) -> Ask:
     """What share of the whole is the part. With no part, it is each group's share of all."""
     if whole and whole.columns:
-        require(not part and not any(map(context.domain.is_quantity, whole.columns)))
+        require(not part and not any(context.domain.is_quantity(f) or context.domain.truth(f) for f in whole.columns))
         groups = (Things(whole.table, whole.columns),)
         return Ask(measures=(Measure("share"),), over=replace(whole, columns=()), groups=groups)
     whole = whole and replace(settled(context, whole), whole=False)
@@ -136,27 +149,35 @@ def share_of(context: Context, part: Things, whole: Things | None = None) -> Ask
 # What they are over
 
 
-def over(context: Context, figure: Ask, things: Things, via: Via = None, via2: Via = None) -> Ask:
+def over(context: Context, figure: Ask, things: Things, via: Via = None) -> Ask:
     """the average price of red items; the number of items in the largest shop"""
-    things = settled(context, things.by_way_of(via or via2))
+    things = settled(context, things.by_way_of(via))
+    require(figure.over or not context.are_named(things))  # The number of Acme is no count of shops.
     own = figure.over or Things(things.table)
     require(not (things.conditions and compared_with_figure(own.conditions)))
     if not context.domain.same_things(own.table, things.table) and not own.noun:
-        context.doubt(doubt.UNSAID_TABLE)
-        require(not any(is_bare(measure.of.said) for measure in figure.measures if measure.of))
-        # The total price of the sales is not that of the items that were ever sold.
-        is_finer = not all(hop.to_one for hops in context.domain.routes(own.table, things.table) for hop in hops)
-        require(not is_finer or {m.function for m in figure.measures} <= {"count", "distinct", "min", "max"}, "double")
-    return replace(figure, over=among(context, own, things))
+        fields = [measure.of for measure in figure.measures if measure.of]
+        require(not any(is_bare(field.said) for field in fields))
+        is_loose = any(spelling(field.column) not in spelling(field.said) for field in fields)
+        context.doubt(doubt.UNSAID_TABLE + doubt.PART * is_loose)  # The price of an order is no `unit_price`.
+    return _now_over(figure, among(context, own, things))
 
 
 def where(context: Context, figure: Ask, condition: Condition) -> Ask:
     """the average price, for red"""
     require(not (figure.over and compared_with_figure(figure.over.conditions)))
-    return replace(figure, over=narrowed(context, figure.over, condition) if figure.over else those(context, condition))
+    return _now_over(figure, narrowed(context, figure.over, condition) if figure.over else those(context, condition))
 
 
 def qualified(context: Context, figure: Ask, condition: Condition) -> Ask:
     """the red refund rate; the average price where the colour is red. What follows a noun is said of the noun."""
     require(figure.over and not figure.over.noun)
     return where(context, figure, condition)
+
+
+def _now_over(figure: Ask, things: Things) -> Ask:
+    """The total price of the sales is not that of the items that were ever sold."""
+    filters = (part for part in within(things.conditions, deep=False) if isinstance(part, Related))
+    is_finer = not things.noun and any(not hop.to_one and hop.table != hop.target for f in filters for hop in f.hops)
+    require(not is_finer or {m.function for m in figure.measures} <= {"count", "distinct", "min", "max"}, "double")
+    return replace(figure, over=things)

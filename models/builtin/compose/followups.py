@@ -2,62 +2,100 @@
 
 from dataclasses import replace
 
+from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.figures import share_of
+from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.tails import Tail, changed
+from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things
-from iquery.models.builtin.query import Compare, Condition, Field, Measure, Unreadable, within
+from iquery.models.builtin.query import Compare, Condition, Field, Measure, Not, Unreadable, fields_in, within
 
 
 def them(context: Context) -> Things:
-    """how many of them"""
-    last = _last(context)
-    things = last.parts[0]
-    # A figure of "the top 5" would need the ranking inside the query.
-    require(not things.ranking and not (last.order and last.order.limit), "follow")
-    return replace(things, columns=(), whole=False, noun=things.noun or things.table)
+    """how many of them. After a share, they may be the part or the whole."""
+    things, parts = _subject(context), [measure.when for measure in _last(context).measures if measure.when]
+    part = context.choose([*parts, None])
+    return narrowed(context, things, part) if part else things
 
 
-def followed(context: Context, tail: Tail) -> Ask:
-    """and for women; by month; the top 3; as a chart"""
+def followed(context: Context, tail: Tail, too: object = None) -> Ask:
+    """and for women; by month; by month too; the top 3; as a chart"""
     last = _last(context)
     match tail:
         case Grouping():
-            last = replace(last, groups=(), shown=()) if last.measures else last
+            last = replace(last, groups=(), shown=()) if last.measures and not too else last
+            fields = fields_in([things.columns for things in tail.things])
+            return changed(context, _freed(last, tuple(Compare(field, "in") for field in fields)), tail)
         case Ranking():
             return _reordered(context, last, tail)
         case str():
-            last = replace(last, chart="")
-        case _:
-            said = tail.conditions if isinstance(tail, Things) else (tail,)
-            last = last.with_parts(lambda things: _freed(things, said))
-    return changed(context, last, tail)
+            return changed(context, replace(last, chart=""), tail)
+    said = tail.conditions if isinstance(tail, Things) else (tail,)
+    if isinstance(tail, Things) and any(_tests(m.when) & _tests(*said) for m in last.measures if m.when):
+        return _of_another_part(context, last, tail)
+    return changed(context, _freed(last, said), tail)
 
 
 def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
-    """What about the average price: of the same things, in the same groups."""
-    if not (last := context.last()):
+    """What about the average price: of the same things, in the same groups. Their average price: of no others."""
+    if not context.last():
         return ask
-    if word != "their" and ask.over and ask.over.noun and context.choose([False, True]):
+    last = _last(context)
+    if word == "their":
+        ask = changed(context, ask, them(context))
+    elif ask == Ask(ask.shown[:1]) and not ask.shown[0].ranking and (last.measures or last.topic or last.order):
+        return _instead(context, last, ask.shown[0])
+    elif ask.over and ask.over.noun and context.choose([False, True]):
         return ask  # "And how many items are red" may as well begin anew.
-    things = ask.shown[0] if ask == Ask(ask.shown[:1]) else None
-    if things and things.conditions and not things.columns and not things.ranking:
-        if not things.noun or context.domain.same_things(things.table, last.parts[0].table):
-            return followed(context, things)
-    elif things and things == Things(things.table, things.columns) and last.measures:
-        if not context.are_quantities(things):  # After a grouping, "and colour?" is by colour.
-            require(last.groups, "follow")
-            return followed(context, Grouping((things,)))
-        require(all(measure.of and measure.function != "distinct" for measure in last.measures), "follow")
-        measures = (Measure(measure.function, field) for field in things.columns for measure in last.measures)
-        ask = Ask(measures=tuple(dict.fromkeys(measures)), over=Things(things.table), chart=last.chart)
-    ask = changed(context, ask, _freed(them(context), ask.parts[0].conditions if ask.parts else ()))
+    else:
+        kept = _freed(Ask((_subject(context),)), ask.parts[0].conditions if ask.parts else ())
+        ask = changed(context, ask, kept.shown[0])
     return replace(ask, groups=ask.groups or last.groups) if ask.measures and not ask.shown else ask
 
 
-def _last(context: Context) -> Ask:
-    if (last := context.last()) and last.parts:
-        return last
-    raise Unreadable("follow")
+def unsaid(context: Context, figure: Ask) -> Ask:
+    """how many are there"""
+    require(not figure.parts and context.last())
+    return carried(context, figure)
+
+
+def _instead(context: Context, last: Ask, things: Things) -> Ask:
+    """What about women; what about the weight; what about the colour"""
+    domain, subject = context.domain, last.parts[0]
+    if not things.columns:
+        require(things.conditions and (not things.noun or domain.same_things(things.table, subject.table)), "follow")
+        if any(measure.when for measure in last.measures) and subject.noun and context.choose([False, True]):
+            return _of_another_part(context, last, things)
+        # After "with a garden", "what about a garage" may add to it, or take its place.
+        is_flag = all(map(domain.truth, fields_in(things.conditions)))
+        rivals = [
+            c
+            for c in subject.conditions
+            if any(domain.names_a_row(f) or (is_flag and domain.truth(f)) for f in fields_in(list(within([c]))))
+        ]
+        if rivals and _freed(last, things.conditions) == last and context.choose([False, True]):
+            rest = tuple(condition for condition in subject.conditions if condition not in rivals)
+            return changed(
+                context, last.with_parts(lambda t: replace(t, conditions=rest) if t is subject else t), things
+            )
+        return followed(context, things)
+    require(things == Things(things.table, things.columns) and not subject.ranking, "follow")
+    if not last.measures:
+        return replace(last, shown=(owned(context, things.columns, replace(subject, columns=())),))
+    if not context.are_quantities(things):
+        require(last.groups, "follow")
+        context.doubt(doubt.LESS_LIKELY * all(map(domain.truth, things.columns)))
+        return followed(context, Grouping((things,)))
+    require(all(m.of and m.function != "distinct" for m in last.measures) and not last.order, "follow")
+    require(domain.same_things(things.table, subject.table), "follow")
+    measures = (Measure(measure.function, field) for field in things.columns for measure in last.measures)
+    return replace(last, measures=tuple(dict.fromkeys(measures)))
+
+
+def _of_another_part(context: Context, last: Ask, part: Things) -> Ask:
+    require(len(last.measures) == 1 and not last.order, "follow")
+    return replace(last, measures=share_of(context, part, last.over).measures)
 
 
 def _reordered(context: Context, last: Ask, new: Ranking) -> Ask:
@@ -70,10 +108,31 @@ def _reordered(context: Context, last: Ask, new: Ranking) -> Ask:
     return replace(last.with_parts(lambda things: replace(things, ranking=None)), order=order)
 
 
-def _freed(things: Things, said: tuple[Condition, ...]) -> Things:
-    """Without the conditions on columns that are now tested anew."""
+def _last(context: Context) -> Ask:
+    if (last := context.last()) and last.parts:
+        return last
+    raise Unreadable("follow")
 
-    def tested(*conditions: Condition) -> set[Field | Measure]:
-        return {part.left for part in within(conditions) if isinstance(part, Compare)}
 
-    return replace(things, conditions=tuple(c for c in things.conditions if not set() < tested(c) <= tested(*said)))
+def _subject(context: Context) -> Things:
+    last = _last(context)
+    things = last.parts[0]
+    # A figure of "the top 5" would need the ranking inside the query.
+    require(not things.ranking and not (last.order and last.order.limit), "follow")
+    return replace(things, columns=(), whole=False, noun=things.noun or things.table)
+
+
+def _freed(ask: Ask, said: tuple[Condition, ...]) -> Ask:
+    """Without the conditions that these take the place of."""
+
+    def freed(things: Things) -> Things:
+        return replace(things, conditions=tuple(c for c in things.conditions if not set() < _tests(c) <= _tests(*said)))
+
+    return ask.with_parts(freed)
+
+
+def _tests(*conditions: Condition) -> set[tuple[Field | Measure, str]]:
+    """Each column, and the way in which it is tested. An exclusion takes no place, and gives none up."""
+    parts = list(within(conditions))
+    compares = [] if any(isinstance(part, Not) for part in parts) else [c for c in parts if isinstance(c, Compare)]
+    return {(compare.left, compare.op[0] if compare.op[0] in "<>" else "=") for compare in compares}

@@ -7,7 +7,18 @@ from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import joins
 from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.meaning import Ask, Things
-from iquery.models.builtin.query import Field, Measure, Not, Order, Query, Related, fields_in, tables_in
+from iquery.models.builtin.query import (
+    Compare,
+    Field,
+    Measure,
+    Not,
+    Order,
+    Query,
+    Related,
+    all_of,
+    fields_in,
+    tables_in,
+)
 
 
 def grouped_query(context: Context, ask: Ask) -> Query:
@@ -15,6 +26,7 @@ def grouped_query(context: Context, ask: Ask) -> Query:
     require(all(measure.of or measure.function in ("count", "share") for measure in ask.measures))
     over = ask.over or Things(next((t.table for t in ask.parts if t.columns), domain.only_table or ""))
     require(over.table, "which_table")
+    context.doubt(doubt.LESS_LIKELY * (not ask.parts))  # It may rather follow up the last question.
     if all(measure.function == "avg" for measure in ask.measures):  # The average price per item is the average price.
         groups = (g for g in ask.groups if g.columns or g.conditions or not domain.same_things(g.table, over.table))
         ask = replace(ask, groups=tuple(groups))
@@ -24,11 +36,8 @@ def grouped_query(context: Context, ask: Ask) -> Query:
     keys = tuple(dict.fromkeys([*(field for table in tables for field in domain.key(table)), *names]))
     require(keys or not (order or Measure("share") in ask.measures))
     query = joins.rows_with(context, (over, *ask.groups, *ask.shown), [*keys, *ask.measures])
-    if Measure("share") in ask.measures and query.conditions:  # The conditions may rather be the part that is meant.
-        require(not set(fields_in(query.conditions)) & set(keys))
-        context.doubt(doubt.LESS_LIKELY)
     measures = {measure: _at_root(context, measure, over, query.table, tables, ask) for measure in ask.measures}
-    query = replace(query, outputs=(*names, *measures.values()), groups=keys)
+    query = _with_plain_shares(context, replace(query, outputs=(*names, *measures.values()), groups=keys), ask)
     if not order:
         return query
     figures = order.key.measures if isinstance(order.key, Ask) else ask.measures
@@ -67,7 +76,25 @@ def _at_root(context: Context, measure: Measure, over: Things, root: str, tables
         require(measure.function == "sum" or not any(same_things(root, table) for table in tables))
         return measure
     is_a_link = not over.distinct and not any(same_things(root, things.table) for things in ask.parts)
-    return joins.met_again(context, measure, over.table, [root] if is_a_link else [])
+    far = (context.domain.routes(root, things.table, to_one=True) for things in (*ask.groups, *ask.shown))
+    links = {hop.table for routes in far for hops in routes[:1] for hop in hops} if is_a_link else set()
+    return joins.met_again(context, measure, over.table, sorted(links))
+
+
+def _with_plain_shares(context: Context, query: Query, ask: Ask) -> Query:
+    """A share must not be of rows that are all, or none, its part."""
+    chosen = {c.left for c in query.conditions if isinstance(c, Compare) and c.op == "in"}
+    require(not any(chosen & set(fields_in(measure.when)) for measure in query.measures))
+    if Measure("share") not in query.outputs or not query.conditions:
+        return query
+    # The share of red items by size: of all red items, or of all items of that size?
+    require(not set(fields_in(query.conditions)) & set(query.groups))
+    context.doubt(doubt.LESS_LIKELY)
+    if len(query.measures) > 1 or ask.order or ask.topic or context.choose([True, False]):
+        return query
+    return replace(
+        query, outputs=(*query.outputs[:-1], Measure("share", None, all_of(query.conditions))), conditions=()
+    )
 
 
 def _with_the_empty(context: Context, query: Query, tables: Sequence[str]) -> Query:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.meaning import Fields, Things, Via
 from iquery.models.builtin.query import (
@@ -30,7 +31,8 @@ def route(context: Context, start: str, end: str, via: Via = None, *, to_one: bo
         ways = [(first, last) for first in domain.routes(start, via) for last in domain.routes(via, end)]
         routes = [first + last for first, last in ways if not {hop.table for hop in first} & _targets(last)]
     else:
-        routes = domain.routes(start, end, to_one=to_one)
+        # A verb says that the two are related, and not how. So a longer way may be the one that is meant.
+        routes = domain.routes(start, end, to_one=to_one, shortest=to_one or bool(via) or not context.sentence.has_verb)
     require(routes, "join", f"{start}, {end}")
     return context.choose([hops for hops in routes if not isinstance(via, Field) or any(h.uses(via) for h in hops)])
 
@@ -38,7 +40,7 @@ def route(context: Context, start: str, end: str, via: Via = None, *, to_one: bo
 def to_rows_of(context: Context, columns: Fields) -> Hop:
     """From a value to the rows that hold it."""
     table, *others = tables_in(columns)
-    require(not others and not any(field.part or context.domain.is_quantity(field) for field in columns))
+    require(not others and not any(f.part or context.domain.is_quantity(f) or context.domain.truth(f) for f in columns))
     names = tuple(field.column for field in columns)
     return Hop(table, names, table, names, to_one=False, downward=True)
 
@@ -61,6 +63,8 @@ def rows_with(context: Context, parts: Sequence[Things], outputs: Sequence[Field
     vias = [things.via for things in parts if things.via and (len(set(own)) > 1 or not conditions)]
     needed = list(dict.fromkeys([*own, *read, *(via if isinstance(via, str) else via.table for via in vias)]))
     require(len(set(own)) > 1 or not vias)
+    if context.sentence.has_verb and not vias and len(domain.routes(own[0], own[-1], shortest=False)) > 1:
+        context.doubt(doubt.UNSURE)  # The verb may mean a longer way than the one that is taken.
     root, keys = _root_of(context, needed), {domain.referred(via): via for via in vias if isinstance(via, Field)}
     routes = sorted((route(context, root, table, keys.get(table), to_one=True) for table in sorted(needed)), key=len)
     hops = tuple(dict.fromkeys(hop for found in routes for hop in found))
@@ -87,19 +91,21 @@ def _is_implied(condition: Condition, joined: set[str]) -> bool:
     if not isinstance(related, Related) or related.hops[0].target not in joined - {related.hops[0].table}:
         return False
     # "Shops with red items, and the prices": those of the red items, or of all?
-    require(related.hops[0].to_one or not related.conditions, "scope", related.table)
-    is_implied = related.table in joined and not related.conditions and not related.having
+    is_plain = related.table in joined and not related.conditions
+    require(is_plain or related.hops[0].to_one, "scope", related.table)
+    is_implied = is_plain and not related.having
     require(related is condition or not is_implied)
     return is_implied
 
 
 def met_again(context: Context, measure: Measure, table: str, links: Sequence[str]) -> Measure:
-    """The measure, where a join may meet one of the table's rows several times, through these links."""
+    """The measure, where a join may meet one of the table's rows several times. `links` are the tables between."""
     if measure.function in ("distinct", "min", "max"):
         return measure
     key = context.domain.key(table)
     require(measure.function == "count" and len(key) == 1, "double")
-    may_be_times = any(_may_repeat(context, link) for link in links)  # Who borrowed the most books: titles, or loans?
+    # Who borrowed the most books: titles, or loans?
+    may_be_times = len(links) > 1 or any(_may_repeat(context, link) for link in links)
     return context.choose([Measure("count", key[0]), measure][: 1 + may_be_times])
 
 

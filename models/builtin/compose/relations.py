@@ -1,19 +1,20 @@
 """A condition meets the things that it is said of. What concerns another table becomes a filter, and never a join."""
 
-from collections import Counter
 from dataclasses import replace
+from itertools import permutations
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import joins
 from iquery.models.builtin.compose.assembly import settled
 from iquery.models.builtin.compose.conditions import PAIRS, any_of, denied, in_one_order, pairs_in
 from iquery.models.builtin.compose.context import Context, expected, require
-from iquery.models.builtin.language import is_bare
+from iquery.models.builtin.language import is_bare, is_participle
 from iquery.models.builtin.meaning import Has, Things, Via
 from iquery.models.builtin.query import (
     OPPOSITE,
     Compare,
     Condition,
+    Field,
     Hop,
     Junction,
     Measure,
@@ -28,6 +29,8 @@ from iquery.models.builtin.query import (
     tables_in,
     within,
 )
+
+_CHOICES = ("in", "during", "blank", *PAIRS)
 
 # What is said
 
@@ -67,9 +70,9 @@ def linked(context: Context, said: Condition | None, via: Via, denial: object = 
 
 
 def agent(context: Context, said: Condition, via: Via, denial: object) -> Condition:
-    """by French authors; but "by author" and "by refunded" are groupings"""
+    """by French authors; but "by author" and "by refunded" are groupings, and "by May" is not in May."""
     require(not isinstance(said, Has) or said.conditions or said.having)
-    require(not any(field.said and context.domain.truth(field) for field in fields_in(said)))
+    require(not any(context.domain.truth(field) or context.domain.is_time(field) for field in fields_in(said)))
     return linked(context, said, via, denial)
 
 
@@ -82,16 +85,24 @@ def _denied(context: Context, said: Condition) -> Condition:
 
 def narrowed(context: Context, things: Things, said: Condition) -> Things:
     made = _said_of(context, things, said)
-    added = made.conditions if isinstance(made, Junction) and made.op == "and" else (made,)
+    added = _one_by_one(made)
     # "With items in red": what more is said of related rows must describe the same ones. Of values, all of it must.
     ways = _ways_to_many(things.conditions)
     require(not ways or not (context.are_values(things) or ways & _ways_to_many(added)))
-    return replace(things, conditions=_of_one_row((*things.conditions, *added)))
+    conditions = _of_one_row((*things.conditions, *added))
+    # "Which large shop has the cheapest item" is not about the cheapest of all.
+    extremes = [c for c in conditions if _ways_to_many((c,)) and any(e.op == "=" for e in compared_with_figure([c]))]
+    require(not extremes or len(conditions) == 1, "nested")
+    return replace(things, conditions=conditions)
 
 
 def modified(context: Context, things: Things, said: Condition, verb: str | None = None) -> Things:
     """In "shops with items that are red", the nearer noun is likelier meant. A main verb may speak of either."""
     require(not compared_with_figure(things.conditions))  # "Above the average in Ayr" may narrow the average.
+    denials = (c.condition for c in things.conditions if isinstance(c, Not) and isinstance(c.condition, Compare))
+    require(
+        not any(is_participle(str(v)) for denial in denials for v in denial.values), "scope", "not"
+    )  # Not paid in May
     if verb in (None, "with") and any(isinstance(part, Related) for part in within(things.conditions)):
         require(not any(is_bare(field.said) for field in fields_in(said)))
         context.doubt(doubt.LESS_LIKELY)
@@ -107,11 +118,9 @@ def _said_of(context: Context, things: Things, said: Condition) -> Condition:
             require(not (are_values and any(is_bare_table)))  # "Towns with shops and clerks": each has its own towns.
             return Junction(op, in_one_order(_said_of(context, things, part) for part in parts))
         case Not(inner):
+            require(not (are_values and isinstance(inner, Has) and inner == Has(things.table, ())))
             require(not is_of_rows, "scope", "not")  # "Colours that are not in stock" may mean in none of their rows.
-            made = _said_of(context, things, inner)
-            if isinstance(made, Related) and len(made.conditions) == 1 and all(hop.to_one for hop in made.hops):
-                return replace(made, conditions=(negated(made.conditions[0]),))
-            return negated(made)
+            return _negation(context, _said_of(context, things, inner))
         case Has(table, _, parts, is_same=True):
             require(domain.same_things(things.table, table) and not are_values)
             return parts[0]
@@ -131,10 +140,23 @@ def _said_of(context: Context, things: Things, said: Condition) -> Condition:
     return Related(table, joins.with_twins(context, hops, table, said), (said,))
 
 
+def _negation(context: Context, condition: Condition) -> Condition:
+    """Is an item with no colour "not red", and one with no shop "not from Ayr"? The user decides."""
+    options = [negated(condition)]
+    if isinstance(condition, Related) and all(hop.to_one for hop in condition.hops) and len(condition.conditions) == 1:
+        hop = condition.hops[0]
+        may_lack = hop.downward or context.domain.profile(Field(hop.table, hop.columns[0])).nulls
+        options = [replace(condition, conditions=(negated(condition.conditions[0]),)), *options[: bool(may_lack)]]
+    elif isinstance(condition, Compare) and isinstance(field := condition.left, Field) and condition.op != "blank":
+        options += [Junction("or", (*options, Compare(field, "blank")))] if context.domain.profile(field).nulls else []
+    return context.choose(options)
+
+
 def _related(context: Context, things: Things, has: Has) -> Condition:
-    require(things.noun or not things.columns or not all(is_bare(field.said) for field in things.columns))
+    require(things.noun or not things.columns or not any(is_bare(field.said) for field in things.columns))
     hops = joins.route(context, things.table, has.table, has.via)
-    context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in hops))
+    shortest = hops if has.via else context.domain.routes(things.table, has.table)[0]
+    context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in shortest))
     # In "the days on which Ann had a late shift", it is that day's shift that is late, and not just any of Ann's.
     onward = {hop.target for c in within(has.conditions) if isinstance(c, Related) and not c.having for hop in c.hops}
     require(not onward & {hop.table for hop in hops})
@@ -158,8 +180,8 @@ def _related(context: Context, things: Things, has: Has) -> Condition:
 
 def _counted(context: Context, related: Related, test: Compare, hops: joins.Route, distinct: bool) -> Condition:
     measure, op, low = expected(Measure, test.left), test.op, test.values[0]
-    if upward := [hop for hop in hops if not hop.downward and not context.domain.is_twin(hop)]:
-        links = [] if distinct else [hop.table for hop in upward if hop.table != hops[0].table]
+    if not all(hop.downward or context.domain.is_twin(hop) for hop in hops):
+        links = [] if distinct else [hop.target for hop in hops if hop.downward and hop.target != hop.table]
         measure = joins.met_again(context, measure, related.table, links)
     counted = replace(related, having=replace(test, left=measure))
     holds_of_none = {"<": low > 0, "<=": True, ">": False}.get(op, low <= 0)
@@ -183,13 +205,27 @@ def _of_one_row(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
             partners[condition.hops] = replace(known, conditions=_of_one_row(known.conditions + condition.conditions))
         else:
             others.add(condition)
-    # A row has one value in a column, so a second test of which it is was meant of some other row.
-    choices = [c for c in within(others, deep=False) if isinstance(c, Compare) and c.op in ("in", "blank", *PAIRS)]
-    tests = Counter(choice.left for choice in choices)
-    require(all(tests[choice.left] == 1 for choice in choices if choice in others))
-    periods = [c.left for c in others if isinstance(c, Compare) and c.op == "during"]
-    require(len(periods) == len(set(periods)))
+    require(not any(_clash(*pair) for pair in permutations(others, 2)))
     return in_one_order((*others, *partners.values()))
+
+
+def _clash(first: Condition, second: Condition) -> bool:
+    """A row has one value in a column, so a second test of which it is was meant of some other row."""
+    if not isinstance(first, Compare):
+        return False
+    same = [c for c in within([second], deep=False) if isinstance(c, Compare) and c.left == first.left]
+    if first.op in _CHOICES:
+        return any(other.op in _CHOICES for other in same)
+    is_range = (
+        second in same and (first.op[0], same[0].op[0]) == (">", "<") and not compared_with_figure([first, second])
+    )
+    return is_range and first.values > same[0].values
+
+
+def _one_by_one(condition: Condition) -> tuple[Condition, ...]:
+    if isinstance(condition, Junction) and condition.op == "and":
+        return tuple(part for inner in condition.conditions for part in _one_by_one(inner))
+    return (condition,)
 
 
 def _ways_to_many(conditions: tuple[Condition, ...]) -> set[Hop]:

@@ -46,6 +46,7 @@ def grouping(context: Context, things: Things, word: str | None, via: Via = None
     """for each shop; by colour"""
     require(not things.ranking and (things.columns or things.noun), "nested")
     require(word != "by" or not things.conditions or things.columns)  # "By French authors" is no grouping.
+    require(word != "per" or not context.are_quantities(things))  # "Price per kg" is a ratio.
     return Grouping((things.by_way_of(via),), counts=word in ("by", "per"))
 
 
@@ -72,7 +73,7 @@ def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
     if ask.measures:
         tables = [g.table for g in grouping.things if g.columns]
         context.doubt(doubt.UNSAID_TABLE * sum(not domain.same_things(t, (ask.over or group).table) for t in tables))
-        return replace(ask, groups=tuple(dict.fromkeys(ask.groups + grouping.things)), apart=True)
+        return replace(ask, groups=tuple(dict.fromkeys(ask.groups + grouping.things)), of_each=True)
     things, *others = ask.shown
     require(not things.ranking, "nested")
     if things.columns and not group.columns and all(domain.reaches(group.table, f.table) for f in things.columns):
@@ -80,18 +81,19 @@ def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
         made = owned(context, things.columns, replace(group, distinct=things.distinct))
         if domain.stand_for_values(made.columns) and not made.distinct:  # The price of each item says which item.
             made = replace(made, columns=domain.label(group.table) + made.columns)
-        return replace(ask, shown=(made, *others), apart=True)
-    # "Items by price" may be an order, and "weight per price" a ratio.
+        return replace(ask, shown=(made, *others), of_each=True)
+    # "Items by price" may be an order.
     require(not others and not any(map(context.are_quantities, grouping.things)))
     if context.are_quantities(things):  # Price by colour.
         function = function_in(field.said for field in things.columns) or context.choose(["avg", "sum"])
         measures = tuple(Measure(function, field) for field in things.columns)
-    elif grouping.counts:  # Items by colour.
-        require(not things.columns)
+    elif grouping.counts:  # Items by colour; sizes by colour.
+        require(not things.columns or (context.are_values(things) and not things.distinct))
         measures = (Measure("count"),)
+        grouping = replace(grouping, things=(*grouping.things, *(Things(f.table, (f,)) for f in things.columns)))
     else:  # The items of each colour.
         require(things.noun or not any(is_bare(field.said) for field in things.columns))
-        return replace(ask, shown=(*grouping.things, things), apart=True)
+        return replace(ask, shown=(*grouping.things, things), of_each=True)
     return _grouped(context, replace(ask, shown=(), measures=measures, over=replace(things, columns=())), grouping)
 
 

@@ -8,7 +8,7 @@ from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.compose.relations import being, having, narrowed
 from iquery.models.builtin.language import is_bare, stem
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
-from iquery.models.builtin.query import Compare, Condition, Field, fields_in, tables_in, within
+from iquery.models.builtin.query import Compare, Condition, Field, Related, fields_in, tables_in, within
 
 
 def columns(context: Context, fields: Fields) -> Things:
@@ -68,6 +68,9 @@ def described(context: Context, things: Things, condition: Condition) -> Things:
     if not all(context.domain.reaches(things.table, table) for table in tables_in(condition)):
         context.doubt(doubt.UNSAID_TABLE)
         condition = having(context, those(context, condition))
+    context.doubt(
+        doubt.LESS_LIKELY * any(isinstance(c, Related) for c in things.conditions)
+    )  # A nearer noun may be meant.
     if _relates(condition):
         return narrowed(context, things, condition)
     return replace(narrowed(context, replace(things, columns=()), condition), columns=things.columns)
@@ -109,6 +112,12 @@ def owned(context: Context, fields: Fields, owner: Things) -> Things:
         return replace(narrowed(context, Things(fields[0].table), having(context, owner)), columns=fields)
     require(is_reached or not owner.ranking)
     return replace(owner, columns=fields, whole=False, noun=owner.noun or owner.table)
+
+
+def made_by(context: Context, fields: Fields, owner: Things) -> Things:
+    """the titles by Ann; but "the prices by refunded" is a grouping"""
+    require(owner.noun or context.are_named(owner))
+    return owned(context, fields, owner)
 
 
 def asked_of(context: Context, fields: Fields | Field, owner: Things) -> Things:

@@ -7,6 +7,7 @@ from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import query_of
 from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.domain import FEW_VALUES, Domain
+from iquery.models.builtin.language import spelling
 from iquery.models.builtin.meaning import Ask, Survey, Things
 from iquery.models.builtin.query import Compare, Field, Measure, Query, Request, Unreadable, tables_in
 
@@ -83,6 +84,9 @@ def _survey(context: Context, survey: Survey) -> Request:
     require(
         not tables or topic == "same_keys" or all(any(domain.same_things(t, f.table) for t in tables) for f in targets)
     )
+    nicknamed = [t.table for t in survey.named if isinstance(t, Things) and spelling(t.noun) not in spelling(t.table)]
+    if topic == "missing":  # The things are meant, in however many tables they are kept.
+        tables = list(dict.fromkeys([*tables, *(twin for table in nicknamed for twin in domain.twins(table))]))
     if topic == "same_keys":
         return Request(None, topic, fields=_shared_key(tables, targets, domain))
     # "Where do members come from" asks for a place, and not for the origin of the data.

@@ -37,7 +37,8 @@ def link(sentence: Sentence) -> Chart:
 def _rivalry(word: Phrase, words: Sequence[Phrase]) -> float:
     """A longer phrase comes before a shorter one, and the data's own words before the language's."""
     rivals = [other for other in words if other.doubt <= doubt.SYNONYM and other.kind not in _NO_RIVALS]
-    split = doubt.SPLIT * any(other.end > word.end for other in rivals)
+    longer = {other.kind for other in rivals if other.end > word.end}
+    split = doubt.PASSED_OVER if "follow" in longer else doubt.SPLIT * bool(longer)
     if word.kind in ("aggregate", "best", "part"):  # "Minimum price" may be a figure, though there is a `min_price`.
         return min(split, 2 * doubt.SLIGHT)
     if word.kind in _NAMES_AND_VALUES or not any(r.end == word.end and r.kind in _NAMES_AND_VALUES for r in rivals):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import has_han, is_bare, phrase, vocabulary
+from iquery.models.builtin.language import has_han, is_bare, phrase, spelling, vocabulary
 from iquery.models.builtin.link.literals import numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Sentence
@@ -17,6 +17,7 @@ from iquery.models.builtin.query import Compare, Field
 
 _LONGEST_VALUE = 16  # In tokens.
 _CODE = re.compile(r"(?<![\w@.-])(?=[\w@.-]*[\d@])(?=[\w@.-]*[a-z])[\w@.-]{4,}\w", re.ASCII | re.IGNORECASE)
+_SLIGHT_WORDS = {"filler", "show", "that", "be", "have", "at", "of", "to", "and", "they", "which", "who"}
 _MANY_TITLES = 100
 
 
@@ -79,7 +80,8 @@ def _against_rivals(sentence: Sentence, field: Field, hit: Hit, rivals: Sequence
     siblings = (other.doubt for other in rivals if other.name.column and other.name.table == field.table)
     if is_stray or domain.is_copy(field) or any(closer + doubt.CLOSE < hit.doubt for closer in siblings):
         return None
-    if hit.doubt and domain.is_loop(field):  # "Manager" is not `manager_id`, and a table cannot be joined to itself.
+    if domain.is_loop(field) and spelling(field.said) != spelling(field.column):
+        # "Manager" is not `manager_id`, and a table cannot be joined to itself.
         return None
     # A word that names a table means that table, unless it names a column that is no key at least as well.
     tables = {other.name.table: other.doubt for other in rivals if not other.name.column}
@@ -136,7 +138,8 @@ def _kind_of(compare: Compare, sentence: Sentence, start: int, end: int) -> str:
         return kind
     if text.replace(".", "").isdigit():
         return "answer"
-    if phrase(span) in words.words or all(token.folded in words.words and token.text.isascii() for token in span):
+    kinds = ({kind for kind, _ in words.words.get(token.folded, ())} for token in span)
+    if phrase(span) in words.words or all(found & _SLIGHT_WORDS for found in kinds):
         is_set_apart = start > 0 and text in compare.values and not text.islower() and not has_han(text)
         return kind if is_set_apart else "answer"
     # Among thousands of titles, some title is any given word.

@@ -33,8 +33,11 @@ def numbers(tokens: Sequence[Token], start: int) -> Iterator[tuple[int, int | fl
         return
     number = sign * Decimal(tokens[at].text.replace(",", ""))
     yield at + 1, exact(number)
-    if at + 1 < len(tokens) and (multiplier := vocabulary().multipliers.get(tokens[at + 1].folded)):
+    first, second, third = (*(token.folded for token in tokens[at + 1 : at + 4]), "", "", "")[:3]
+    if (multiplier := vocabulary().multipliers.get(first)) and not _NUMBER.fullmatch(second):  # Not 1万5.
         yield at + 2, exact(number * multiplier)
+    if (multiplier := vocabulary().multipliers.get(third)) and _NUMBER.fullmatch(second):  # 2 to 3 thousand
+        yield at + 1, exact(number * multiplier)
 
 
 def exact(number: Decimal) -> int | float:

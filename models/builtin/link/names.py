@@ -185,8 +185,8 @@ class Names:
                 if is_near
                 else doubt.SCRAP
             )
-        if tokens[0].folded == "number" and length > 1 and not vocabulary().says(name.parts[0], "number"):
-            return None  # The number of seats is no seat number.
+        if tokens[0].folded in ("number", "no") and length > 1 and not vocabulary().says(name.parts[0], "number"):
+            return None  # Neither "the number of seats" nor "no seats" is `seat_no`.
         if missing and said <= names["tally"] | names["connective"]:
             return None
         if missing <= {head} & vocabulary().units:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
+from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import phrase, tokenize, vocabulary
 from iquery.models.builtin.link.literals import relative_period
 from iquery.models.builtin.link.sentence import Sentence
@@ -25,7 +26,11 @@ def starting(sentence: Sentence, start: int) -> Iterator[Phrase]:
                 return
             yield from _meanings(Phrase(kind, value, end), sentence.text(start, end), sentence)
     if sentence.is_a_verb(start):
-        yield Phrase("verb", "verb", start + 1, doubt.SCRAP * sentence.names.has_part(token.folded))
+        is_a_trade = token.folded in words.trades  # Where there is a table of sales, "sold" speaks of it.
+        sales = [table for table in sentence.tables if is_a_trade and is_called(table, "sales")]
+        yield from (Phrase("deed", table, start + 1) for table in sales if not sentence.domain.only_table)
+        if not sales or sentence.domain.only_table:
+            yield Phrase("verb", "verb", start + 1, doubt.SCRAP * sentence.names.has_part(token.folded))
 
 
 def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.language import has_han, is_bare, tokenize, vocabulary
+from iquery.models.builtin.language import has_han, is_bare, is_participle, tokenize, vocabulary
 from iquery.models.builtin.link.names import Names
 from iquery.models.builtin.query import Field, Unreadable
 
@@ -49,9 +49,19 @@ class Sentence:
         follows_determiner = at and self.tokens[at - 1].folded in vocabulary().determiners
         return self.tokens[at].folded in vocabulary().verbs and not follows_determiner
 
+    @cached_property
+    def has_verb(self) -> bool:
+        return any(map(self.is_a_verb, range(len(self.tokens))))
+
     def times(self) -> Iterator[tuple[Field, float]]:
         """The columns that "in 2020" or "latest" may be about, each with its doubt."""
-        times = [field for table in self.tables for field in self.domain.fields(table) if self.domain.is_time(field)]
+        domain = self.domain
+        times = [field for table in self.tables for field in domain.fields(table) if domain.is_time(field)]
+        plain = list(filter(domain.goes_without_saying, times))
+        verbs = (hit.name for at, hits in enumerate(self.hits) if is_participle(self.tokens[at].folded) for hit in hits)
+        # In "shipped in 2020", a `ship_date` is as likely as any.
+        is_told = {(name.table, name.column) for name in verbs} & {(f.table, f.column) for f in times if f not in plain}
         for field in times:
-            has_rivals = any(other != field and other.table in self.tables_spoken_of for other in times)
-            yield field, 0 if self.domain.goes_without_saying(field) else doubt.PART + doubt.SCRAP * has_rivals
+            is_alone = [other for other in times if other.table in self.tables_spoken_of] == [field] or times == [field]
+            loose = doubt.PART if is_alone else doubt.PART + doubt.SCRAP
+            yield field, doubt.NEARLY_WHOLE * bool(is_told) if field in plain else loose

@@ -1,5 +1,7 @@
 """The second stage: linked words to a typed query. No SQL is written here."""
 
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -131,6 +133,14 @@ def test_part_of_a_value_is_read_only_in_data_about_one_thing():
         ("How many crime books?", "What share of them are in print?", "What share of crime books are in print?"),
         ("Count the books by genre", "leave out poetry", "Count the books that are not poetry by genre"),
         ("诗歌图书的平均页数", "那游记呢？", "游记图书的平均页数"),
+        ("诗歌图书有多少", "游记呢", "游记图书有多少"),
+        ("What share of books are crime?", "and poetry?", "What share of books are poetry?"),
+        ("页数大于100的图书有多少", "其中页数小于400的有多少", "页数大于100且页数小于400的图书有多少"),
+        ("How many books have pages above 100?", "and pages above 200?", "How many books have pages above 200?"),
+        ("average pages of crime books", "by genre", "average pages by genre"),
+        ("average pages of crime books", "how many are there?", "How many crime books?"),
+        ("distribution of pages", "what about price?", "distribution of price"),
+        ("top 2 books by pages", "top 3", "top 3 books by pages"),
         ("How many crime books?", "How many books?", "How many books?"),
     ],
 )
@@ -138,16 +148,41 @@ def test_a_follow_up_means_the_changed_question(dataset, first, follow_up, in_fu
     assert query_of(dataset, follow_up, readings(dataset, first)[0]) == query_of(dataset, in_full)
 
 
+def test_exclusions_add_up(dataset):
+    reading = None
+    for question in ("Count the books by genre", "excluding poetry", "excluding travel"):
+        (reading,) = readings(dataset, question, reading)
+    assert rows_of(dataset, reading.request.query) == [("Crime", 3)]
+
+
+@pytest.mark.parametrize(
+    ("first", "follow_up"),
+    [
+        ("top 2 books by pages", "How many of them are in print?"),
+        ("页数最多的2个图书", "其中在印的有哪些"),
+        ("average pages of crime books", "what about all books?"),
+        ("Which genre has the most books?", "what about country?"),
+    ],
+)
+def test_a_follow_up_that_would_lose_the_last_question_is_not_answered(dataset, first, follow_up):
+    (last,) = readings(dataset, first)
+    with suppress(Unreadable):
+        assert [reading for reading in readings(dataset, follow_up, last) if reading.is_sure] == []
+
+
 VOCABULARY = """how many, average, highest, most, top, 2, 2020, above, not, and, or, by, each, with, of, who, sorted,
 percentage, between, books, authors, readers, loans, pages, price, genre, age, name, in print, month, first, missing,
-rate, chart, distribution, 多少, 的, 各, 最多, 平均, 没有, 图书, 页数, 以上"""
+rate, chart, distribution, what about, them, 多少, 的, 各, 最多, 平均, 没有, 图书, 页数, 以上, 那, 呢, 其中, 比例"""
 WORDS = st.sampled_from([word.strip() for word in VOCABULARY.split(",")])
 
 
-@given(st.lists(WORDS, max_size=4), st.lists(WORDS, max_size=4))
-def test_no_jumble_of_words_drops_a_condition_or_gives_sql_that_fails(dataset, domain, before, after):
+LAST_QUESTIONS = st.sampled_from(["How many crime books?", "in print rate by genre", "top 2 books by pages"])
+
+
+@given(st.lists(WORDS, max_size=4), st.lists(WORDS, max_size=4), LAST_QUESTIONS)
+def test_no_jumble_of_words_drops_a_condition_or_gives_sql_that_fails(dataset, before, after, last):
     try:
-        found = readings(dataset, " ".join([*before, "Japan", *after]))
+        found = readings(dataset, " ".join([*before, "Japan", *after]), readings(dataset, last)[0])
     except Unreadable:
         return
     for reading in found:

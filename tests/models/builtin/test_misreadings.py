@@ -1,5 +1,7 @@
 """Kinds of question that are easy to misread. Each is answered rightly, asked about or declined."""
 
+from contextlib import suppress
+
 import pytest
 
 from iquery.models.builtin.query import Unreadable
@@ -124,3 +126,82 @@ def test_rows_without_a_value_are_not_the_commonest_group():
     dataset = opened(sqlite_file(songs + rows))
     (reading,) = readings(dataset, "Which composer has the most songs?")
     assert rows_of(dataset, reading.request.query) == [("Orr", 2, 1)]
+
+
+STORE = """
+CREATE TABLE client (client_id INT PRIMARY KEY, name TEXT, region TEXT, gender TEXT, vip TEXT);
+INSERT INTO client VALUES (1, 'Ann', 'North', 'F', 'Yes'), (2, 'Bob', 'South', 'M', 'No'), (3, 'Cat', NULL, 'F', 'No');
+CREATE TABLE tool (tool_id INT PRIMARY KEY, title TEXT, price INT, output_millions REAL);
+INSERT INTO tool VALUES (1, 'Saw', 10, 1.5), (2, 'Axe', 30, 6.5), (3, 'Awl', 5, 0.5);
+CREATE TABLE review (client_id INT REFERENCES client (client_id), tool_id INT REFERENCES tool (tool_id));
+INSERT INTO review VALUES (2, 1);
+CREATE TABLE orders (order_no INT PRIMARY KEY, client_id INT REFERENCES client (client_id), order_date DATE,
+    ship_date DATE, status TEXT, delay INT);
+INSERT INTO orders VALUES (2021, 1, '2021-01-05', '2021-02-01', 'shipped', 0), (2022, 1, '2022-03-01', NULL, 'lost', 4),
+    (2023, 2, '2021-07-01', '2022-01-09', 'returned', NULL);
+CREATE TABLE order_line (order_no INT REFERENCES orders (order_no), tool_id INT REFERENCES tool (tool_id),
+    PRIMARY KEY (order_no, tool_id));
+INSERT INTO order_line VALUES (2021, 1), (2022, 1), (2022, 2), (2023, 2)
+"""
+
+
+@pytest.fixture
+def store():
+    return opened(sqlite_file(STORE))
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("Which clients bought a Saw?", {("Ann",)}),  # And not who reviewed one.
+        ("Which tools have never been sold?", {("Awl",)}),
+        ("What is the average price of tools sold?", {(20,)}),
+        ("Which clients have orders but no reviews?", {("Ann",)}),
+        ("Which clients have no orders?", {("Cat",)}),  # "No orders" is not `order_no`.
+        ("What is the status of order 2022?", {("lost",)}),
+        ("How many orders until January 2021?", {(1,)}),
+        ("What are the names of the tools?", {("Saw",), ("Axe",), ("Awl",)}),
+    ],
+)
+def test_answered_across_tables(store, question, rows):
+    (reading,) = readings(store, question)
+    assert (reading.is_sure, set(rows_of(store, reading.request.query))) == (True, rows)
+
+
+@pytest.mark.parametrize(
+    ("question", "results"),
+    [
+        ("How many clients are not in the North?", [[(1,)], [(2,)]]),  # One has no region.
+        ("How many orders were shipped in 2022?", [[(0,)], [(1,)]]),  # By its status, or by its date.
+        ("percentage of vip clients by gender", [[("F", 50), ("M", 0)], [("F", 100)]]),
+        ("How many tools have a price between 6 and 2 hundred?", [[(0,)], [(2,)]]),
+    ],
+)
+def test_asked_about_across_tables(store, question, results):
+    assert sorted(rows_of(store, reading.request.query) for reading in readings(store, question)) == results
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the total price of lost orders?",
+        "Which clients have orders in 2021 but not in 2022?",
+        "How many orders were lost in 2021 and 2022?",
+        "Which tools have a price below 6 and above 20?",
+        "Which clients have the 2 latest orders?",
+        "Which vip client has the latest order?",
+        "How many orders were not shipped in 2021?",
+        "How many orders had no delay?",
+        "How many orders by March 2021?",
+        "Which tools have an output above 5 million?",
+        "Compare the number of vip clients and women",
+        "Count the clients excluding vips and women",
+        "Is the cheapest tool a Saw?",
+        "How many of the cheapest tools are sold?",
+        "List the clients with orders only",
+        "男女比例",
+    ],
+)
+def test_not_answered_across_tables(store, question):
+    with suppress(Unreadable):
+        assert [reading.is_sure for reading in readings(store, question)] != [True]
