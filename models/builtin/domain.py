@@ -10,7 +10,7 @@ from iquery.data.schema import Column, ColumnProfile, Table
 from iquery.models.builtin.language import phrase, spelling, stem, tokenize, vocabulary
 from iquery.models.builtin.query import Compare, Field, Hop, Unreadable
 
-FEW_VALUES = 30
+FEW_VALUES = FEW_TABLES = 30
 _LONGEST_ROUTE = 4
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 

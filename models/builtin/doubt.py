@@ -6,6 +6,7 @@ SYNONYM = 0.3  # "town" for `city`; "French" for France
 NEARLY_WHOLE = 0.4  # "manager" for `manager_name`
 PART = 0.6  # "tonnage" for `gross_tonnage`; one of a table's dates, where the question names none
 SCRAP = 0.8  # "gross" for `gross_tonnage`
+OTHER_SENSE = 0.8  # A value that is also a column's name; a verb that is also part of one.
 SPLIT = 0.5  # A word alone, where it begins a longer name or phrase.
 PASSED_OVER = 1.3  # A name or a value taken for politeness.
 

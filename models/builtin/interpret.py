@@ -50,9 +50,11 @@ def interpret(question: str, domains: Sequence[Domain], previous: Previous = lam
 
 def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading]:
     def last() -> Ask | None:
-        reading = previous()
-        require(not reading or (reading.domain is domain and isinstance(reading.meaning, Ask)), "follow")
-        return reading.meaning if reading and isinstance(reading.meaning, Ask) else None
+        if not (reading := previous()):
+            return None
+        if reading.domain is domain and isinstance(reading.meaning, Ask):
+            return reading.meaning
+        raise Unreadable("follow")
 
     sentence = Sentence(question, domain)
     context = Context(sentence, last)

@@ -16,7 +16,7 @@ class Phrase(NamedTuple):
     doubt: float = 0
 
 
-Chart = list[list[Phrase]]  # The phrases that begin at each token.
+Lattice = list[list[Phrase]]  # The phrases that begin at each token.
 Fields = tuple[Field, ...]
 Via = Field | str | None  # A key or a table that the words say to join by.
 
@@ -38,7 +38,12 @@ class Ranking:
     descending: bool = False
     limit: int | None = None
     offset: int = 0
+    is_alphabetical: bool = False
     is_top: bool = False  # "The top 3" are no mere sample, even if it is not said by what.
+
+    @property
+    def picks_one(self) -> bool:
+        return (self.limit, self.offset) == (1, 0)
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,10 @@ class Things:
     via: Via = None
     distinct: bool = False
     whole: bool = False  # Every column is wanted.
+
+    @staticmethod
+    def values_of(field: Field) -> "Things":
+        return Things(field.table, (field,))
 
     def by_way_of(self, via: Via) -> "Things":
         return replace(self, via=self.via or via)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, cast
 
-OPPOSITE = {"=": "!=", "!=": "=", ">": "<=", "<=": ">", "<": ">=", ">=": "<"}
+OPPOSITE = {">": "<=", "<=": ">", "<": ">=", ">=": "<"}
 
 
 class Unreadable(Exception):
@@ -48,7 +48,10 @@ class Hop:
 
 @dataclass(frozen=True)
 class Measure:
-    """count, distinct, sum, avg, median, min, max or share, `of` a field or else of the rows."""
+    """count, distinct, sum, avg, median, min, max or share, `of` a field or else of the rows.
+
+    A count `of` a key is still a count of rows, where a join meets them more than once.
+    """
 
     function: str
     of: Field | None = None
@@ -93,6 +96,10 @@ class Related:
     hops: tuple[Hop, ...]
     conditions: tuple["Condition", ...] = ()
     having: Compare | None = None
+
+    @property
+    def is_to_one(self) -> bool:
+        return all(hop.to_one for hop in self.hops)
 
 
 Condition = Compare | Defined | Not | Junction | Related

@@ -74,7 +74,9 @@ class Renderer:
         names = dict(zip(query.outputs, output_names(query.outputs), strict=True))
         outputs = [self.named(output, name) for output, name in names.items()]
         if query.picks_one and query.order:
-            ties = exp.Window(this=exp.Count(this=exp.Star()), partition_by=[self.value(query.order.key)], over="OVER")
+            # A share of all rows is a window already, and ties where the counts do.
+            key = Measure("count") if query.order.key == Measure("share") else query.order.key
+            ties = exp.Window(this=exp.Count(this=exp.Star()), partition_by=[self.value(key)], over="OVER")
             outputs.append(exp.alias_(ties, TIES))
         select = self.rows(outputs, query.table, query.hops, query.conditions)
         if query.groups:
@@ -214,9 +216,9 @@ class Renderer:
         if isinstance(left, Field) and op == "blank":
             return self.blank(left)
         if isinstance(left, Field) and op in _PATTERNS:
-            text = str(compare.values[0]).lower()
-            pattern = _PATTERNS[op].format(re.sub("[%_!]", r"!\g<0>", text))
-            like = exp.Like(this=exp.Lower(this=self.column(left)), expression=exp.convert(pattern))
+            pattern = _PATTERNS[op].format(re.sub("[%_!]", r"!\g<0>", str(compare.values[0])))
+            # The engine lowers both sides, since SQLite leaves a capital with an accent as it is.
+            like = exp.Like(this=exp.Lower(this=self.column(left)), expression=exp.Lower(this=exp.convert(pattern)))
             return exp.Escape(this=like, expression=exp.convert("!")) if "!" in pattern else like
         as_stored = isinstance(left, Field) and all(isinstance(value, str) for value in compare.values)
         this = self.column(left) if isinstance(left, Field) and as_stored else self.value(left)

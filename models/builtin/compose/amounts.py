@@ -4,7 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from iquery.data.naming import name_words, singular
-from iquery.models.builtin.compose.assembly import query_of
+from iquery.models.builtin.compose.assembly import figure_of
 from iquery.models.builtin.compose.conditions import any_of, joined
 from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.language import vocabulary
@@ -107,9 +107,9 @@ def _figure(context: Context, field: Field, standard: Standard) -> Query:
         require(standard.columns in ((), (field,)) and context.domain.same_things(standard.table, field.table))
         standard = Ask(measures=(Measure("max", field),), over=replace(standard, columns=()))
     figure = expected(Ask, standard)
-    require([measure.of for measure in figure.measures] == [field] and not figure.groups and not field.part)
+    require(figure.measures[0].of == field and not field.part)
     require(field.role == "number" or (field.role == "date" and figure.measures[0].function in ("min", "max")))
-    return query_of(context, figure)
+    return figure_of(context, figure)
 
 
 def _dated(context: Context, field: Field, test: Test) -> Compare:

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Context, any_bare, require
 from iquery.models.builtin.compose.things import owned
-from iquery.models.builtin.language import is_bare
 from iquery.models.builtin.meaning import Ask, Things, Via
 
 
@@ -18,7 +17,7 @@ def showing(context: Context, things: Things, each: object = None) -> Ask:
 
 
 def an_amount(context: Context, ask: Ask) -> Ask:
-    """……是多少"""
+    """……是多少: what is asked for is no thing, but a value."""
     require(ask.measures or all(things.columns for things in ask.shown))
     context.doubt(doubt.LESS_LIKELY * any(things.ranking for things in ask.shown))
     return ask
@@ -26,12 +25,12 @@ def an_amount(context: Context, ask: Ask) -> Ask:
 
 def beside(context: Context, first: Ask, second: Ask) -> Ask:
     """the names and the number of items. What follows a plain "and" may as well belong to what came last."""
-    require(not first.order)
+    require(not first.order and not (_is_a_list(first) and _is_a_list(second)))  # That is one longer list.
     for things in second.shown[:1]:
         require(not things.distinct if first.measures else not first.groups)  # "Count the items and distinct colours"
         # "The ids of shops and items" are the ids of both, and "the name and the age of X" are both X's.
         require(things.columns or not (first.measures or any(t.columns or t.conditions for t in first.shown)))
-        require(not any(is_bare(field.said) for last in first.shown[-1:] if not last.noun for field in last.columns))
+        require(not any(any_bare(last.columns) for last in first.shown[-1:] if not last.noun))
         is_open = first.groups or any(part.conditions for part in first.parts)
         context.doubt(doubt.LESS_LIKELY * bool(is_open and not things.noun))
     return and_also(context, first, second)
@@ -80,10 +79,15 @@ def _are_only_columns(things: Things) -> bool:
     return bool(things.columns) and not things.conditions and not things.ranking
 
 
+def _is_a_list(ask: Ask) -> bool:
+    return any(ask == Ask((Things(things.table, things.columns),)) and things.columns for things in ask.shown)
+
+
 def _widened(context: Context, things: Things, more: Things) -> Things:
     others = [field for field in more.columns if not context.domain.same_things(things.table, field.table)]
-    require(not things.whole and not any(is_bare(field.said) for field in others))
-    require(not (things.ranking and context.are_values(things)))  # More columns would change what is ranked.
+    require(not things.whole and not any_bare(others))
+    # More columns would change what is ranked.
+    require(not (things.ranking and context.are_values(things)) or set(more.columns) <= set(things.columns))
     if things.ranking or not (things.noun or things.columns):
         require(all(context.domain.reaches(things.table, field.table) for field in others))
     context.doubt(doubt.UNSAID_TABLE * bool(others))

@@ -35,16 +35,30 @@ def query_of(context: Context, ask: Ask) -> Query:
     return _without_blanks(context, query)
 
 
+def figure_of(context: Context, ask: Ask) -> Query:
+    """The query for one figure, to compare with."""
+    require(not any(pairs_in(things.conditions) for things in ask.parts) and len(ask.measures) == 1 and not ask.groups)
+    return query_of(context, ask)
+
+
 def settled(context: Context, things: Things) -> Things:
     """Inside another phrase, "the largest shop" is a condition: its size is the largest. So all that tie are kept."""
     if not (ranking := things.ranking):
         return things
     require(ranking.key)
-    require(isinstance(ranking.key, Field) and (ranking.limit, ranking.offset) == (1, 0), "nested")
+    require(isinstance(ranking.key, Field) and ranking.picks_one, "nested")
     key, things = expected(Field, ranking.key), replace(things, ranking=None)
     require(context.domain.same_things(things.table, key.table))
     extreme = Ask(measures=(Measure("max" if ranking.descending else "min", key),), over=replace(things, columns=()))
-    return replace(things, conditions=(*things.conditions, Compare(key, "=", (query_of(context, extreme),))))
+    return replace(things, conditions=(*things.conditions, Compare(key, "=", (figure_of(context, extreme),))))
+
+
+def cut_and_sorted(cut: Ranking, order: Ranking) -> Ranking:
+    """the first 3, sorted by price; the top 3 cheapest. "The bottom 3 dearest" contradicts itself."""
+    is_superlative = order.limit == 1 and order.key
+    require(cut.limit and not (cut.key or cut.offset or order.offset) and (is_superlative or not order.limit))
+    require(not cut.is_top or cut.descending == order.descending or (is_superlative and cut.descending))
+    return replace(order, limit=cut.limit)
 
 
 def _one_order(context: Context, ask: Ask) -> Ask:
@@ -54,9 +68,8 @@ def _one_order(context: Context, ask: Ask) -> Ask:
     if not ask.shown or not (ranking := ask.shown[0].ranking):
         return ask
     require(not ask.groups and not (ask.measures and ranking.key), "nested")
-    if ask.order and not ranking.key:  # The first 3, sorted by price.
-        require(not ask.order.limit and (not ranking.is_top or ranking.descending == ask.order.descending))
-        ranking = replace(ask.order, limit=ranking.limit)
+    if ask.order and not ranking.key:
+        ranking = cut_and_sorted(ranking, ask.order)
     elif ask.order:  # The 3 dearest, in descending order.
         require(ask.order in (Ranking(None, ranking.descending), replace(ranking, limit=None)))
     return replace(ask, shown=(replace(ask.shown[0], ranking=None), *ask.shown[1:]), order=ranking)
@@ -93,7 +106,7 @@ def _pairs_apart(context: Context, ask: Ask) -> Ask:
     ask = ask.with_parts(lambda things: replace(things, conditions=tuple(map(any_of, things.conditions))))
     for field in sorted(paired - set(fields_in([things.columns for things in ask.parts])), key=repr):
         require(not (ask.order and ask.order.limit), "nested")
-        apart = (Things(field.table, (field,)),)
+        apart = (Things.values_of(field),)
         may_be_together = any(m.function in ("count", "sum") for m in ask.measures) and not (
             ask.apart or ask.of_each or ask.topic
         )
@@ -103,7 +116,7 @@ def _pairs_apart(context: Context, ask: Ask) -> Ask:
                 context.domain.names_a_row(field) or context.are_quantities(ask.shown[0])
             )
             ask = replace(ask, shown=apart + ask.shown) if is_whose else ask
-        elif not may_be_together or context.choose([True, False]):
+        elif not may_be_together or context.either_way():
             is_grouped = ask.groups or not ask.shown
             ask = replace(ask, groups=ask.groups + apart) if is_grouped else replace(ask, shown=ask.shown + apart)
     return ask
@@ -117,6 +130,8 @@ def _listing(context: Context, ask: Ask) -> Query:
     key = None
     if ask.order and not is_sample:
         options = [field for field in outputs if field not in domain.key(field.table)] or outputs
+        options = [field for field in outputs if field.role == "text"][:1] if order.is_alphabetical else options
+        require(order.key or not first.whole)
         key = expected(Field, order.key or context.choose(options))
         require(order.key or not order.is_top or (outputs == [key] and domain.is_quantity(key)))  # The top 3 prices.
         outputs.append(key)
@@ -154,7 +169,8 @@ def _without_loop(query: Query) -> Query:
 def _without_blanks(context: Context, query: Query) -> Query:
     """A missing value is not the lowest, and the rows that lack a name are no group that can win or qualify."""
     key = query.order.key if query.order and query.limit else None
-    contenders = query.groups if len(query.groups) == 1 and (query.limit or query.having) else ()
+    is_contest = (query.limit or query.having) and Measure("share") not in query.outputs  # A share is of all rows.
+    contenders = query.groups if is_contest and len(query.groups) == 1 else ()
     fields = (field for field in (key.of if isinstance(key, Measure) else key, *contenders) if field)
     known = (Not(Compare(replace(f, part=""), "blank")) for f in fields if context.domain.may_be_blank(f))
     return replace(query, conditions=tuple(dict.fromkeys((*query.conditions, *known))))

@@ -36,7 +36,7 @@ def date_part(context: Context, part: str, field: Field) -> Field:
 
 
 def asked_about(context: Context, value: Compare) -> Field:
-    """是否付款"""
+    """是否付款, whether paid: the column, and not the rows that say yes"""
     field = expected(Field, value.left)
     require(context.domain.truth(field))
     return field

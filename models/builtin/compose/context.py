@@ -1,12 +1,13 @@
 """What a rule may consult, and how it says that the words leave something open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from iquery.models.builtin.domain import Domain
+from iquery.models.builtin.language import is_bare
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.meaning import Ask, Things
-from iquery.models.builtin.query import Unreadable, fields_in
+from iquery.models.builtin.query import Field, Unreadable, fields_in
 
 T = TypeVar("T")
 
@@ -33,6 +34,10 @@ class Context:
         index = self._script[step] if step < len(self._script) else 0
         self._taken.append((index, len(options)))
         return options[index]
+
+    def either_way(self) -> bool:
+        """True in one reading, and false in another."""
+        return self.choose([True, False])
 
     def are_values(self, things: Things) -> bool:
         """The phrase "colours" is values that many rows share. "The colours of items" are still the items'."""
@@ -69,6 +74,10 @@ class Context:
 def require(condition: object, reason: str = "structure", words: str = "") -> None:
     if not condition:
         raise Unreadable(reason, words)
+
+
+def any_bare(fields: Iterable[Field]) -> bool:
+    return any(is_bare(field.said) for field in fields)
 
 
 def expected(kind: type[T], value: object) -> T:

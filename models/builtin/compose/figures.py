@@ -7,11 +7,11 @@ from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.amounts import tested
 from iquery.models.builtin.compose.assembly import settled
 from iquery.models.builtin.compose.conditions import pairs_in
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Context, any_bare, expected, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, those
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import is_bare, spelling, stem, vocabulary
+from iquery.models.builtin.language import spelling, stem, vocabulary
 from iquery.models.builtin.meaning import Ask, Fields, Has, Ranking, Test, Things, Via
 from iquery.models.builtin.query import (
     Compare,
@@ -151,13 +151,14 @@ def share_of(context: Context, part: Things, whole: Things | None = None) -> Ask
 
 def over(context: Context, figure: Ask, things: Things, via: Via = None) -> Ask:
     """the average price of red items; the number of items in the largest shop"""
+    if not figure.over and not things.columns:
+        return replace(figure, over=counted(context, things.by_way_of(via)).over)
     things = settled(context, things.by_way_of(via))
-    require(figure.over or not context.are_named(things))  # The number of Acme is no count of shops.
     own = figure.over or Things(things.table)
     require(not (things.conditions and compared_with_figure(own.conditions)))
     if not context.domain.same_things(own.table, things.table) and not own.noun:
         fields = [measure.of for measure in figure.measures if measure.of]
-        require(not any(is_bare(field.said) for field in fields))
+        require(not any_bare(fields))
         is_loose = any(spelling(field.column) not in spelling(field.said) for field in fields)
         context.doubt(doubt.UNSAID_TABLE + doubt.PART * is_loose)  # The price of an order is no `unit_price`.
     return _now_over(figure, among(context, own, things))

@@ -1,11 +1,12 @@
 """A follow-up changes the last question: what it says replaces what was said of the same thing, and the rest stays."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.compose.figures import share_of
-from iquery.models.builtin.compose.relations import narrowed
+from iquery.models.builtin.compose.relations import clash, narrowed
 from iquery.models.builtin.compose.tails import Tail, changed
 from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things
@@ -25,14 +26,13 @@ def followed(context: Context, tail: Tail, too: object = None) -> Ask:
     match tail:
         case Grouping():
             last = replace(last, groups=(), shown=()) if last.measures and not too else last
-            fields = fields_in([things.columns for things in tail.things])
-            return changed(context, _freed(last, tuple(Compare(field, "in") for field in fields)), tail)
+            return changed(context, _freed(last, (), fields_in([things.columns for things in tail.things])), tail)
         case Ranking():
             return _reordered(context, last, tail)
         case str():
             return changed(context, replace(last, chart=""), tail)
     said = tail.conditions if isinstance(tail, Things) else (tail,)
-    if isinstance(tail, Things) and any(_tests(m.when) & _tests(*said) for m in last.measures if m.when):
+    if isinstance(tail, Things) and any(_tested(m.when) & _tested(*said) for m in last.measures if m.when):
         return _of_another_part(context, last, tail)
     return changed(context, _freed(last, said), tail)
 
@@ -46,7 +46,7 @@ def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
         ask = changed(context, ask, them(context))
     elif ask == Ask(ask.shown[:1]) and not ask.shown[0].ranking and (last.measures or last.topic or last.order):
         return _instead(context, last, ask.shown[0])
-    elif ask.over and ask.over.noun and context.choose([False, True]):
+    elif ask.over and ask.over.noun and context.either_way():
         return ask  # "And how many items are red" may as well begin anew.
     else:
         kept = _freed(Ask((_subject(context),)), ask.parts[0].conditions if ask.parts else ())
@@ -65,7 +65,7 @@ def _instead(context: Context, last: Ask, things: Things) -> Ask:
     domain, subject = context.domain, last.parts[0]
     if not things.columns:
         require(things.conditions and (not things.noun or domain.same_things(things.table, subject.table)), "follow")
-        if any(measure.when for measure in last.measures) and subject.noun and context.choose([False, True]):
+        if any(measure.when for measure in last.measures) and subject.noun and context.either_way():
             return _of_another_part(context, last, things)
         # After "with a garden", "what about a garage" may add to it, or take its place.
         is_flag = all(map(domain.truth, fields_in(things.conditions)))
@@ -74,7 +74,7 @@ def _instead(context: Context, last: Ask, things: Things) -> Ask:
             for c in subject.conditions
             if any(domain.names_a_row(f) or (is_flag and domain.truth(f)) for f in fields_in(list(within([c]))))
         ]
-        if rivals and _freed(last, things.conditions) == last and context.choose([False, True]):
+        if rivals and _freed(last, things.conditions) == last and context.either_way():
             rest = tuple(condition for condition in subject.conditions if condition not in rivals)
             return changed(
                 context, last.with_parts(lambda t: replace(t, conditions=rest) if t is subject else t), things
@@ -103,7 +103,7 @@ def _reordered(context: Context, last: Ask, new: Ranking) -> Ask:
     if not old:
         return changed(context, last, new)
     descending = old.descending if new.limit and not new.is_top else new.descending
-    order = Ranking(new.key or old.key, descending, new.limit or old.limit, is_top=old.is_top)
+    order = Ranking(new.key or old.key, descending, new.limit or old.limit, is_top=old.is_top or new.is_top)
     require(not old.offset and (new.limit or not old.limit), "follow")  # The top 3, sorted anew, are other rows.
     return replace(last.with_parts(lambda things: replace(things, ranking=None)), order=order)
 
@@ -122,17 +122,25 @@ def _subject(context: Context) -> Things:
     return replace(things, columns=(), whole=False, noun=things.noun or things.table)
 
 
-def _freed(ask: Ask, said: tuple[Condition, ...]) -> Ask:
-    """Without the conditions that these take the place of."""
+def _freed(ask: Ask, said: tuple[Condition, ...], grouped: Iterable[Field] = ()) -> Ask:
+    """Without the conditions that these, or a grouping by the same column, take the place of."""
+    anew = {*_tested(*said), *grouped}
 
-    def freed(things: Things) -> Things:
-        return replace(things, conditions=tuple(c for c in things.conditions if not set() < _tests(c) <= _tests(*said)))
+    def stays(old: Condition) -> bool:
+        if not _tested(old) & anew:
+            return True
+        require(_tested(old) <= anew, "follow")
+        return any(_make_a_range(old, new) or _make_a_range(new, old) for new in said)
 
-    return ask.with_parts(freed)
+    return ask.with_parts(lambda things: replace(things, conditions=tuple(filter(stays, things.conditions))))
 
 
-def _tests(*conditions: Condition) -> set[tuple[Field | Measure, str]]:
-    """Each column, and the way in which it is tested. An exclusion takes no place, and gives none up."""
-    parts = list(within(conditions))
-    compares = [] if any(isinstance(part, Not) for part in parts) else [c for c in parts if isinstance(c, Compare)]
-    return {(compare.left, compare.op[0] if compare.op[0] in "<>" else "=") for compare in compares}
+def _tested(*conditions: Condition) -> set[Field | Measure]:
+    """An exclusion takes no other condition's place, and gives up none."""
+    chosen = (condition for condition in conditions if not isinstance(condition, Not))
+    return {part.left for part in within(chosen) if isinstance(part, Compare)}
+
+
+def _make_a_range(low: Condition, high: Condition) -> bool:
+    is_pair = isinstance(low, Compare) and isinstance(high, Compare) and (low.op[0], high.op[0]) == (">", "<")
+    return is_pair and not clash(low, high)

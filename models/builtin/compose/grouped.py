@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import joins
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.meaning import Ask, Things
 from iquery.models.builtin.query import (
     Compare,
@@ -40,8 +40,11 @@ def grouped_query(context: Context, ask: Ask) -> Query:
     query = _with_plain_shares(context, replace(query, outputs=(*names, *measures.values()), groups=keys), ask)
     if not order:
         return query
-    figures = order.key.measures if isinstance(order.key, Ask) else ask.measures
-    key = order.key if isinstance(order.key, Field) else measures[context.choose(figures)]
+    key: Field | Measure
+    if isinstance(order.key, Field) or (order.is_alphabetical and not order.key):
+        key = expected(Field, order.key or next((name for name in names if name.role == "text"), None))
+    else:
+        key = measures[context.choose((order.key or ask).measures)]
     query = replace(query, order=Order(key, order.descending), limit=order.limit, offset=order.offset)
     return _with_the_empty(context, query, tables)
 
@@ -56,16 +59,20 @@ def _names(context: Context, ask: Ask, tables: Sequence[str]) -> list[Field]:
     domain = context.domain
     require(not any(things.whole for things in ask.shown))
     shown = [field for things in ask.shown for field in things.columns or domain.row_names(things.table)]
-    named = (group for group in ask.groups if group.columns or group.table not in tables_in(shown))
+    named = (
+        group
+        for group in ask.groups
+        if group.columns or domain.stand_for_values([f for f in shown if f.table == group.table])
+    )
     stated = [field for group in named for field in group.columns or domain.row_names(group.table)]
     sorted_by = [ask.order.key] if ask.order and isinstance(ask.order.key, Field) else []
     # Beside the groups, only what each of them has one of can be shown.
     known, further = (stated, shown + sorted_by) if ask.groups else (shown, sorted_by)
     require(all(field in known or any(domain.reaches(table, field.table) for table in tables) for field in further))
-    if shown and not (ask.groups or ask.order or tables):
+    if shown and not (ask.groups or ask.order):
         # A column beside an extreme may be that of the one row that has it, and a quantity may be a figure too.
-        require(not all(measure.function in ("min", "max") for measure in ask.measures))
-        require(not any(map(domain.is_quantity, shown)))
+        context.doubt(doubt.UNSURE * all(measure.function in ("min", "max") for measure in ask.measures))
+        require(tables or not any(map(domain.is_quantity, shown)))
     return list(dict.fromkeys([*stated, *shown, *sorted_by]))
 
 
@@ -90,7 +97,7 @@ def _with_plain_shares(context: Context, query: Query, ask: Ask) -> Query:
     # The share of red items by size: of all red items, or of all items of that size?
     require(not set(fields_in(query.conditions)) & set(query.groups))
     context.doubt(doubt.LESS_LIKELY)
-    if len(query.measures) > 1 or ask.order or ask.topic or context.choose([True, False]):
+    if len(query.measures) > 1 or ask.order or ask.topic or context.either_way():
         return query
     return replace(
         query, outputs=(*query.outputs[:-1], Measure("share", None, all_of(query.conditions))), conditions=()
@@ -99,13 +106,13 @@ def _with_plain_shares(context: Context, query: Query, ask: Ask) -> Query:
 
 def _with_the_empty(context: Context, query: Query, tables: Sequence[str]) -> Query:
     """The fewest may be none at all, and a join does not show those. Where there are such, the user decides."""
-    key = query.order.key if query.order and query.limit and not query.order.descending else None
+    key = query.order.key if query.order and query.limit and not (query.order.descending or query.offset) else None
     if not isinstance(key, Measure) or key.function != "count" or not tables or tables_in(query.groups) != tables[:1]:
         return query
     if tables[0] in (query.table, *tables_in(query.conditions)):
         return query
     hops = joins.route(context, tables[0], query.table)
-    if not (query.conditions or joins.some_have_none(context, hops[0])) or context.choose([True, False]):
+    if not (query.conditions or joins.some_have_none(context, hops[0])) or context.either_way():
         return query
     further = tuple(hop for hop in query.hops if hop.target not in {step.table for step in hops})
     names = tuple(output for output in query.outputs if isinstance(output, Field))

@@ -9,17 +9,17 @@ from typing import Any
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.compose.grammar import Rule, Slot, rules_by_first_kind
-from iquery.models.builtin.meaning import Chart, Phrase
+from iquery.models.builtin.meaning import Lattice, Phrase
 from iquery.models.builtin.query import Unreadable
 from iquery.text import Language
 
 _BEAM = 24  # Meanings kept for one kind of phrase over one stretch of words.
 _MAY_HOLD_A_DEED = ("link", "stranded", "deed")  # A rule may pass over these only where they say nothing.
-_MOST_WORK = 60_000  # Rules applied to one question.
+_MOST_WORK = 30_000  # Rules applied to one question.
 
 
 class Parser:
-    def __init__(self, words: Chart, language: Language, context: Context) -> None:
+    def __init__(self, words: Lattice, language: Language, context: Context) -> None:
         self.words, self.rules, self.context = words, rules_by_first_kind(language), context
         self.chart: list[dict[str, list[Phrase]]] = [{} for _ in words]
         self._refusals: list[tuple[int, int, Unreadable]] = []  # Each with the stretch of words that it is about.
@@ -54,7 +54,7 @@ class Parser:
     def _apply(self, rule: Rule, position: int, first: Phrase, start: int) -> Iterator[Phrase]:
         for rest, end in self._matches(rule.slots[position + 1 :], first.end):
             self._work += 1
-            require(self._work < _MOST_WORK, "vague")
+            require(self._work < _MOST_WORK, "long")
             parts = {rule.slots[position].name: first, **rest}
             so_far = sum(part.doubt for part in parts.values())
             unused = (part for name, part in parts.items() if name not in rule.arguments)

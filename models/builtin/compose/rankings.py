@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.assembly import cut_and_sorted
 from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.compose.figures import counted, extreme_of
 from iquery.models.builtin.compose.things import owned, the_rows
@@ -27,11 +28,9 @@ def most(context: Context, function: str, things: Things | Ask | None = None, vi
     return best(context, function, things if isinstance(things, Ask) else counted(context, things), via)
 
 
-def several_best(context: Context, number: float | Ranking, ranking: Ranking | None = None) -> Ranking:
-    """the 3 highest; the top 3 highest; 3"""
-    limit, ranking = expected(int, number.limit if isinstance(number, Ranking) else number), ranking or Ranking()
-    require(limit > 0 and ranking.limit in (1, None) and not ranking.offset)
-    return replace(ranking, limit=limit)
+def several_best(context: Context, top: Ranking | float, ranking: Ranking) -> Ranking:
+    """the 3 highest; the top 3 highest"""
+    return cut_and_sorted(_as_cut(top), ranking)
 
 
 def place(context: Context, number: float) -> Ranking:
@@ -43,22 +42,20 @@ def place(context: Context, number: float) -> Ranking:
 def nth_best(context: Context, place: Ranking, ranking: Ranking | str, key: Field | None = None) -> Ranking:
     """the second highest price; 价格第二高"""
     ranking = ranking if isinstance(ranking, Ranking) else best(context, ranking, expected(Field, key))
-    require((ranking.limit, ranking.offset) == (1, 0))
+    require(ranking.picks_one)
     return replace(ranking, offset=place.offset)
 
 
 def top(context: Context, end: str, number: float | None) -> Ranking:
     """the top 3; the first 3"""
-    require(number or end != "first")
-    return several_best(context, number or 1, Ranking(descending=end == "max", is_top=end != "first"))
+    require(number is not None or end != "first")
+    return replace(_as_cut(1 if number is None else number), descending=end == "max", is_top=end != "first")
 
 
 def ranked(context: Context, things: Things, ranking: Ranking, via: Via = None) -> Things:
     """the item with the highest price; the 3 shops with the most items"""
     domain, key = context.domain, ranking.key
-    if things.ranking:
-        require(not things.ranking.key and not things.ranking.offset and (ranking.limit, ranking.offset) == (1, 0))
-        ranking = replace(ranking, limit=things.ranking.limit)
+    ranking = cut_and_sorted(things.ranking, ranking) if things.ranking else ranking
     if isinstance(key, Field):
         require(things.noun or things.columns != (key,))
         context.doubt(doubt.UNSAID_TABLE * (not domain.same_things(things.table, key.table)))
@@ -91,9 +88,7 @@ def top_by(context: Context, things: Things, top: Ranking, key: Field | Ask) -> 
 
 def cut(context: Context, things: Things, top: Ranking | float) -> Things:
     """the top 3 items; 3 items. Which they are may be said before or after."""
-    top = top if isinstance(top, Ranking) else several_best(context, top)
-    require(not things.ranking or (things.ranking.key and things.ranking.limit == 1 and not things.ranking.offset))
-    return replace(things, ranking=replace(things.ranking or top, limit=top.limit))
+    return replace(things, ranking=several_best(context, top, things.ranking) if things.ranking else _as_cut(top))
 
 
 def row_at(context: Context, things: Things | None, place: Ranking) -> Things:
@@ -113,6 +108,11 @@ def the_best(context: Context, word: str, ranking: Ranking) -> Things:
 def best_values(context: Context, ranking: Ranking, owner: Things | None = None) -> Things:
     """the 3 highest prices; the second highest price"""
     key = expected(Field, ranking.key)
-    things = owned(context, (key,), owner) if owner else Things(key.table, (key,))
+    things = owned(context, (key,), owner) if owner else Things.values_of(key)
     require((ranking.limit != 1 or ranking.offset) and not things.ranking)
     return replace(things, ranking=ranking, distinct=bool(ranking.offset))
+
+
+def _as_cut(top: Ranking | float) -> Ranking:
+    require(isinstance(top, Ranking) or top > 0)
+    return top if isinstance(top, Ranking) else Ranking(limit=expected(int, top))

@@ -7,8 +7,8 @@ from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import joins
 from iquery.models.builtin.compose.assembly import settled
 from iquery.models.builtin.compose.conditions import PAIRS, any_of, denied, in_one_order, pairs_in
-from iquery.models.builtin.compose.context import Context, expected, require
-from iquery.models.builtin.language import is_bare, is_participle
+from iquery.models.builtin.compose.context import Context, any_bare, expected, require
+from iquery.models.builtin.language import is_participle
 from iquery.models.builtin.meaning import Has, Things, Via
 from iquery.models.builtin.query import (
     OPPOSITE,
@@ -83,6 +83,11 @@ def _denied(context: Context, said: Condition) -> Condition:
 # What it is said of
 
 
+def rows_narrowed(context: Context, things: Things, said: Condition) -> Things:
+    """Of columns, it is the rows that are narrowed, and not their values as groups."""
+    return replace(narrowed(context, replace(things, columns=()), said), columns=things.columns)
+
+
 def narrowed(context: Context, things: Things, said: Condition) -> Things:
     made = _said_of(context, things, said)
     added = _one_by_one(made)
@@ -104,7 +109,7 @@ def modified(context: Context, things: Things, said: Condition, verb: str | None
         not any(is_participle(str(v)) for denial in denials for v in denial.values), "scope", "not"
     )  # Not paid in May
     if verb in (None, "with") and any(isinstance(part, Related) for part in within(things.conditions)):
-        require(not any(is_bare(field.said) for field in fields_in(said)))
+        require(not any_bare(fields_in(said)))
         context.doubt(doubt.LESS_LIKELY)
     return narrowed(context, things, said)
 
@@ -143,7 +148,7 @@ def _said_of(context: Context, things: Things, said: Condition) -> Condition:
 def _negation(context: Context, condition: Condition) -> Condition:
     """Is an item with no colour "not red", and one with no shop "not from Ayr"? The user decides."""
     options = [negated(condition)]
-    if isinstance(condition, Related) and all(hop.to_one for hop in condition.hops) and len(condition.conditions) == 1:
+    if isinstance(condition, Related) and condition.is_to_one and len(condition.conditions) == 1:
         hop = condition.hops[0]
         may_lack = hop.downward or context.domain.profile(Field(hop.table, hop.columns[0])).nulls
         options = [replace(condition, conditions=(negated(condition.conditions[0]),)), *options[: bool(may_lack)]]
@@ -153,7 +158,7 @@ def _negation(context: Context, condition: Condition) -> Condition:
 
 
 def _related(context: Context, things: Things, has: Has) -> Condition:
-    require(things.noun or not things.columns or not any(is_bare(field.said) for field in things.columns))
+    require(things.noun or not things.columns or not any_bare(things.columns))
     hops = joins.route(context, things.table, has.table, has.via)
     shortest = hops if has.via else context.domain.routes(things.table, has.table)[0]
     context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in shortest))
@@ -184,6 +189,7 @@ def _counted(context: Context, related: Related, test: Compare, hops: joins.Rout
         links = [] if distinct else [hop.target for hop in hops if hop.downward and hop.target != hop.table]
         measure = joins.met_again(context, measure, related.table, links)
     counted = replace(related, having=replace(test, left=measure))
+    # Whether a count of zero passes the test.
     holds_of_none = {"<": low > 0, "<=": True, ">": False}.get(op, low <= 0)
     if measure.function not in ("count", "distinct") or not holds_of_none:
         return counted
@@ -200,16 +206,16 @@ def _of_one_row(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     partners: dict[tuple[Hop, ...], Related] = {}
     others = set()
     for condition in conditions:
-        if isinstance(condition, Related) and all(hop.to_one for hop in condition.hops):
+        if isinstance(condition, Related) and condition.is_to_one:
             known = partners.get(condition.hops, condition)
             partners[condition.hops] = replace(known, conditions=_of_one_row(known.conditions + condition.conditions))
         else:
             others.add(condition)
-    require(not any(_clash(*pair) for pair in permutations(others, 2)))
+    require(not any(clash(*pair) for pair in permutations(others, 2)))
     return in_one_order((*others, *partners.values()))
 
 
-def _clash(first: Condition, second: Condition) -> bool:
+def clash(first: Condition, second: Condition) -> bool:
     """A row has one value in a column, so a second test of which it is was meant of some other row."""
     if not isinstance(first, Compare):
         return False
@@ -230,4 +236,4 @@ def _one_by_one(condition: Condition) -> tuple[Condition, ...]:
 
 def _ways_to_many(conditions: tuple[Condition, ...]) -> set[Hop]:
     found = (part for part in within(conditions, deep=False) if isinstance(part, Related))
-    return {related.hops[0] for related in found if not all(hop.to_one for hop in related.hops)}
+    return {related.hops[0] for related in found if not related.is_to_one}

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import figures
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.assembly import cut_and_sorted
+from iquery.models.builtin.compose.context import Context, any_bare, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, owned
-from iquery.models.builtin.language import function_in, is_bare
+from iquery.models.builtin.language import function_in
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things, Via
 from iquery.models.builtin.query import Condition, Field, Measure, Related, compared_with_figure, fields_in, within
 
@@ -64,7 +65,7 @@ def again(context: Context, ask: Ask, things: Things | None) -> Ask:
 
 
 def over_time(context: Context, ask: Ask, time: Field) -> Ask:
-    by_time = Grouping((Things(time.table, (time,)),), counts=True)
+    by_time = Grouping((Things.values_of(time),), counts=True)
     return changed(context, ask, by_time, "line" if ask.chart in ("", "auto") else None)
 
 
@@ -80,7 +81,7 @@ def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
         require(not things.conditions and not grouping.counts and len(grouping.things) == 1)
         made = owned(context, things.columns, replace(group, distinct=things.distinct))
         if domain.stand_for_values(made.columns) and not made.distinct:  # The price of each item says which item.
-            made = replace(made, columns=domain.label(group.table) + made.columns)
+            made = replace(made, columns=tuple(dict.fromkeys(domain.row_names(group.table) + made.columns)))
         return replace(ask, shown=(made, *others), of_each=True)
     # "Items by price" may be an order.
     require(not others and not any(map(context.are_quantities, grouping.things)))
@@ -90,9 +91,9 @@ def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
     elif grouping.counts:  # Items by colour; sizes by colour.
         require(not things.columns or (context.are_values(things) and not things.distinct))
         measures = (Measure("count"),)
-        grouping = replace(grouping, things=(*grouping.things, *(Things(f.table, (f,)) for f in things.columns)))
+        grouping = replace(grouping, things=(*grouping.things, *(Things.values_of(f) for f in things.columns)))
     else:  # The items of each colour.
-        require(things.noun or not any(is_bare(field.said) for field in things.columns))
+        require(things.noun or not any_bare(things.columns))
         return replace(ask, shown=(*grouping.things, things), of_each=True)
     return _grouped(context, replace(ask, shown=(), measures=measures, over=replace(things, columns=())), grouping)
 
@@ -110,11 +111,15 @@ def order(context: Context, key: Field | Ask | None, direction: Ranking | None, 
 
 def direction(context: Context, first: str | Ranking, last: str | Ranking | None = None) -> Ranking:
     """descending; from highest to lowest; oldest first"""
-    one, other = (Ranking(None, end in ("max", "descending")) if isinstance(end, str) else end for end in (first, last))
+    one, other = (_way(end) if isinstance(end, str) else end for end in (first, last))
     assert one
     require(first not in ("sum", "avg", "median") and one.limit in (1, None) and not one.offset)
     require(not other or (other.descending != one.descending and other.key in (None, one.key)))
     return replace(one, limit=None)
+
+
+def _way(word: str) -> Ranking:
+    return Ranking(descending=word in ("max", "descending", "z_to_a"), is_alphabetical=word in ("a_to_z", "z_to_a"))
 
 
 def sorted_by(context: Context, ask: Ask, key: Field | Ask | None, direction: Ranking | None, verb: str) -> Ask:
@@ -124,9 +129,7 @@ def sorted_by(context: Context, ask: Ask, key: Field | Ask | None, direction: Ra
 
 def _ordered(context: Context, ask: Ask, order: Ranking) -> Ask:
     if ask.order:  # Sorted by price, the top 3; or the other way round.
-        cut, sort = (order, ask.order) if order.limit else (ask.order, order)
-        require(cut.limit and not cut.key and not sort.limit and (not cut.is_top or cut.descending == sort.descending))
-        order = replace(sort, limit=cut.limit)
+        order = cut_and_sorted(order, ask.order) if order.limit else cut_and_sorted(ask.order, order)
     if (
         isinstance(key := order.key, Field)
         and not ask.measures
@@ -145,7 +148,7 @@ def _scoped(context: Context, ask: Ask, scope: Things | Condition) -> Ask:
         return figures.over(context, ask, scope) if isinstance(scope, Things) else figures.where(context, ask, scope)
     things, *others = ask.shown
     context.doubt(doubt.LESS_LIKELY)
-    if things.ranking and isinstance(things.ranking.key, Ask) and context.choose([True, False]):
+    if things.ranking and isinstance(things.ranking.key, Ask) and context.either_way():
         # In 2020, which shop had the most sales: it is the sales that are narrowed.
         things = replace(things, ranking=replace(things.ranking, key=_scoped(context, things.ranking.key, scope)))
     else:

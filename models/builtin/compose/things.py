@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, require
-from iquery.models.builtin.compose.relations import being, having, narrowed
-from iquery.models.builtin.language import is_bare, stem
+from iquery.models.builtin.compose.context import Context, any_bare, require
+from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
+from iquery.models.builtin.language import stem
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
 from iquery.models.builtin.query import Compare, Condition, Field, Related, fields_in, tables_in, within
 
@@ -71,22 +71,18 @@ def described(context: Context, things: Things, condition: Condition) -> Things:
     context.doubt(
         doubt.LESS_LIKELY * any(isinstance(c, Related) for c in things.conditions)
     )  # A nearer noun may be meant.
-    if _relates(condition):
-        return narrowed(context, things, condition)
-    return replace(narrowed(context, replace(things, columns=()), condition), columns=things.columns)
+    return (narrowed if _relates(condition) else rows_narrowed)(context, things, condition)
 
 
 def among(context: Context, things: Things, scope: Things, via: Via = None) -> Things:
     """items, among red items; items, in large shops"""
     if scope.columns or not context.domain.same_things(things.table, scope.table):
-        return replace(
-            narrowed(context, replace(things, columns=()), having(context, scope, via)), columns=things.columns
-        )
+        return rows_narrowed(context, things, having(context, scope, via))
     # "The clerks of Ann" are some other clerks.
     require(not (things.noun and context.are_named(scope)) and not (scope.ranking or scope.via or via))
-    rows = replace(things, columns=()) if things.noun else replace(things, columns=(), table=scope.table)
-    rows = narrowed(context, rows, being(context, scope)) if scope.conditions else rows
-    return replace(rows, columns=things.columns, noun=things.noun or ("" if things.columns else scope.noun))
+    if not things.noun:
+        things = replace(things, table=scope.table, noun="" if things.columns else scope.noun)
+    return rows_narrowed(context, things, being(context, scope)) if scope.conditions else things
 
 
 def belonging(context: Context, things: Things, owner: Things, via: Via = None, which: object = None) -> Things:
@@ -104,7 +100,7 @@ def owned(context: Context, fields: Fields, owner: Things) -> Things:
     """the names and prices of red items"""
     domain = context.domain
     others = [field for field in fields if not domain.same_things(owner.table, field.table)]
-    require(not owner.columns and not any(is_bare(field.said) for field in others))  # A bare "name" is its own.
+    require(not owner.columns and not any_bare(others))  # A bare "name" is its own.
     context.doubt(doubt.UNSAID_TABLE * len(tables_in(others)))
     is_reached = all(domain.reaches(owner.table, field.table) for field in others)
     if len(others) == len(fields) and not (is_reached and (owner.ranking or domain.stand_for_values(fields))):

@@ -6,13 +6,14 @@ from dataclasses import replace
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import query_of
 from iquery.models.builtin.compose.context import Context, require
-from iquery.models.builtin.domain import FEW_VALUES, Domain
+from iquery.models.builtin.domain import FEW_TABLES, Domain
 from iquery.models.builtin.language import spelling
 from iquery.models.builtin.meaning import Ask, Survey, Things
 from iquery.models.builtin.query import Compare, Field, Measure, Query, Request, Unreadable, tables_in
 
 # Where a question names several topics, the first of these is meant: "describe the duplicate rows".
 _TOPICS = ("missing", "duplicates", "same_rows", "origin", "correlation")
+_OF_EVERY_TABLE = ("missing", "duplicates", "same_rows")  # These read each table that they are asked of.
 _VAGUE_TOPICS = ("same_keys", "profile", "drivers", "columns", "about")
 
 
@@ -66,7 +67,7 @@ def _by_category(context: Context, ask: Ask, things: Things) -> Ask:
     measures = tuple(Measure("avg", field) for field in things.columns if context.domain.is_quantity(field))
     require(len(things.columns) == 2 if ask.topic == "correlation" else not measures, "chart")
     require(all(context.domain.same_things(things.table, table) for table in tables_in(measures)), "chart")
-    groups = tuple(Things(field.table, (field,)) for field in things.columns if not context.domain.is_quantity(field))
+    groups = tuple(Things.values_of(field) for field in things.columns if not context.domain.is_quantity(field))
     over = replace(things, columns=())
     return replace(ask, shown=(), measures=measures or (Measure("count"),), over=over, groups=groups)
 
@@ -89,9 +90,10 @@ def _survey(context: Context, survey: Survey) -> Request:
         tables = list(dict.fromkeys([*tables, *(twin for table in nicknamed for twin in domain.twins(table))]))
     if topic == "same_keys":
         return Request(None, topic, fields=_shared_key(tables, targets, domain))
+    names_a_table = any(isinstance(named, Things) and "_" in named.noun for named in survey.named)
     # "Where do members come from" asks for a place, and not for the origin of the data.
     require("everything" not in survey.topics or not survey.named or "sheet" in survey.topics)
-    require(topic != "origin" or survey.topics & {"rows", "sheet"} or "_" in context.sentence.question)
+    require(topic != "origin" or survey.topics & {"rows", "sheet"} or names_a_table)
     require(not (targets and topic in ("same_rows", "correlation")))
     tables = tables_in(targets) or tables
     if topic in ("profile", "drivers", "correlation"):
@@ -102,7 +104,7 @@ def _survey(context: Context, survey: Survey) -> Request:
         quantities = tuple(filter(domain.is_quantity, fields))
         require(len(quantities) > 1, "chart")
         return request_of(context, Ask((Things(quantities[0].table, quantities),), topic=topic))
-    require(tables or topic not in _TOPICS[:3] or len(domain.tables) <= FEW_VALUES, "which_table")
+    require(tables or topic not in _OF_EVERY_TABLE or len(domain.tables) <= FEW_TABLES, "which_table")
     return Request(None, "profile" if topic == "drivers" else topic, tuple(tables), tuple(targets))
 
 

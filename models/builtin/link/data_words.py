@@ -8,14 +8,14 @@ from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import has_han, is_bare, phrase, spelling, vocabulary
-from iquery.models.builtin.link.literals import numbers, periods
+from iquery.models.builtin.link.literals import end_of, numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.link.values import Values, forms_of
 from iquery.models.builtin.meaning import Phrase, Things
 from iquery.models.builtin.query import Compare, Field
 
-_LONGEST_VALUE = 16  # In tokens.
+_MOST_VALUE_TOKENS = 16
 _CODE = re.compile(r"(?<![\w@.-])(?=[\w@.-]*[\d@])(?=[\w@.-]*[a-z])[\w@.-]{4,}\w", re.ASCII | re.IGNORECASE)
 _SLIGHT_WORDS = {"filler", "show", "that", "be", "have", "at", "of", "to", "and", "they", "which", "who"}
 _MANY_TITLES = 100
@@ -70,7 +70,7 @@ def _column(sentence: Sentence, start: int, hit: Hit, rivals: Sequence[Hit]) -> 
             yield from _table(sentence, start, role, Things(referred, via=field))
     yield Phrase("column", field, hit.end, hit.doubt + more)
     if len(names := domain.label(field.table)) > 1 and field == names[0] and vocabulary().says(text, "label"):
-        yield Phrase("fields", tuple(replace(name, said=text) for name in names), hit.end)  # First and last name.
+        yield Phrase("names", tuple(replace(name, said=text) for name in names), hit.end)  # First and last name.
 
 
 def _against_rivals(sentence: Sentence, field: Field, hit: Hit, rivals: Sequence[Hit]) -> float | None:
@@ -94,14 +94,14 @@ def _against_rivals(sentence: Sentence, field: Field, hit: Hit, rivals: Sequence
 
 def _values(sentence: Sentence, start: int) -> Iterator[Phrase]:
     tokens, first = sentence.tokens, sentence.tokens[start]
-    for end in range(start + 1, start + 2 if first.quoted else min(start + _LONGEST_VALUE, len(tokens)) + 1):
+    for end in range(start + 1, start + 2 if first.quoted else min(start + _MOST_VALUE_TOKENS, len(tokens)) + 1):
         last = tokens[end - 1].text[-1]
         if not (first.quoted or (first.text[0].isalnum() and (last.isalnum() or last in "+#"))):
             continue
         is_a_name = any(h.end == end and h.name.table and not (h.doubt and h.name.column) for h in sentence.hits[start])
         # "No refund" is more likely a negation than the value that is spelt so.
         is_a_denial = end > start + 1 and first.folded in vocabulary().names["no"]
-        more = doubt.SCRAP * (not first.quoted and (is_a_name or is_a_denial))
+        more = doubt.OTHER_SENSE * (not first.quoted and (is_a_name or is_a_denial))
         forms = forms_of(sentence.text(start, end))
         if phrase(tokens[start:end]) in vocabulary().words and not first.quoted:  # "Was" is not the plural of WA.
             forms = {form: loose for form, loose in forms.items() if not loose}
@@ -114,8 +114,7 @@ def _rare_values(sentence: Sentence, start: int) -> Iterator[Phrase]:
     """A quotation or a code is looked for in the database, where a column has more values than the catalog keeps."""
     tokens, domain = sentence.tokens, sentence.domain
     code = _CODE.match(sentence.question, tokens[start].start)
-    ends = [at + 1 for at, token in enumerate(tokens) if code and token.end == code.end()]
-    end = start + 1 if tokens[start].quoted else next(iter(ends), None)
+    end = start + 1 if tokens[start].quoted else code and end_of(tokens, code.end())
     tables = [table for table in sentence.tables if Values.of(domain, table).incomplete]
     if end and tables:
         for match in domain.catalog.find_values(sentence.text(start, end), tables):
@@ -144,7 +143,8 @@ def _kind_of(compare: Compare, sentence: Sentence, start: int, end: int) -> str:
         return kind if is_set_apart else "answer"
     # Among thousands of titles, some title is any given word.
     is_title = kind == "name" and domain.profile(field).distinct > _MANY_TITLES
-    is_everyday = text.isalpha() and text[start == 0 :].islower() and text.lower() not in compare.values
+    is_capitalised = not (text[1:] if start == 0 else text).islower()
+    is_everyday = text.isalpha() and not is_capitalised and text.lower() not in compare.values
     return "answer" if is_title and is_everyday else kind
 
 

@@ -9,7 +9,7 @@ from iquery.models.builtin.language import Token, vocabulary
 
 Period = tuple[dt.date, dt.date]  # Its first day, and the day after its last.
 
-_NUMBER = re.compile(r"[0-9][0-9,]*(?:\.[0-9]+)?")
+_NUMBER = re.compile(r"[0-9][0-9,]{0,17}(?:\.[0-9]{1,17})?")
 _YEAR, _DAY = r"(?P<year>[12]\d{3})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
     re.compile(pattern + r"(?!\d)")
@@ -49,10 +49,15 @@ def periods(text: str, tokens: Sequence[Token], start: int) -> Iterator[tuple[in
     first = tokens[start]
     for pattern in _DATES:
         found = pattern.fullmatch(first.text) if first.quoted else pattern.match(text, first.start)
-        ends = [at + 1 for at, token in enumerate(tokens) if found and token.end == found.end()]
-        if found and (period := _period(**found.groupdict())) and (ends or first.quoted):
-            yield start + 1 if first.quoted else ends[0], period
+        end = found and (start + 1 if first.quoted else end_of(tokens, found.end()))
+        if found and end and (period := _period(**found.groupdict())):
+            yield end, period
             return
+
+
+def end_of(tokens: Sequence[Token], offset: int) -> int | None:
+    """The position after the token that ends at this character."""
+    return next((at for at, token in enumerate(tokens, 1) if token.end == offset), None)
 
 
 def relative_period(unit: str, distance: int) -> Period:

@@ -17,7 +17,7 @@ from sqlglot.errors import SqlglotError
 from iquery.data.naming import name_words, singular
 from iquery.data.schema import Term
 from iquery.models.builtin import doubt
-from iquery.models.builtin.domain import FEW_VALUES, Domain
+from iquery.models.builtin.domain import FEW_TABLES, Domain
 from iquery.models.builtin.language import Token, has_han, is_participle, spelling, split_chinese, stem, vocabulary
 from iquery.models.builtin.query import Defined, Field
 
@@ -88,7 +88,7 @@ class Names:
         """A first column such as `parcel_id` tells what the rows are, whatever the file is called."""
         names, columns = vocabulary().names, self.domain.tables[table].columns
         words = [word for column in columns[:1] for word in self._words(column.name) if word not in names["connective"]]
-        if len(words) < 2 or len(self.domain.tables) > FEW_VALUES:
+        if len(words) < 2 or len(self.domain.tables) > FEW_TABLES:
             return []
         first = Field(table, columns[0].name)
         identifies = stem(words[-1]) in names["key"] | names["label"] and self.domain.profile(first).unique
@@ -105,7 +105,7 @@ class Names:
             self._add({plainer} - {column.name}, name, doubt.SLIGHT)
         if len(found.primary_key) == 1 and found.primary_key[0].casefold().endswith("id"):
             self._add(["id"], Name(table=table, column=found.primary_key[0]))
-        if len(self.domain.tables) <= FEW_VALUES and len(label := self.domain.label(table)) == 1:
+        if len(self.domain.tables) <= FEW_TABLES and len(label := self.domain.label(table)) == 1:
             self._add(["name"], Name(table=table, column=label[0].column), doubt.SYNONYM)
 
     def _add(self, texts: Iterable[str], target: Name, loose: float = 0) -> None:
@@ -169,37 +169,41 @@ class Names:
 
     def _doubt(self, name: Name, said: frozenset[str], tokens: Sequence[Token], length: int) -> float | None:
         """None if too little was said to mean the name. `tokens` are the `length` that were said, and the next."""
-        names, unsaid = vocabulary().names, set(name.parts) - said
-        missing, head = unsaid - name.implied - names["connective"], name.parts[-1]
-        says_nothing = said <= names["connective"] | name.implied or all(map(str.isdigit, said))
-        if said <= names["connective"] or (unsaid and says_nothing and (missing or not name.column)):
+        names, first = vocabulary().names, tokens[0].folded
+        unsaid, empty = set(name.parts) - said, name.implied | names["connective"]
+        missing, has_head = unsaid - empty, name.parts[-1] in said
+        # Neither "the number of seats" nor "no seats" is `seat_no`, and "in stock" is not `stock_in`.
+        is_turned = first in ("number", "no") and length > 1 and not vocabulary().says(name.parts[0], "number")
+        is_turned |= first in names["connective"] and first != name.parts[0]
+        says_nothing = said <= empty or all(map(str.isdigit, said))
+        if is_turned or said <= names["connective"] or (says_nothing and (missing if name.column else unsaid)):
             return None
         if name.term:
             return None if missing else doubt.SYNONYM * bool(unsaid)
+        if not name.column and unsaid <= name.implied:
+            return doubt.SLIGHT * bool(unsaid)
         if not name.column:
-            is_near = head in said or not missing
-            return (
-                doubt.SLIGHT * bool(unsaid)
-                if unsaid <= name.implied
-                else doubt.NEARLY_WHOLE
-                if is_near
-                else doubt.SCRAP
-            )
-        if tokens[0].folded in ("number", "no") and length > 1 and not vocabulary().says(name.parts[0], "number"):
-            return None  # Neither "the number of seats" nor "no seats" is `seat_no`.
+            return doubt.NEARLY_WHOLE if has_head or not missing else doubt.SCRAP
         if missing and said <= names["tally"] | names["connective"]:
             return None
-        if missing <= {head} & vocabulary().units:
+        if missing <= {name.parts[-1]} & vocabulary().units:
             return 0
         # "First" alone is a first name only in a list: "first and last name".
-        is_keyword = length == 1 and tokens[0].folded in vocabulary().words and tokens[-1].folded not in (",", "and")
-        return None if is_keyword and head not in said else self._doubt_of_part(name, said, missing)
+        is_keyword = length == 1 and first in vocabulary().words and tokens[-1].folded not in (",", "and")
+        return None if is_keyword and not has_head else self._doubt_of_part(name, said, missing)
 
     def _doubt_of_part(self, name: Name, said: frozenset[str], missing: set[str]) -> float | None:
         generic, head = vocabulary().names["generic"], name.parts[-1]
         field = self.domain.field(name.table, name.column)
         # What is left of `shop_name`, `depth_m` or `seats_sold` says only how it is given.
-        is_tail = missing == {head} and (len(head) < 3 or is_participle(name_words(name.column)[-1]))
+        is_tail = (
+            head in missing
+            and name.parts[0] in said
+            and (
+                all(len(part) < 4 for part in missing)
+                or (len(missing) == 1 and is_participle(name_words(name.column)[-1]))
+            )
+        )
         if missing <= generic | ({head} & vocabulary().units) or (is_tail and field.role != "text"):
             return doubt.NEARLY_WHOLE
         if head in said:

@@ -30,7 +30,7 @@ def starting(sentence: Sentence, start: int) -> Iterator[Phrase]:
         sales = [table for table in sentence.tables if is_a_trade and is_called(table, "sales")]
         yield from (Phrase("deed", table, start + 1) for table in sales if not sentence.domain.only_table)
         if not sales or sentence.domain.only_table:
-            yield Phrase("verb", "verb", start + 1, doubt.SCRAP * sentence.names.has_part(token.folded))
+            yield Phrase("verb", "verb", start + 1, doubt.OTHER_SENSE * sentence.names.has_part(token.folded))
 
 
 def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:

@@ -9,16 +9,16 @@ from iquery.models.builtin.language import has_han, is_bare, is_participle, toke
 from iquery.models.builtin.link.names import Names
 from iquery.models.builtin.query import Field, Unreadable
 
-_MOST_TOKENS = 120
+_MOST_TOKENS, _MOST_CHARACTERS = 120, 6_000
 _MOST_TABLES = 40  # With more, only the tables that the question names, and their neighbours, are searched.
 
 
 class Sentence:
     def __init__(self, question: str, domain: Domain) -> None:
         self.question, self.domain = question, domain
-        self.tokens = tokenize(question[: _MOST_TOKENS * 50])
-        if len(self.tokens) > _MOST_TOKENS or len(question) > _MOST_TOKENS * 50:
+        if len(question) > _MOST_CHARACTERS or len(tokens := tokenize(question)) > _MOST_TOKENS:
             raise Unreadable("long")
+        self.tokens = tokens
         self.names = Names.of(domain, has_han(question))
         self.hits = [list(self.names.starting(self.tokens, start)) for start in range(len(self.tokens))]
         self.tables = list(domain.tables)
@@ -35,7 +35,7 @@ class Sentence:
         return self.question[self.tokens[start].start : self.tokens[end - 1].end]
 
     def opens_at(self, start: int) -> bool:
-        return start == 0 or self.tokens[start - 1].text in ".?!,:;，。？"
+        return start == 0 or self.tokens[start - 1].text in set(".?!,:;，。？")
 
     @cached_property
     def tables_spoken_of(self) -> set[str]:

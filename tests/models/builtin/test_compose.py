@@ -62,6 +62,10 @@ def test_where_not_stands_decides_what_it_denies(dataset):
         ("readers with only poetry books", "structure"),
         ("Where do authors come from?", "structure"),
         ("How many books does the author with the most books have?", "nested"),
+        ("books with pages above the average pages of crime and poetry books", "structure"),
+        ("the bottom 2 oldest readers", "structure"),
+        ("top 0 books by pages", "structure"),
+        ("books with pages above " + "9" * 4400, "word"),
         ("", "structure"),
         ("How many?", "which_table"),
     ],
@@ -140,12 +144,19 @@ def test_part_of_a_value_is_read_only_in_data_about_one_thing():
         ("average pages of crime books", "by genre", "average pages by genre"),
         ("average pages of crime books", "how many are there?", "How many crime books?"),
         ("distribution of pages", "what about price?", "distribution of price"),
+        ("How many loans in 2020?", "what about after 2020?", "How many loans after 2020?"),
+        ("How many loans after 2020?", "and before 2022?", "How many loans after 2020 and before 2022?"),
         ("top 2 books by pages", "top 3", "top 3 books by pages"),
         ("How many crime books?", "How many books?", "How many books?"),
     ],
 )
 def test_a_follow_up_means_the_changed_question(dataset, first, follow_up, in_full):
     assert query_of(dataset, follow_up, readings(dataset, first)[0]) == query_of(dataset, in_full)
+
+
+def test_a_long_list_of_columns(dataset):
+    columns = "reader id, first name, last name, sex, age, email, loan date and fine"
+    assert len(query_of(dataset, f"Show the {columns} of loans").outputs) == 8
 
 
 def test_exclusions_add_up(dataset):

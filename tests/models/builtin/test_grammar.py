@@ -8,7 +8,7 @@ from iquery.models.builtin.compose.grammar import rules
 from iquery.models.builtin.language import language_file
 
 FROM_THE_DATA = {"table", "column", "term", "value", "name", "answer", "deed", "number", "period", "text", "source"}
-MADE_BY_THE_LINKER = {"verb", "unit", "ordinal", "ordinal_mark", "comparative", "end"}
+MADE_BY_THE_LINKER = {"names", "verb", "unit", "ordinal", "ordinal_mark", "comparative", "end"}
 # Words and phrases that shape a sentence, and state nothing that a query could hold.
 STATE_NOTHING = {
     *("opening", "end", "glue", "link", "stranded", "also", "and", "comma", "stop", "follow", "prompt", "show"),

@@ -125,6 +125,10 @@ def test_a_code_is_found_among_more_values_than_the_catalog_keeps():
         assert linked(domain, code.lower())[0].value.values == (code,)
 
 
+def test_fillers_that_split_two_ways_do_not_multiply(domain):
+    assert len(link(Sentence("查看" * 50 + "图书", domain))[0]) < 5
+
+
 def test_a_very_long_question_is_refused(domain):
     with pytest.raises(Unreadable, match="long"):
         linked(domain, "books " * 100_000)

@@ -199,6 +199,7 @@ def test_asked_about_across_tables(store, question, results):
         "Is the cheapest tool a Saw?",
         "How many of the cheapest tools are sold?",
         "List the clients with orders only",
+        "What is the latest order date and the name of the client?",
         "男女比例",
     ],
 )
