@@ -110,6 +110,9 @@ def _pairs_apart(context: Context, ask: Ask) -> Ask:
         may_be_together = any(m.function in ("count", "sum") for m in ask.measures) and not (
             ask.apart or ask.of_each or ask.topic
         )
+        if ask.apart and not ask.measures and context.are_quantities(things := ask.shown[0]):  # Compare the prices.
+            measures = tuple(Measure("avg", column) for column in things.columns)
+            ask = replace(ask, shown=ask.shown[1:], measures=measures, over=replace(things, columns=()))
         if not ask.measures:  # The price of A and B: say which is whose.
             require(not ask.topic and not ask.chart, "chart")
             is_whose = ask.shown[0].columns and (

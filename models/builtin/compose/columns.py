@@ -5,7 +5,7 @@ from dataclasses import replace
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, expected, require
-from iquery.models.builtin.language import is_participle
+from iquery.models.builtin.language import is_participle, spelling
 from iquery.models.builtin.meaning import Fields, Things
 from iquery.models.builtin.query import Compare, Field
 
@@ -44,8 +44,16 @@ def asked_about(context: Context, value: Compare) -> Field:
 
 def listed(context: Context, first: Field | Fields | Things, rest: Fields | Things | None = None) -> Fields:
     head, tail = _as_fields(context, first), _as_fields(context, rest or ())
+    if tail and not context.domain.same_things(head[-1].table, tail[0].table):
+        # Where both tables have both columns, the list does not pass from one to the other unless it says so.
+        pairs = (head[-1], tail[0].table), (tail[0], head[-1].table)
+        require(
+            not all(
+                spelling(f.said) == spelling(f.column) and context.domain.tables[t].column(f.column) for f, t in pairs
+            )
+        )
+        context.doubt(doubt.UNSAID_TABLE)
     if tail:
-        context.doubt(doubt.UNSAID_TABLE * (not context.domain.same_things(head[-1].table, tail[0].table)))
         last, following = _completed(context, head[-1], tail[0]), _completed(context, tail[0], head[-1])
         head, tail = (*head[:-1], last), (following, *tail[1:])
     require(not set(head) & set(tail))

@@ -10,7 +10,7 @@ from iquery.models.builtin.compose.relations import clash, narrowed
 from iquery.models.builtin.compose.tails import Tail, changed
 from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things
-from iquery.models.builtin.query import Compare, Condition, Field, Measure, Not, Unreadable, fields_in, within
+from iquery.models.builtin.query import Compare, Condition, Field, Junction, Measure, Not, Unreadable, fields_in, within
 
 
 def them(context: Context) -> Things:
@@ -44,6 +44,8 @@ def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
     last = _last(context)
     if word == "their":
         ask = changed(context, ask, them(context))
+    elif word == "only" and ask == Ask(ask.shown[:1]) and not ask.shown[0].columns:
+        return followed(context, ask.shown[0])
     elif ask == Ask(ask.shown[:1]) and not ask.shown[0].ranking and (last.measures or last.topic or last.order):
         return _instead(context, last, ask.shown[0])
     elif ask.over and ask.over.noun and context.either_way():
@@ -129,7 +131,7 @@ def _freed(ask: Ask, said: tuple[Condition, ...], grouped: Iterable[Field] = ())
     def stays(old: Condition) -> bool:
         if not _tested(old) & anew:
             return True
-        require(_tested(old) <= anew, "follow")
+        require(_tested(old) <= anew or isinstance(old, Junction), "follow")
         return any(_make_a_range(old, new) or _make_a_range(new, old) for new in said)
 
     return ask.with_parts(lambda things: replace(things, conditions=tuple(filter(stays, things.conditions))))

@@ -92,7 +92,7 @@ def _is_implied(condition: Condition, joined: set[str]) -> bool:
         return False
     # "Shops with red items, and the prices": those of the red items, or of all?
     is_plain = related.table in joined and not related.conditions
-    require(is_plain or related.hops[0].to_one, "scope", related.table)
+    require(is_plain or related.hops[0].to_one)
     is_implied = is_plain and not related.having
     require(related is condition or not is_implied)
     return is_implied

@@ -1,7 +1,7 @@
 """A chart parser: it finds every meaning that the grammar gives to the whole question."""
 
 import heapq
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -13,7 +13,8 @@ from iquery.models.builtin.meaning import Lattice, Phrase
 from iquery.models.builtin.query import Unreadable
 from iquery.text import Language
 
-_BEAM = 24  # Meanings kept for one kind of phrase over one stretch of words.
+# For one kind of phrase over one stretch of words: how many meanings are kept, and how far behind the surest.
+_BEAM, _MOST_BEHIND = 16, 1.0
 _MAY_HOLD_A_DEED = ("link", "stranded", "deed")  # A rule may pass over these only where they say nothing.
 _MOST_WORK = 30_000  # Rules applied to one question.
 
@@ -37,14 +38,15 @@ class Parser:
         order = count()
         agenda = sorted((word.end, word.doubt, next(order), word) for word in self.words[start])
         seen: set[tuple[str, int, Any]] = set()
-        kept: Counter[tuple[str, int]] = Counter()
+        kept: dict[tuple[str, int], list[float]] = defaultdict(list)  # The doubts, the least first.
         while agenda:
             *_, phrase = heapq.heappop(agenda)
             stretch = phrase.kind, phrase.end
-            if phrase.doubt >= doubt.HOPELESS or kept[stretch] == _BEAM or (*stretch, phrase.value) in seen:
+            ceiling = min([doubt.HOPELESS, *(least + _MOST_BEHIND for least in kept[stretch][:1])])
+            if phrase.doubt >= ceiling or len(kept[stretch]) == _BEAM or (*stretch, phrase.value) in seen:
                 continue
             seen.add((*stretch, phrase.value))
-            kept[stretch] += 1
+            kept[stretch].append(phrase.doubt)
             self.chart[start].setdefault(phrase.kind, []).append(phrase)
             for rule, position in self.rules.get(phrase.kind, ()):
                 if rule.kind != "question" or start == 0:
