@@ -270,7 +270,9 @@ class Domain:
                 or self.is_twin(route[-1])
             ]
             arrived += [route for route in routes if route[-1].target == end]
-            if arrived and shortest:
+            # A key that is called as its target is, says no more than that the two belong together.
+            is_plain = any(len(route) == 1 and route[0].columns == route[0].target_columns for route in arrived)
+            if arrived and (shortest or is_plain):
                 break
             routes = [route for route in routes if route[-1].target != end]
             seen |= {route[-1].target for route in routes}

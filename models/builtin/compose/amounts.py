@@ -104,6 +104,7 @@ def _figure(context: Context, field: Field, standard: Standard) -> Query:
     elif isinstance(standard, Things):
         names = (c.left for c in standard.conditions if isinstance(c, Compare) and (c.op, len(c.values)) == ("in", 1))
         require(any(context.domain.profile(expected(Field, name)).unique for name in names) and not standard.ranking)
+        require(context.are_named(standard))
         require(standard.columns in ((), (field,)) and context.domain.same_things(standard.table, field.table))
         standard = Ask(measures=(Measure("max", field),), over=replace(standard, columns=()))
     figure = expected(Ask, standard)

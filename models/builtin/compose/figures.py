@@ -164,6 +164,12 @@ def over(context: Context, figure: Ask, things: Things, via: Via = None) -> Ask:
     return _now_over(figure, among(context, own, things))
 
 
+def of_things(context: Context, figure: Ask, things: Things, via: Via) -> Ask:
+    """What follows "the share of items" is the part, and does not narrow the whole."""
+    require(not (figure.over and figure.over.noun and any(measure.when for measure in figure.measures)))
+    return over(context, figure, things, via)
+
+
 def where(context: Context, figure: Ask, condition: Condition) -> Ask:
     """the average price, for red"""
     require(not (figure.over and compared_with_figure(figure.over.conditions)))
