@@ -87,9 +87,8 @@ class Domain:
 
     def stand_for_values(self, fields: Sequence[Field]) -> bool:
         """None of these tells rows apart, so many rows share what they hold."""
-        return not any(
-            self.names_a_row(f) or (self.profile(f).unique and self.is_key(f) and not self.referred(f)) for f in fields
-        )
+        own_keys = (field for field in fields if self.is_key(field) and not self.referred(field))
+        return not any(map(self.names_a_row, fields)) and not any(self.profile(key).unique for key in own_keys)
 
     def is_category(self, field: Field) -> bool:
         """Its values repeat, and are no rows' names."""
@@ -99,12 +98,8 @@ class Domain:
     def is_key(self, field: Field) -> bool:
         joined = any(field.column in hop.columns for hop in self.hops(field.table))
         is_tally = "of" in name_words(field.column)[1:2] and self.is_tally(field)
-        return (
-            joined
-            or self.is_loop(field)
-            or field in self.key(field.table)
-            or (is_called(field.column, "key") and not is_tally)
-        )
+        is_called_so = is_called(field.column, "key") and not is_tally
+        return joined or is_called_so or self.is_loop(field) or field in self.key(field.table)
 
     def is_tally(self, field: Field) -> bool:
         """Its name says that it holds how many there are of something: `no_of_seats`, `seat_count`, `seats`."""
@@ -181,7 +176,9 @@ class Domain:
         person = [f for f, rest in rests.items() if words.names["name_parts"] & {rest, *words.synonyms.get(rest, ())}]
         titles = [field for field, rest in rests.items() if rest in words.names["label"]]
         alike = [field for field in unique if not rests[field]]
-        others = [field for field in unique if is_called(field.column, "label")]
+        others = [
+            field for field in unique if is_called(field.column, "label") or field.column.casefold().endswith("name")
+        ]
         return tuple(names[:1] or person or titles[:1] or alike[:1] or (others if len(others) == 1 else ()))
 
     def holds_people(self, table: str) -> bool:

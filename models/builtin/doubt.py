@@ -17,4 +17,5 @@ UNSAID_TABLE = 0.3  # For each table that is reached though the words do not nam
 # What follows from the sum
 CLOSE = 0.25  # Readings that differ by less are put to the user.
 UNSURE = 1.25  # From here, the user confirms the reading.
+MANY_THINGS = 0.2  # That much sooner in data about several things, where a loose word has more that it could mean.
 HOPELESS = 2.5  # From here, it is no reading.

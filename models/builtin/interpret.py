@@ -58,12 +58,13 @@ def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading
 
     sentence = Sentence(question, domain)
     context = Context(sentence, last)
+    unsure = doubt.UNSURE - (0 if domain.only_table else doubt.MANY_THINGS)
     readings, refusals = [], []
     for phrase in Parser(link(sentence), language_of(question), context).questions():
         try:
             for request, more in context.outcomes(request_of, phrase.value):
                 total = phrase.doubt + more
-                readings.append(Reading(request, domain, phrase.value, total, total < doubt.UNSURE))
+                readings.append(Reading(request, domain, phrase.value, total, total < unsure))
         except Unreadable as refusal:
             refusals.append((phrase.doubt, refusal))
     # A reading that was understood and refused must not let a worse one slip in.

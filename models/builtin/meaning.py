@@ -101,6 +101,11 @@ class Ask:
         """The first is what the question is about."""
         return (*filter(None, [self.over]), *self.shown, *self.groups)
 
+    @property
+    def only_things(self) -> Things | None:
+        """What it shows, if it says nothing else."""
+        return self.shown[0] if self.shown and self == Ask(self.shown[:1]) else None
+
     def with_parts(self, change: Callable[[Things], Things]) -> "Ask":
         shown, groups = tuple(map(change, self.shown)), tuple(map(change, self.groups))
         return replace(self, shown=shown, groups=groups, over=self.over and change(self.over))

@@ -62,9 +62,8 @@ def tested(context: Context, left: Field | Measure, test: Test, denial: object =
         require(left is field and test.op == "=" and not test.unit)
         return context.choose([compare for compare, loose in stored if compare.left == field and not loose])
     require(field or test.unit == (_PERCENT if expected(Measure, left).function == "share" else None))
-    return Compare(
-        left, "in" if test.op == "=" else test.op, _as_stored(context, field, test) if field else test.values
-    )
+    values = _as_stored(context, field, test) if field else test.values
+    return Compare(left, "in" if test.op == "=" else test.op, values)
 
 
 def at_time(context: Context, field: Field, test: Test, denial: object) -> Condition:
@@ -139,7 +138,6 @@ def _as_stored(context: Context, field: Field, test: Test) -> tuple[int | float,
     # Where no unit is stated, the column's range tells grams from kilograms. It cannot tell months from years.
     low, high = profile.minimum, profile.maximum
     in_range = isinstance(low, int | float) and isinstance(high, int | float) and low <= test.values[0] <= high
-    require(
-        not stored and (dimension == "money" or (dimension in ("mass", "length") and in_range)), "unit", field.column
-    )
+    is_plausible = dimension == "money" or (dimension in ("mass", "length") and in_range)
+    require(is_plausible and not stored, "unit", field.column)
     return test.values

@@ -80,7 +80,8 @@ def _are_only_columns(things: Things) -> bool:
 
 
 def _is_a_list(ask: Ask) -> bool:
-    return any(ask == Ask((Things(things.table, things.columns),)) and things.columns for things in ask.shown)
+    things = ask.only_things
+    return bool(things and things.columns and things == Things(things.table, things.columns))
 
 
 def _widened(context: Context, things: Things, more: Things) -> Things:

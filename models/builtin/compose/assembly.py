@@ -106,23 +106,25 @@ def _pairs_apart(context: Context, ask: Ask) -> Ask:
     ask = ask.with_parts(lambda things: replace(things, conditions=tuple(map(any_of, things.conditions))))
     for field in sorted(paired - set(fields_in([things.columns for things in ask.parts])), key=repr):
         require(not (ask.order and ask.order.limit), "nested")
-        apart = (Things.values_of(field),)
-        may_be_together = any(m.function in ("count", "sum") for m in ask.measures) and not (
-            ask.apart or ask.of_each or ask.topic
-        )
-        if ask.apart and not ask.measures and context.are_quantities(things := ask.shown[0]):  # Compare the prices.
-            measures = tuple(Measure("avg", column) for column in things.columns)
-            ask = replace(ask, shown=ask.shown[1:], measures=measures, over=replace(things, columns=()))
-        if not ask.measures:  # The price of A and B: say which is whose.
-            require(not ask.topic and not ask.chart, "chart")
-            is_whose = ask.shown[0].columns and (
-                context.domain.names_a_row(field) or context.are_quantities(ask.shown[0])
-            )
-            ask = replace(ask, shown=apart + ask.shown) if is_whose else ask
-        elif not may_be_together or context.either_way():
-            is_grouped = ask.groups or not ask.shown
-            ask = replace(ask, groups=ask.groups + apart) if is_grouped else replace(ask, shown=ask.shown + apart)
+        ask = _by_value(context, ask, Things.values_of(field))
     return ask
+
+
+def _by_value(context: Context, ask: Ask, values: Things) -> Ask:
+    if not ask.measures:
+        things = ask.shown[0]
+        if not (ask.apart and context.are_quantities(things)):  # The price of A and B: say which is whose.
+            require(not ask.topic and not ask.chart, "chart")
+            is_whose = context.are_quantities(things) or context.domain.names_a_row(values.columns[0])
+            return replace(ask, shown=(values, *ask.shown)) if things.columns and is_whose else ask
+        averages = tuple(Measure("avg", field) for field in things.columns)  # To compare prices is to average them.
+        ask = replace(ask, shown=ask.shown[1:], measures=averages, over=replace(things, columns=()))
+    adds_up = any(measure.function in ("count", "sum") for measure in ask.measures)
+    if adds_up and not (ask.apart or ask.of_each or ask.topic) and not context.either_way():
+        return ask  # Red and blue together.
+    if ask.shown and not ask.groups:
+        return replace(ask, shown=(*ask.shown, values))
+    return replace(ask, groups=(*ask.groups, values))
 
 
 def _listing(context: Context, ask: Ask) -> Query:

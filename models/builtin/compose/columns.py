@@ -46,12 +46,7 @@ def listed(context: Context, first: Field | Fields | Things, rest: Fields | Thin
     head, tail = _as_fields(context, first), _as_fields(context, rest or ())
     if tail and not context.domain.same_things(head[-1].table, tail[0].table):
         # Where both tables have both columns, the list does not pass from one to the other unless it says so.
-        pairs = (head[-1], tail[0].table), (tail[0], head[-1].table)
-        require(
-            not all(
-                spelling(f.said) == spelling(f.column) and context.domain.tables[t].column(f.column) for f, t in pairs
-            )
-        )
+        require(not (_could_be_of(context, tail[0].table, head[-1]) and _could_be_of(context, head[-1].table, tail[0])))
         context.doubt(doubt.UNSAID_TABLE)
     if tail:
         last, following = _completed(context, head[-1], tail[0]), _completed(context, tail[0], head[-1])
@@ -70,6 +65,10 @@ def _as_fields(context: Context, part: Field | Fields | Things) -> Fields:
         require(not (said and is_participle(said[-1])) or said == own or (len(said) > 1 and said[-1] in own))
         return (part,)
     return part
+
+
+def _could_be_of(context: Context, table: str, field: Field) -> bool:
+    return spelling(field.said) == spelling(field.column) and bool(context.domain.tables[table].column(field.column))
 
 
 def _completed(context: Context, field: Field, neighbour: Field) -> Field:

@@ -1,6 +1,7 @@
 """Counts, sums, averages, extremes and shares, and the things that they are worked out over."""
 
 from dataclasses import replace
+from itertools import product
 
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
@@ -74,11 +75,10 @@ def aggregated(context: Context, functions: tuple[str, ...], fields: Fields, con
     require(all(context.domain.same_things(fields[0].table, field.table) for field in fields))
     require(not any(field.said.casefold() in vocabulary().words for field in fields[1:]))  # "and the average"
     measures = []
-    for field, function in ((field, function) for field in fields for function in functions):
-        require(function in ("min", "max") or context.domain.is_quantity(field))
-        measures.append(
-            Measure(extreme_of(context, function, field) if function in ("min", "max") else function, field)
-        )
+    for field, function in product(fields, functions):
+        is_extreme = function in ("min", "max")
+        require(is_extreme or context.domain.is_quantity(field))
+        measures.append(Measure(extreme_of(context, function, field) if is_extreme else function, field))
     things = Things(fields[0].table)
     return Ask(measures=tuple(measures), over=narrowed(context, things, condition) if condition else things)
 

@@ -41,13 +41,13 @@ def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
     """What about the average price: of the same things, in the same groups. Their average price: of no others."""
     if not context.last():
         return ask
-    last = _last(context)
+    last, things = _last(context), ask.only_things
     if word == "their":
         ask = changed(context, ask, them(context))
-    elif word == "only" and ask == Ask(ask.shown[:1]) and not ask.shown[0].columns:
-        return followed(context, ask.shown[0])
-    elif ask == Ask(ask.shown[:1]) and not ask.shown[0].ranking and (last.measures or last.topic or last.order):
-        return _instead(context, last, ask.shown[0])
+    elif word == "only" and things and not things.columns:
+        return followed(context, things)
+    elif things and not things.ranking and (last.measures or last.topic or last.order):
+        return (_of_other_columns if things.columns else _of_other_things)(context, last, things)
     elif ask.over and ask.over.noun and context.either_way():
         return ask  # "And how many items are red" may as well begin anew.
     else:
@@ -62,26 +62,27 @@ def unsaid(context: Context, figure: Ask) -> Ask:
     return carried(context, figure)
 
 
-def _instead(context: Context, last: Ask, things: Things) -> Ask:
-    """What about women; what about the weight; what about the colour"""
+def _of_other_things(context: Context, last: Ask, things: Things) -> Ask:
+    """what about women"""
     domain, subject = context.domain, last.parts[0]
-    if not things.columns:
-        require(things.conditions and (not things.noun or domain.same_things(things.table, subject.table)), "follow")
-        if any(measure.when for measure in last.measures) and subject.noun and context.either_way():
-            return _of_another_part(context, last, things)
-        # After "with a garden", "what about a garage" may add to it, or take its place.
-        is_flag = all(map(domain.truth, fields_in(things.conditions)))
-        rivals = [
-            c
-            for c in subject.conditions
-            if any(domain.names_a_row(f) or (is_flag and domain.truth(f)) for f in fields_in(list(within([c]))))
-        ]
-        if rivals and _freed(last, things.conditions) == last and context.either_way():
-            rest = tuple(condition for condition in subject.conditions if condition not in rivals)
-            return changed(
-                context, last.with_parts(lambda t: replace(t, conditions=rest) if t is subject else t), things
-            )
-        return followed(context, things)
+    require(things.conditions and (not things.noun or domain.same_things(things.table, subject.table)), "follow")
+    if any(measure.when for measure in last.measures) and subject.noun and context.either_way():
+        return _of_another_part(context, last, things)
+    # After "with a garden" or "of Ann", "what about a garage" may add to that, or take its place.
+    is_flag = all(map(domain.truth, fields_in(things.conditions)))
+    fields = {condition: list(fields_in(list(within([condition])))) for condition in subject.conditions}
+    rest = tuple(
+        c for c in fields if not any(domain.names_a_row(f) or (is_flag and domain.truth(f)) for f in fields[c])
+    )
+    if rest != subject.conditions and _freed(last, things.conditions) == last and context.either_way():
+        last = last.with_parts(lambda part: replace(part, conditions=rest) if part is subject else part)
+        return changed(context, last, things)
+    return followed(context, things)
+
+
+def _of_other_columns(context: Context, last: Ask, things: Things) -> Ask:
+    """After an average, "what about the weight" is the average weight. After a grouping, "and colour" is by colour."""
+    domain, subject = context.domain, last.parts[0]
     require(things == Things(things.table, things.columns) and not subject.ranking, "follow")
     if not last.measures:
         return replace(last, shown=(owned(context, things.columns, replace(subject, columns=())),))

@@ -59,12 +59,10 @@ def _names(context: Context, ask: Ask, tables: Sequence[str]) -> list[Field]:
     domain = context.domain
     require(not any(things.whole for things in ask.shown))
     shown = [field for things in ask.shown for field in things.columns or domain.row_names(things.table)]
-    named = (
-        group
-        for group in ask.groups
-        if group.columns or domain.stand_for_values([f for f in shown if f.table == group.table])
-    )
-    stated = [field for group in named for field in group.columns or domain.row_names(group.table)]
+    stated: list[Field] = []
+    for group in ask.groups:
+        needs_a_name = domain.stand_for_values([field for field in shown if field.table == group.table])
+        stated += group.columns or (domain.row_names(group.table) if needs_a_name else ())
     sorted_by = [ask.order.key] if ask.order and isinstance(ask.order.key, Field) else []
     # Beside the groups, only what each of them has one of can be shown.
     known, further = (stated, shown + sorted_by) if ask.groups else (shown, sorted_by)
@@ -99,9 +97,8 @@ def _with_plain_shares(context: Context, query: Query, ask: Ask) -> Query:
     context.doubt(doubt.LESS_LIKELY)
     if len(query.measures) > 1 or ask.order or ask.topic or context.either_way():
         return query
-    return replace(
-        query, outputs=(*query.outputs[:-1], Measure("share", None, all_of(query.conditions))), conditions=()
-    )
+    within_group = Measure("share", None, all_of(query.conditions))
+    return replace(query, outputs=(*query.outputs[:-1], within_group), conditions=())
 
 
 def _with_the_empty(context: Context, query: Query, tables: Sequence[str]) -> Query:

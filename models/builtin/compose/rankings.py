@@ -16,12 +16,14 @@ def best(context: Context, function: str, key: Field | Ask, via: Via = None) -> 
     if isinstance(key, Field):
         require(not via)
         return Ranking(key, extreme_of(context, function, key) == "max", limit=1)
-    require(function in ("max", "min") and len(key.measures) == 1 and not key.groups)
+    require(function in ("max", "min") and len(key.measures) == 1 and key.over and not key.groups)
     return Ranking(key.with_parts(lambda things: things.by_way_of(via)), function == "max", limit=1)
 
 
 def most(context: Context, function: str, things: Things | Ask | None = None, via: Via = None) -> Ranking:
     """the most red items; the most seats; the most common"""
+    if not things:
+        return Ranking(counted(context, None), function == "max", limit=1)
     if isinstance(things, Things) and context.are_quantities(things):
         require(len(things.columns) == 1 and not things.conditions and not things.distinct)
         return best(context, function, things.columns[0], via)

@@ -51,10 +51,10 @@ def being(context: Context, things: Things, denial: object = None) -> Condition:
     """that are red items"""
     require(things.conditions and not things.columns and not things.ranking)
     condition = all_of(things.conditions)
-    if denial:
-        condition = (
-            Not(any_of(condition)) if things.noun and isinstance(condition, Junction) else denied(context, condition)
-        )
+    if denial and things.noun and isinstance(condition, Junction):  # A noun holds its qualities together.
+        condition = Not(any_of(condition))
+    elif denial:
+        condition = denied(context, condition)
     return Has(things.table, (), (condition,), is_same=True)
 
 
@@ -66,7 +66,7 @@ def linked(context: Context, said: Condition | None, via: Via, denial: object = 
     elif via or not said:
         deeds = Things(expected(str, via), noun=expected(str, via))
         said = having(context, narrowed(context, deeds, said) if said else deeds)
-    return _denied(context, said) if denial else said
+    return denied(context, said) if denial else said
 
 
 def agent(context: Context, said: Condition, via: Via, denial: object) -> Condition:
@@ -74,10 +74,6 @@ def agent(context: Context, said: Condition, via: Via, denial: object) -> Condit
     require(not isinstance(said, Has) or said.conditions or said.having)
     require(not any(context.domain.truth(field) or context.domain.is_time(field) for field in fields_in(said)))
     return linked(context, said, via, denial)
-
-
-def _denied(context: Context, said: Condition) -> Condition:
-    return Not(any_of(said)) if isinstance(said, Has) else denied(context, said)
 
 
 # What it is said of
@@ -105,9 +101,8 @@ def modified(context: Context, things: Things, said: Condition, verb: str | None
     """In "shops with items that are red", the nearer noun is likelier meant. A main verb may speak of either."""
     require(not compared_with_figure(things.conditions))  # "Above the average in Ayr" may narrow the average.
     denials = (c.condition for c in things.conditions if isinstance(c, Not) and isinstance(c.condition, Compare))
-    require(
-        not any(is_participle(str(v)) for denial in denials for v in denial.values), "scope", "not"
-    )  # Not paid in May
+    is_a_verb = any(is_participle(str(value)) for denial in denials for value in denial.values)
+    require(not is_a_verb, "scope", "not")  # "Not paid in May" is not "unpaid, and in May".
     if verb in (None, "with") and any(isinstance(part, Related) for part in within(things.conditions)):
         require(not any_bare(fields_in(said)))
         context.doubt(doubt.LESS_LIKELY)
@@ -123,7 +118,7 @@ def _said_of(context: Context, things: Things, said: Condition) -> Condition:
             require(not (are_values and any(is_bare_table)))  # "Towns with shops and clerks": each has its own towns.
             return Junction(op, in_one_order(_said_of(context, things, part) for part in parts))
         case Not(inner):
-            require(not (are_values and isinstance(inner, Has) and inner == Has(things.table, ())))
+            require(not (are_values and inner == Has(things.table, ())))  # Every town that a shop names has a shop.
             require(not is_of_rows, "scope", "not")  # "Colours that are not in stock" may mean in none of their rows.
             return _negation(context, _said_of(context, things, inner))
         case Has(table, _, parts, is_same=True):
@@ -158,7 +153,8 @@ def _negation(context: Context, condition: Condition) -> Condition:
 
 
 def _related(context: Context, things: Things, has: Has) -> Condition:
-    require(things.noun or not things.columns or not any_bare(things.columns))
+    # Neither a bare "name" nor "the newest" says whose it is, so it is not of other things than those named.
+    require(things.noun or not (any_bare(things.columns) or (things.ranking and not things.columns)))
     hops = joins.route(context, things.table, has.table, has.via)
     shortest = hops if has.via else context.domain.routes(things.table, has.table)[0]
     context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in shortest))
@@ -222,10 +218,8 @@ def clash(first: Condition, second: Condition) -> bool:
     same = [c for c in within([second], deep=False) if isinstance(c, Compare) and c.left == first.left]
     if first.op in _CHOICES:
         return any(other.op in _CHOICES for other in same)
-    is_range = (
-        second in same and (first.op[0], same[0].op[0]) == (">", "<") and not compared_with_figure([first, second])
-    )
-    return is_range and first.values > same[0].values
+    is_range = second in same and (first.op[0], same[0].op[0]) == (">", "<")
+    return is_range and not compared_with_figure([first, second]) and first.values > same[0].values
 
 
 def _one_by_one(condition: Condition) -> tuple[Condition, ...]:

@@ -130,11 +130,8 @@ def sorted_by(context: Context, ask: Ask, key: Field | Ask | None, direction: Ra
 def _ordered(context: Context, ask: Ask, order: Ranking) -> Ask:
     if ask.order:  # Sorted by price, the top 3; or the other way round.
         order = cut_and_sorted(order, ask.order) if order.limit else cut_and_sorted(ask.order, order)
-    if (
-        isinstance(key := order.key, Field)
-        and not ask.measures
-        and key not in fields_in([t.columns for t in ask.shown])
-    ):
+    shown = fields_in([things.columns for things in ask.shown])
+    if isinstance(key := order.key, Field) and not ask.measures and key not in shown:
         context.doubt(doubt.UNSAID_TABLE * (not context.domain.same_things(ask.shown[0].table, key.table)))
     return replace(ask, order=order)
 

@@ -55,11 +55,8 @@ def called(context: Context, things: Things, name: Condition | float) -> Things:
         require([field.role for field in key] == ["number"])
         context.doubt(doubt.LESS_LIKELY)
         name = Compare(key[0], "in", (name,))
-    require(
-        all(
-            context.domain.names_a_row(f) and context.domain.same_things(things.table, f.table) for f in fields_in(name)
-        )
-    )
+    for field in fields_in(name):
+        require(context.domain.names_a_row(field) and context.domain.same_things(things.table, field.table))
     return narrowed(context, things, name)
 
 
@@ -68,9 +65,8 @@ def described(context: Context, things: Things, condition: Condition) -> Things:
     if not all(context.domain.reaches(things.table, table) for table in tables_in(condition)):
         context.doubt(doubt.UNSAID_TABLE)
         condition = having(context, those(context, condition))
-    context.doubt(
-        doubt.LESS_LIKELY * any(isinstance(c, Related) for c in things.conditions)
-    )  # A nearer noun may be meant.
+    has_nearer_noun = any(isinstance(known, Related) for known in things.conditions)
+    context.doubt(doubt.LESS_LIKELY * has_nearer_noun)
     return (narrowed if _relates(condition) else rows_narrowed)(context, things, condition)
 
 
@@ -107,6 +103,7 @@ def owned(context: Context, fields: Fields, owner: Things) -> Things:
         require(len(tables_in(fields)) == 1)  # The shop names of red items: each shop once.
         return replace(narrowed(context, Things(fields[0].table), having(context, owner)), columns=fields)
     require(is_reached or not owner.ranking)
+    context.doubt(doubt.UNSAID_TABLE * (not is_reached))  # Its rows would repeat.
     return replace(owner, columns=fields, whole=False, noun=owner.noun or owner.table)
 
 
@@ -119,9 +116,8 @@ def made_by(context: Context, fields: Fields, owner: Things) -> Things:
 def asked_of(context: Context, fields: Fields | Field, owner: Things) -> Things:
     """which colours are the items in"""
     things = owned(context, fields if isinstance(fields, tuple) else (fields,), owner)
-    is_shared = context.domain.stand_for_values(things.columns) and not any(
-        map(context.domain.is_quantity, things.columns)
-    )
+    domain = context.domain
+    is_shared = domain.stand_for_values(things.columns) and not any(map(domain.is_quantity, things.columns))
     return replace(things, distinct=is_shared and not things.ranking and not context.are_named(things))
 
 

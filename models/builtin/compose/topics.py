@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import query_of
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.domain import FEW_TABLES, Domain
 from iquery.models.builtin.language import spelling
 from iquery.models.builtin.meaning import Ask, Survey, Things
@@ -30,10 +30,9 @@ def shaped(context: Context, ask: Ask, topic: str, other: Field | None = None) -
     """the distribution of prices; is price correlated with weight"""
     require(not ask.topic or ask.topic == topic)
     if other:
-        require(
-            len(ask.shown) == 1 and ask.shown[0].columns and context.domain.reaches(ask.shown[0].table, other.table)
-        )
-        ask = replace(ask, shown=(replace(ask.shown[0], columns=(*ask.shown[0].columns, other)),))
+        things = expected(Things, ask.shown[0] if len(ask.shown) == 1 else None)
+        require(things.columns and context.domain.reaches(things.table, other.table))
+        ask = replace(ask, shown=(replace(things, columns=(*things.columns, other)),))
     return replace(ask, topic=topic)
 
 
@@ -53,10 +52,8 @@ def request_of(context: Context, ask: Ask | Survey) -> Request:
         require(ask.groups and {measure.function for measure in ask.measures} <= {"count", "share"}, "chart")
     query = query_of(context, ask)
     first, last = query.outputs[0], query.outputs[-1]
-    is_drawable = (
-        isinstance(first, Field) and last is not first and (isinstance(last, Measure) or last.role == "number")
-    )
-    require(is_drawable or not ask.chart, "chart")
+    has_numbers = last is not first and (isinstance(last, Measure) or last.role == "number")
+    require(not ask.chart or (isinstance(first, Field) and has_numbers), "chart")
     figure = next((t.ranking.key for t in ask.shown if t.ranking and isinstance(t.ranking.key, Ask)), ask)
     is_a_count = figure.measures and figure.measures[0].function == "count"
     return Request(query, chart=ask.chart, noun=figure.over.noun if figure.over and is_a_count else "")
@@ -82,9 +79,8 @@ def _survey(context: Context, survey: Survey) -> Request:
     require(all(isinstance(named, Field) for named in targets))
     require(topic != "about" or not any(token.quoted for token in context.sentence.tokens) or len(survey.named) == 1)
     tables = list(dict.fromkeys(named.table for named in survey.named if isinstance(named, Things)))
-    require(
-        not tables or topic == "same_keys" or all(any(domain.same_things(t, f.table) for t in tables) for f in targets)
-    )
+    if tables and topic != "same_keys":
+        require(all(any(domain.same_things(table, field.table) for table in tables) for field in targets))
     nicknamed = [t.table for t in survey.named if isinstance(t, Things) and spelling(t.noun) not in spelling(t.table)]
     if topic == "missing":  # The things are meant, in however many tables they are kept.
         tables = list(dict.fromkeys([*tables, *(twin for table in nicknamed for twin in domain.twins(table))]))

@@ -10,12 +10,7 @@ from iquery.models.builtin.meaning import Lattice, Phrase
 from iquery.models.builtin.query import Unreadable
 
 _NAMES_AND_VALUES = ("table", "column", "term", "value", "name", "deed")
-_NO_RIVALS = (
-    "topic",
-    "answer",
-    "text",
-    "show",
-)  # These fit too few sentences to cast doubt on other meanings.
+_NO_RIVALS = ("topic", "answer", "text", "show")  # These fit too few sentences to cast doubt on others.
 
 
 def link(sentence: Sentence) -> Lattice:
@@ -42,12 +37,11 @@ def _rivalry(word: Phrase, words: Sequence[Phrase]) -> float:
     longer = {other.kind for other in rivals if other.end > word.end}
     is_broken = "follow" in longer or (word.kind == "aggregate" and "column" in longer)  # `min_price`
     split = doubt.PASSED_OVER if is_broken else doubt.SPLIT * bool(longer)
-    if word.kind in (*_NAMES_AND_VALUES, "aggregate", "best", "part") or not any(
-        r.end == word.end and r.kind in _NAMES_AND_VALUES for r in rivals
-    ):
+    in_the_data = {other.kind for other in rivals if other.end == word.end and other.kind in _NAMES_AND_VALUES}
+    if not in_the_data or word.kind in (*_NAMES_AND_VALUES, "aggregate", "best", "part"):
         return split
-    may_be_a_condition = word.kind == "verb" and any(r.end == word.end and r.kind in ("value", "term") for r in rivals)
-    return split + (doubt.PASSED_OVER if word.kind == "filler" or may_be_a_condition else doubt.LESS_LIKELY)
+    is_lost = word.kind == "filler" or (word.kind == "verb" and in_the_data & {"value", "term"})
+    return split + (doubt.PASSED_OVER if is_lost else doubt.LESS_LIKELY)
 
 
 def _refuse_unplaced(sentence: Sentence, lattice: Lattice) -> None:

@@ -196,14 +196,8 @@ class Names:
         generic, head = vocabulary().names["generic"], name.parts[-1]
         field = self.domain.field(name.table, name.column)
         # What is left of `shop_name`, `depth_m` or `seats_sold` says only how it is given.
-        is_tail = (
-            head in missing
-            and name.parts[0] in said
-            and (
-                all(len(part) < 4 for part in missing)
-                or (len(missing) == 1 and is_participle(name_words(name.column)[-1]))
-            )
-        )
+        ends_in_verb = len(missing) == 1 and is_participle(name_words(name.column)[-1])
+        is_tail = head in missing and name.parts[0] in said and (ends_in_verb or max(map(len, missing)) < 4)
         if missing <= generic | ({head} & vocabulary().units) or (is_tail and field.role != "text"):
             return doubt.NEARLY_WHOLE
         if head in said:

@@ -57,9 +57,8 @@ class Values:
         for form, loose in forms.items():
             for field, (values, more) in self._index.get(form, {}).items():
                 # A lone letter stands for a word only in a column of two or three such codes.
-                is_stray_letter = (
-                    loose and len(form) == 1 and form.isascii() and self.domain.profile(field).distinct > 3
-                )
+                is_letter = loose and len(form) == 1 and form.isascii()
+                is_stray_letter = is_letter and self.domain.profile(field).distinct > 3
                 if not is_stray_letter and not (more and loose == doubt.SYNONYM):
                     yield Compare(field, "in", tuple(values)), loose + more
 

@@ -18,6 +18,7 @@ STATE_NOTHING = {
         "among",
         "by",
         "to",
+        "than",
         "until",
         "be",
         "have",
