@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from iquery.models.builtin.compose import joins
 from iquery.models.builtin.compose.conditions import any_of, pairs_in
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Context, expected, require, says_its_table
 from iquery.models.builtin.compose.grouped import grouped_query
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import function_in
@@ -144,11 +144,19 @@ def _listing(context: Context, ask: Ask) -> Query:
     distinct = bool(first.columns) and any(things.distinct for things in ask.shown)
     require(not distinct or not key or key in fields_in([things.columns for things in ask.shown]))
     if context.are_values(first) and len(outputs) == 1 and not (order.limit or ask.topic or context.are_named(first)):
-        distinct |= domain.is_category(outputs[0]) or domain.is_time(outputs[0])  # Each colour, and not each item's.
+        distinct |= _is_wanted_once(context, outputs[0])
     query = joins.rows_with(context, ask.shown, outputs)
     require(not order.limit or is_sample or domain.same_things(query.table, first.table))
     query = replace(query, outputs=tuple(outputs), distinct=distinct, limit=order.limit, offset=order.offset)
     return _without_loop(replace(query, order=Order(key, order.descending)) if key else query)
+
+
+def _is_wanted_once(context: Context, field: Field) -> bool:
+    """The colours are each colour once. The item notes are each item's note, though two may happen to agree."""
+    domain = context.domain
+    has_few = 2 * domain.profile(field).distinct <= (domain.row_count(field.table) or 0)
+    is_a_kind = has_few or is_called(field.column, "kind")
+    return (domain.is_category(field) or domain.is_time(field)) and (is_a_kind or not says_its_table(field))
 
 
 def _columns(context: Context, things: Things, ask: Ask, is_sample: bool) -> Fields:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from iquery.data.naming import name_words
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.language import is_bare
+from iquery.models.builtin.language import is_bare, stem
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.meaning import Ask, Things
 from iquery.models.builtin.query import Field, Unreadable, fields_in
@@ -78,6 +79,12 @@ def require(condition: object, reason: str = "structure", words: str = "") -> No
 
 def any_bare(fields: Iterable[Field]) -> bool:
     return any(is_bare(field.said) for field in fields)
+
+
+def says_its_table(field: Field) -> bool:
+    """As "item price" does, and "price" does not."""
+    said = set(map(stem, name_words(field.said)))
+    return len(said) > 1 and bool(said & set(map(stem, name_words(field.table))))
 
 
 def expected(kind: type[T], value: object) -> T:

@@ -2,22 +2,15 @@
 
 from dataclasses import replace
 
-from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, any_bare, require
+from iquery.models.builtin.compose.context import Context, any_bare, require, says_its_table
 from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
-from iquery.models.builtin.language import stem
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
 from iquery.models.builtin.query import Compare, Condition, Field, Related, fields_in, tables_in, within
 
 
 def columns(context: Context, fields: Fields) -> Things:
     """Columns that nothing owns. If the question names a table, they are likelier its."""
-
-    def says_its_table(field: Field) -> bool:
-        said = set(map(stem, name_words(field.said)))
-        return len(said) > 1 and bool(said & set(map(stem, name_words(field.table))))
-
     context.doubt(0 if context.domain.only_table or all(map(says_its_table, fields)) else doubt.LESS_LIKELY)
     return Things(fields[0].table, fields)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import has_han, is_bare, phrase, spelling, vocabulary
+from iquery.models.builtin.language import has_han, is_bare, is_participle, phrase, spelling, vocabulary
 from iquery.models.builtin.link.literals import end_of, numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Sentence
@@ -138,7 +138,8 @@ def _kind_of(compare: Compare, sentence: Sentence, start: int, end: int) -> str:
     if text.replace(".", "").isdigit():
         return "answer"
     kinds = ({kind for kind, _ in words.words.get(token.folded, ())} for token in span)
-    if phrase(span) in words.words or all(found & _SLIGHT_WORDS for found in kinds):
+    is_a_word = phrase(span) in words.words or all(found & _SLIGHT_WORDS for found in kinds)
+    if is_a_word and not is_participle(phrase(span)):  # "Stored" or "listed" may be a status.
         is_set_apart = start > 0 and text in compare.values and not text.islower() and not has_han(text)
         return kind if is_set_apart else "answer"
     # Among thousands of titles, some title is any given word.

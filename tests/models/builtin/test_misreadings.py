@@ -208,3 +208,24 @@ def test_asked_about_across_tables(store, question, results):
 def test_not_answered_across_tables(store, question):
     with suppress(Unreadable):
         assert [reading.is_sure for reading in readings(store, question)] != [True]
+
+
+CRATES = """
+CREATE TABLE crate (id INT PRIMARY KEY, status TEXT, note TEXT, crate_type TEXT);
+INSERT INTO crate VALUES (1, 'Stored', 'damp', 'oak'), (2, 'Listed', 'damp', 'oak'), (3, 'Stored', 'dry', 'pine')
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("How many crates are still stored?", [(2,)]),  # Elsewhere, "stored" and "listed" say nothing.
+        ("How many crates are listed?", [(1,)]),
+        ("List the crate notes", [("damp",), ("damp",), ("dry",)]),
+        ("List the crate types", [("oak",), ("pine",)]),
+    ],
+)
+def test_neither_a_status_nor_a_row_is_lost(question, rows):
+    dataset = opened(sqlite_file(CRATES))
+    (reading,) = readings(dataset, question)
+    assert sorted(rows_of(dataset, reading.request.query)) == rows
