@@ -68,9 +68,9 @@ def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading
         except Unreadable as refusal:
             refusals.append((phrase.doubt, refusal))
     # A reading that was understood and refused must not let a worse one slip in.
-    understood = [doubted + doubt.CLOSE for doubted, refusal in refusals if refusal.reason != "structure"]
+    understood = [doubted + doubt.CLOSE for doubted, refusal in refusals if refusal.is_understood]
     ceiling = min([doubt.HOPELESS, *understood])
     if not (readings := [reading for reading in readings if reading.doubt < ceiling]):
         require(refusals, "vague")
-        raise min(refusals, key=lambda found: (found[1].reason == "structure", found[0]))[1]
+        raise min(refusals, key=lambda found: (not found[1].is_understood, found[0]))[1]
     return readings

@@ -17,6 +17,7 @@ class Unreadable(Exception):
     def __init__(self, reason: str = "structure", words: str = "") -> None:
         super().__init__(reason, words)
         self.reason, self.words = reason, words
+        self.is_understood = reason != "structure"  # The words were read, and the reading was refused.
 
 
 @dataclass(frozen=True)
@@ -183,6 +184,10 @@ def within(conditions: Iterable[Condition], *, deep: bool = True) -> Iterator[Co
             yield from within([condition.condition], deep=deep)
         elif isinstance(condition, Junction) or (deep and isinstance(condition, Related)):
             yield from within(condition.conditions, deep=deep)
+
+
+def related_in(conditions: Iterable[Condition], *, deep: bool = True) -> list[Related]:
+    return [part for part in within(conditions, deep=deep) if isinstance(part, Related)]
 
 
 def substituted(condition: C, old: Compare, new: Compare) -> C:

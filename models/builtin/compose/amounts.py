@@ -91,7 +91,7 @@ def alone(context: Context, test: Test, at: object = None) -> Condition:
     if isinstance(value, Ask):
         return tested(context, expected(Field, value.measures[0].of), test)
     require(not test.unit and (isinstance(value, tuple) or (year_of(value) and (at or test.op != "="))))
-    field, more = context.choose(list(context.sentence.times()))
+    field, more = context.choose(context.sentence.times)
     context.doubt(more)
     return tested(context, field, test)
 

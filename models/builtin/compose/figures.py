@@ -19,10 +19,9 @@ from iquery.models.builtin.query import (
     Condition,
     Field,
     Measure,
-    Related,
     all_of,
     compared_with_figure,
-    within,
+    related_in,
 )
 
 # Counts
@@ -184,7 +183,7 @@ def qualified(context: Context, figure: Ask, condition: Condition) -> Ask:
 
 def _now_over(figure: Ask, things: Things) -> Ask:
     """The total price of the sales is not that of the items that were ever sold."""
-    filters = (part for part in within(things.conditions, deep=False) if isinstance(part, Related))
+    filters = related_in(things.conditions, deep=False)
     is_finer = not things.noun and any(not hop.to_one and hop.table != hop.target for f in filters for hop in f.hops)
     require(not is_finer or {m.function for m in figure.measures} <= {"count", "distinct", "min", "max"}, "double")
     return replace(figure, over=things)

@@ -14,8 +14,8 @@ from iquery.models.builtin.query import (
     Related,
     Unreadable,
     affirmed,
+    related_in,
     tables_in,
-    within,
 )
 
 Route = tuple[Hop, ...]
@@ -56,7 +56,7 @@ def rows_with(context: Context, parts: Sequence[Things], outputs: Sequence[Field
     domain = context.domain
     conditions = tuple(dict.fromkeys(condition for things in parts for condition in things.conditions))
     shares = (output.when for output in outputs if isinstance(output, Measure) and output.when)
-    filters = (part for part in within([*conditions, *shares], deep=False) if isinstance(part, Related))
+    filters = related_in([*conditions, *shares], deep=False)
     read = [*tables_in(outputs, conditions), *(related.hops[0].table for related in filters)]
     # Of twin tables, take one that is read anyway.
     own = [next((t for t in sorted(read) if domain.same_things(t, things.table)), things.table) for things in parts]

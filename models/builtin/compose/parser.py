@@ -67,7 +67,7 @@ class Parser:
                 for value, more in self.context.outcomes(rule.meaning, *arguments):
                     yield Phrase(rule.kind, value, end, so_far + more)
             except Unreadable as refusal:
-                if refusal.reason != "structure" and so_far < doubt.UNSURE:
+                if refusal.is_understood and so_far < doubt.UNSURE:
                     self._refusals.append((start, end, refusal))
 
     def _matches(self, slots: Sequence[Slot], start: int) -> Iterator[tuple[dict[str, Phrase], int]]:

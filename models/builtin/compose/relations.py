@@ -25,6 +25,7 @@ from iquery.models.builtin.query import (
     compared_with_figure,
     fields_in,
     negated,
+    related_in,
     substituted,
     tables_in,
     within,
@@ -103,7 +104,7 @@ def modified(context: Context, things: Things, said: Condition, verb: str | None
     denials = (c.condition for c in things.conditions if isinstance(c, Not) and isinstance(c.condition, Compare))
     is_a_verb = any(is_participle(str(value)) for denial in denials for value in denial.values)
     require(not is_a_verb, "scope", "not")  # "Not paid in May" is not "unpaid, and in May".
-    if verb in (None, "with") and any(isinstance(part, Related) for part in within(things.conditions)):
+    if verb in (None, "with") and related_in(things.conditions):
         require(not any_bare(fields_in(said)))
         context.doubt(doubt.LESS_LIKELY)
     return narrowed(context, things, said)
@@ -159,7 +160,7 @@ def _related(context: Context, things: Things, has: Has) -> Condition:
     shortest = hops if has.via else context.domain.routes(things.table, has.table)[0]
     context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in shortest))
     # In "the days on which Ann had a late shift", it is that day's shift that is late, and not just any of Ann's.
-    onward = {hop.target for c in within(has.conditions) if isinstance(c, Related) and not c.having for hop in c.hops}
+    onward = {hop.target for c in related_in(has.conditions) if not c.having for hop in c.hops}
     require(not onward & {hop.table for hop in hops})
     is_own = context.domain.same_things(things.table, has.table)
     if context.are_values(things):
@@ -229,5 +230,4 @@ def _one_by_one(condition: Condition) -> tuple[Condition, ...]:
 
 
 def _ways_to_many(conditions: tuple[Condition, ...]) -> set[Hop]:
-    found = (part for part in within(conditions, deep=False) if isinstance(part, Related))
-    return {related.hops[0] for related in found if not related.is_to_one}
+    return {related.hops[0] for related in related_in(conditions, deep=False) if not related.is_to_one}

@@ -10,7 +10,7 @@ from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, owned
 from iquery.models.builtin.language import function_in
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things, Via
-from iquery.models.builtin.query import Condition, Field, Measure, Related, compared_with_figure, fields_in, within
+from iquery.models.builtin.query import Condition, Field, Measure, compared_with_figure, fields_in, related_in
 
 Tail = Grouping | Ranking | Things | Condition | str  # The text is a kind of chart.
 
@@ -150,7 +150,7 @@ def _scoped(context: Context, ask: Ask, scope: Things | Condition) -> Ask:
         things = replace(things, ranking=replace(things.ranking, key=_scoped(context, things.ranking.key, scope)))
     else:
         # It is not plain whether a figure that is tested, or compared with, is narrowed too.
-        tests = [part for part in within(things.conditions) if isinstance(part, Related) and part.having]
+        tests = [related for related in related_in(things.conditions) if related.having]
         require(not tests and not compared_with_figure(things.conditions))
         things = among(context, things, scope) if isinstance(scope, Things) else narrowed(context, things, scope)
     return replace(ask, shown=(things, *others))

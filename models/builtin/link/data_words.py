@@ -115,8 +115,7 @@ def _rare_values(sentence: Sentence, start: int) -> Iterator[Phrase]:
     tokens, domain = sentence.tokens, sentence.domain
     code = _CODE.match(sentence.question, tokens[start].start)
     end = start + 1 if tokens[start].quoted else code and end_of(tokens, code.end())
-    tables = [table for table in sentence.tables if Values.of(domain, table).incomplete]
-    if end and tables:
+    if end and (tables := [table for table in sentence.tables if Values.of(domain, table).incomplete]):
         for match in domain.catalog.find_values(sentence.text(start, end), tables):
             field = domain.field(match.table, match.column)
             if match.score == 100 and not domain.is_copy(field):

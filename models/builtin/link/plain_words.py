@@ -42,11 +42,11 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
             yield word._replace(value=relative_period(unit, int(distance)))
         case "part":
             yield word
-            for field, more in sentence.times():
+            for field, more in sentence.times:
                 if field.role == "date":
                     yield Phrase("column", replace(field, part=word.value), word.end, doubt.LESS_LIKELY + more)
         case "trend":
-            for field, more in sentence.times():
+            for field, more in sentence.times:
                 yield Phrase("trend", replace(field, part="month" if field.role == "date" else ""), word.end, more)
         case "people":
             yield word
@@ -66,7 +66,7 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
 def _on_a_scale(word: Phrase, sentence: Sentence) -> Iterator[Phrase]:
     """The heaviest has the highest weight, and what is heavier has a weight that is more."""
     scale, use = word.value
-    found = [(field, more, False) for field, more in sentence.times()] if scale == "time" else []
+    found = [(field, more, False) for field, more in sentence.times] if scale == "time" else []
     for opposite in (False, True):
         for tokens in map(tokenize, vocabulary().scale_columns.get((scale, opposite), ())):
             found += [

@@ -1,6 +1,5 @@
 """A question's tokens, and the part of the catalog that it may be about."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from iquery.models.builtin import doubt
@@ -53,7 +52,8 @@ class Sentence:
     def has_verb(self) -> bool:
         return any(map(self.is_a_verb, range(len(self.tokens))))
 
-    def times(self) -> Iterator[tuple[Field, float]]:
+    @cached_property
+    def times(self) -> list[tuple[Field, float]]:
         """The columns that "in 2020" or "latest" may be about, each with its doubt."""
         domain = self.domain
         times = [field for table in self.tables for field in domain.fields(table) if domain.is_time(field)]
@@ -61,7 +61,9 @@ class Sentence:
         verbs = (hit.name for at, hits in enumerate(self.hits) if is_participle(self.tokens[at].folded) for hit in hits)
         # In "shipped in 2020", a `ship_date` is as likely as any.
         is_told = {(name.table, name.column) for name in verbs} & {(f.table, f.column) for f in times if f not in plain}
+        spoken_of = [field for field in times if field.table in self.tables_spoken_of]
+        found = []
         for field in times:
-            is_alone = [other for other in times if other.table in self.tables_spoken_of] == [field] or times == [field]
-            loose = doubt.PART if is_alone else doubt.PART + doubt.SCRAP
-            yield field, doubt.NEARLY_WHOLE * bool(is_told) if field in plain else loose
+            loose = doubt.PART if [field] in (spoken_of, times) else doubt.PART + doubt.SCRAP
+            found.append((field, doubt.NEARLY_WHOLE * bool(is_told) if field in plain else loose))
+        return found
