@@ -83,7 +83,7 @@ class Domain:
     def names_a_row(self, field: Field) -> bool:
         label, profile = self.label(field.table), self.profile(field)
         is_label = field in label and (len(label) > 1 or 2 * profile.distinct > (self.row_count(field.table) or 0))
-        return is_label or self.key(field.table) == (field,)
+        return is_label or (field,) in (self.key(field.table), self.code(field.table))
 
     def stand_for_values(self, fields: Sequence[Field]) -> bool:
         """None of these tells rows apart, so many rows share what they hold."""
@@ -126,6 +126,13 @@ class Domain:
         found = tuple(value for value in profile.values if stem(spelling(str(value))) in vocabulary().names[answer])
         return found if len(profile.values) <= 2 or any(len(str(value)) > 1 for value in found) else ()
 
+    def nothings(self, field: Field) -> tuple[str, ...]:
+        """The stored values that say there is none: "None", "No colour"."""
+        own = set(map(stem, name_words(f"{field.table} {field.column}")))
+        values = self.catalog.values(field.table, field.column)[0] if field.role == "text" else []
+        rests = {value: [word for word in map(stem, name_words(value)) if word not in own] for value in values}
+        return tuple(value for value, rest in rests.items() if "".join(rest) in vocabulary().names["nothing"])
+
     def truth(self, field: Field) -> Compare | None:
         """The condition that a yes-or-no column states by being named."""
         yes, no = self.answers(field, "yes"), self.answers(field, "no")
@@ -153,6 +160,13 @@ class Domain:
             )
             names = next(referred, ()) or next(named, ())
         return tuple(self.field(table, name) for name in names if self.tables[table].column(name))
+
+    def code(self, table: str) -> tuple[Field, ...]:
+        """A column such as `shelf_code`, which people know a row by sooner than by its key."""
+        own = {stem(word) for word in name_words(self.tables[table].name)}
+        rests = {field: set(map(stem, name_words(field.column))) - own for field in self.fields(table)}
+        codes = (f for f, rest in rests.items() if f.role == "text" and rest and rest <= vocabulary().names["code"])
+        return tuple(field for field in codes if self.profile(field).unique and field not in self.key(table))[:1]
 
     def label(self, table: str) -> tuple[Field, ...]:
         """The columns by which people know a row: its name, its first and last name, or its title."""
@@ -189,7 +203,7 @@ class Domain:
 
     def row_names(self, table: str) -> tuple[Field, ...]:
         """What tells a table's rows apart in a result."""
-        if found := self.label(table) or self.key(table):
+        if found := self.label(table) or self.key(table) + self.code(table):
             return found
         raise Unreadable
 

@@ -15,6 +15,8 @@ _FOLDER = Path(__file__).parent / "languages"
 _HAN = "\u3400-\u9fff"
 _HAS_HAN = re.compile(f"[{_HAN}]")
 _LETTER = rf"[^\W\d_{_HAN}]"
+# A sign counts at the end or between digits: "A-" is not "A", and "1/2" is not "12".
+_SPELT = re.compile(r"[^\W_]+|[+#<>]|\.(?=\d)|(?<=\w)[-*]$|(?<=\d)[-/:](?=\d)")
 _TOKEN = re.compile(
     rf"""(?:"|“|``|「|《|(?<![A-Za-z0-9])['‘`])(?P<quoted>[^"“”「」《》]+?)(?:"|”|''|」|》|['’`](?![A-Za-z]))
       | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d) | \d+(?:\.\d+)?
@@ -47,7 +49,7 @@ def has_han(text: str) -> bool:
 
 def spelling(text: str) -> str:
     """What stays of a name or a value when case, spaces and punctuation are set aside."""
-    return re.sub(r"(?:[^\w.+#<>]|_|\.(?!\d))+", "", text.casefold())
+    return "".join(_SPELT.findall(text.casefold().strip()))
 
 
 @lru_cache(maxsize=65_536)
@@ -165,7 +167,8 @@ def is_bare(text: str) -> bool:
 
 def is_participle(word: str) -> bool:
     is_chinese_verb = ("verb", "verb") in vocabulary().words.get(phrase(tokenize(word)), ())
-    return is_chinese_verb or word.endswith("ed") or word in vocabulary().names["participle"]
+    is_regular = word.endswith("ed") and stem(word) != word  # Not "speed".
+    return is_chinese_verb or is_regular or word in vocabulary().names["participle"]
 
 
 def function_in(texts: Iterable[str]) -> str:

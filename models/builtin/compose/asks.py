@@ -5,7 +5,7 @@ from dataclasses import replace
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, any_bare, require
 from iquery.models.builtin.compose.things import owned
-from iquery.models.builtin.meaning import Ask, Things, Via
+from iquery.models.builtin.meaning import Ask, Fields, Things, Via
 
 
 def showing(context: Context, things: Things, each: object = None) -> Ask:
@@ -14,6 +14,12 @@ def showing(context: Context, things: Things, each: object = None) -> Ask:
     context.doubt(doubt.LESS_LIKELY * is_unclear)
     require(each != "per")
     return Ask((things,), of_each=bool(each))
+
+
+def of_those(context: Context, things: Things, fields: Fields, each: object) -> Ask:
+    """for red items, show the name and the shop's town"""
+    require(things.noun and things.conditions)
+    return showing(context, owned(context, fields, things), each)
 
 
 def an_amount(context: Context, ask: Ask) -> Ask:

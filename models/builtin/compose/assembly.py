@@ -71,7 +71,9 @@ def _one_order(context: Context, ask: Ask) -> Ask:
     if ask.order and not ranking.key:
         ranking = cut_and_sorted(ranking, ask.order)
     elif ask.order:  # The 3 dearest, in descending order.
-        require(ask.order in (Ranking(None, ranking.descending), replace(ranking, limit=None)))
+        require(
+            not ranking.picks_one and ask.order in (Ranking(None, ranking.descending), replace(ranking, limit=None))
+        )
     return replace(ask, shown=(replace(ask.shown[0], ranking=None), *ask.shown[1:]), order=ranking)
 
 
@@ -162,7 +164,7 @@ def _is_wanted_once(context: Context, field: Field) -> bool:
 def _columns(context: Context, things: Things, ask: Ask, is_sample: bool) -> Fields:
     """Things that are asked for are shown by their names. A table that has none, or a sample, is shown whole."""
     domain, is_selected = context.domain, things.conditions or ask.order or len(ask.shown) > 1
-    names = domain.label(things.table) or (domain.key(things.table) if is_selected else ())
+    names = domain.label(things.table) or (domain.key(things.table) + domain.code(things.table) if is_selected else ())
     return things.columns or (tuple(domain.fields(things.table)) if things.whole or is_sample or not names else names)
 
 

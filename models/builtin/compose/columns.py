@@ -31,6 +31,8 @@ def tally(context: Context, count: str, field: Field) -> Field:
 
 def date_part(context: Context, part: str, field: Field) -> Field:
     """the month of the start date"""
+    if part == "year" and context.domain.is_year(field) and is_participle(field.said):
+        return field
     require(field.role == "date" and not field.part)
     return replace(field, part=part)
 

@@ -58,10 +58,13 @@ def filled(context: Context, field: Field, denial: object = None) -> Condition:
     """with an email; without one"""
     domain = context.domain
     require(not domain.truth(field) and not is_participle(field.said) and (denial or domain.may_be_blank(field)))
-    require(field not in domain.key(field.table))
+    require(field not in domain.key(field.table) and denial != "other")
     require(not domain.is_quantity(field) or domain.profile(field).minimum != 0)  # "No delay" may be a delay of 0.
     context.doubt(0 if denial else doubt.LESS_LIKELY)
-    return blank(context, field, not denial)
+    lacking: Condition = Compare(field, "blank")
+    if nothings := domain.nothings(field):
+        lacking = Junction("or", (lacking, Compare(field, "in", nothings)))
+    return lacking if denial else Not(lacking)
 
 
 def flagged(context: Context, field: Field) -> Condition:

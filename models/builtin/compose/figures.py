@@ -12,7 +12,7 @@ from iquery.models.builtin.compose.context import Context, any_bare, expected, r
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, those
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import spelling, stem, vocabulary
+from iquery.models.builtin.language import is_participle, spelling, stem, vocabulary
 from iquery.models.builtin.meaning import Ask, Fields, Has, Ranking, Test, Things, Via
 from iquery.models.builtin.query import (
     Compare,
@@ -21,6 +21,7 @@ from iquery.models.builtin.query import (
     Measure,
     all_of,
     compared_with_figure,
+    fields_in,
     related_in,
 )
 
@@ -42,6 +43,7 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
         truth = domain.truth(field)
         require(not others and (not truth or len(truth.values) > 1))
         require(things.distinct or not (truth or domain.is_quantity(field)))
+        require(not is_participle(field.said))  # "Invoices issued" are no dates of issue.
         # With a `supplier` column in `local_suppliers`, the suppliers may be its values or the rows.
         names_rows = stem(field.said.casefold()) in map(stem, name_words(field.table)[-1:])
         may_be_rows = names_rows and not things.distinct and not domain.profile(field).unique
@@ -49,6 +51,11 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
         things = replace(things, columns=(), distinct=False, noun=field.said)
     figure = Ask(measures=(context.choose(measures),), over=replace(things, whole=False))
     return over(context, figure, scope) if scope else figure
+
+
+def counted_among(context: Context, things: Things, condition: Condition) -> Ask:
+    """among red items, how many of them are large"""
+    return counted(context, narrowed(context, settled(context, things), condition))
 
 
 def reaching(context: Context, figure: Ask | Things, test: Test, via: Via = None) -> Condition:
@@ -117,6 +124,14 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
         figure = counted(context, figure)
     alike = {"sum": {"count", "distinct"}, "avg": {"share"}}.get(function, set())
     require({measure.function for measure in figure.measures} <= alike)
+    return figure
+
+
+def concluded(context: Context, figure: Ask, via: Via) -> Ask:
+    """A last verb says nothing of a column's values. Of rows it does: "how many rooms are used" are not all."""
+    require(not via and all(measure.of and measure.function != "count" for measure in figure.measures))
+    require(not any(context.domain.names_a_row(field) for field in fields_in(figure.measures)))
+    require(figure.over and (not figure.over.noun or figure.measures[0].function == "distinct"))
     return figure
 
 

@@ -7,6 +7,7 @@ from iquery.models.builtin.compose.assembly import cut_and_sorted
 from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.compose.figures import counted, extreme_of
 from iquery.models.builtin.compose.things import owned, the_rows
+from iquery.models.builtin.language import is_participle
 from iquery.models.builtin.meaning import Ask, Ranking, Things, Via
 from iquery.models.builtin.query import Field, Measure
 
@@ -28,6 +29,13 @@ def most(context: Context, function: str, things: Things | Ask | None = None, vi
         require(len(things.columns) == 1 and not things.conditions and not things.distinct)
         return best(context, function, things.columns[0], via)
     return best(context, function, things if isinstance(things, Ask) else counted(context, things), via)
+
+
+def by_date(context: Context, field: Field, ranking: Ranking) -> Ranking:
+    """hired most recently: the verb says by which date"""
+    require(ranking.key == field and context.domain.is_time(field) and is_participle(field.said))
+    context.doubt(-doubt.PART)
+    return ranking
 
 
 def several_best(context: Context, top: Ranking | float, ranking: Ranking) -> Ranking:
@@ -54,9 +62,9 @@ def top(context: Context, end: str, number: float | None) -> Ranking:
     return replace(_as_cut(1 if number is None else number), descending=end == "max", is_top=end != "first")
 
 
-def ranked(context: Context, things: Things, ranking: Ranking, via: Via = None) -> Things:
+def ranked(context: Context, things: Things, ranking: Ranking, via: Via = None, via2: Via = None) -> Things:
     """the item with the highest price; the 3 shops with the most items"""
-    domain, key = context.domain, ranking.key
+    domain, key, via = context.domain, ranking.key, via or via2
     ranking = cut_and_sorted(things.ranking, ranking) if things.ranking else ranking
     if isinstance(key, Field):
         require(things.noun or things.columns != (key,))

@@ -63,6 +63,7 @@ def linked(context: Context, said: Condition | None, via: Via, denial: object = 
     """who have not rented a red item; who rented in 2020; who never rented"""
     via = via or via2
     if isinstance(said, Has):
+        require(denial != "other" or said.conditions)  # "Outside their own shop" is not "in no shop".
         said = replace(said, via=said.via or via)
     elif via or not said:
         deeds = Things(expected(str, via), noun=expected(str, via))
@@ -162,6 +163,9 @@ def _related(context: Context, things: Things, has: Has) -> Condition:
     # In "the days on which Ann had a late shift", it is that day's shift that is late, and not just any of Ann's.
     onward = {hop.target for c in related_in(has.conditions) if not c.having for hop in c.hops}
     require(not onward & {hop.table for hop in hops})
+    # In "sales whose clerk is the owner of the shop", it is that sale's shop, and not just any.
+    bare = (c.table for c in related_in(has.conditions) if not (c.conditions or c.having or c.is_to_one))
+    require(not any(context.domain.reaches(things.table, table) for table in bare))
     is_own = context.domain.same_things(things.table, has.table)
     if context.are_values(things):
         hops = (joins.to_rows_of(context, things.columns), *hops)
@@ -171,7 +175,9 @@ def _related(context: Context, things: Things, has: Has) -> Condition:
     related = Related(has.table, joins.with_twins(context, hops, has.table, has.conditions, has.having), has.conditions)
     if all(hop.to_one for hop in hops):
         require(not has.having)
-        return related
+        # An item that refers to the row "No colour" has none.
+        nothings = (Compare(name, "in", context.domain.nothings(name)) for name in context.domain.label(has.table))
+        return replace(related, conditions=has.conditions or tuple(Not(test) for test in nothings if test.values))
     if has.having:
         return _counted(context, any_of(related), has.having, hops, has.distinct)
     for pair in (pair for pair in pairs_in(has.conditions) if pair.op == "both"):  # A red item, and a blue one.

@@ -5,10 +5,11 @@ from dataclasses import replace
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import figures
 from iquery.models.builtin.compose.assembly import cut_and_sorted
+from iquery.models.builtin.compose.columns import date_part
 from iquery.models.builtin.compose.context import Context, any_bare, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, owned
-from iquery.models.builtin.language import function_in
+from iquery.models.builtin.language import function_in, is_participle
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things, Via
 from iquery.models.builtin.query import Condition, Field, Measure, compared_with_figure, fields_in, related_in
 
@@ -49,6 +50,12 @@ def grouping(context: Context, things: Things, word: str | None, via: Via = None
     require(word != "by" or not things.conditions or things.columns)  # "By French authors" is no grouping.
     require(word != "per" or not context.are_quantities(things))  # "Price per kg" is a ratio.
     return Grouping((things.by_way_of(via),), counts=word in ("by", "per"))
+
+
+def by_time(context: Context, field: Field, part: str) -> Grouping:
+    """shipped per year"""
+    require(is_participle(field.said))
+    return Grouping((Things.values_of(date_part(context, part, field)),), counts=True)
 
 
 def further(context: Context, first: Grouping, things: Things) -> Grouping:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
+from iquery.models.builtin.compose.columns import date_part
 from iquery.models.builtin.compose.context import Context, any_bare, require, says_its_table
 from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
@@ -34,6 +35,12 @@ def in_table(context: Context, things: Things, table: Things | None) -> Things:
     """the items in the item table; the rows in the database"""
     require(not table or context.domain.same_things(things.table, table.table))
     return replace(things, table=table.table, noun=table.noun) if table and not things.noun else things
+
+
+def in_role(context: Context, role: Things, things: Things) -> Things:
+    """the home shop, where the key is called just `home`"""
+    require(role.via and not things.via and role.table == things.table)
+    return role
 
 
 def different(context: Context, things: Things) -> Things:
@@ -114,9 +121,10 @@ def asked_of(context: Context, fields: Fields | Field, owner: Things) -> Things:
     return replace(things, distinct=is_shared and not things.ranking and not context.are_named(things))
 
 
-def when(context: Context, owner: Things, field: Field) -> Things:
-    """when was it founded"""
+def when(context: Context, owner: Things, field: Field, part: str | None = None) -> Things:
+    """when was it founded; in what year"""
     require(context.domain.is_time(field) and context.domain.same_things(owner.table, field.table))
+    field = date_part(context, part, field) if part else field
     return owned(context, (field,), owner)
 
 

@@ -96,7 +96,7 @@ def _values(sentence: Sentence, start: int) -> Iterator[Phrase]:
     tokens, first = sentence.tokens, sentence.tokens[start]
     for end in range(start + 1, start + 2 if first.quoted else min(start + _MOST_VALUE_TOKENS, len(tokens)) + 1):
         last = tokens[end - 1].text[-1]
-        if not (first.quoted or (first.text[0].isalnum() and (last.isalnum() or last in "+#"))):
+        if not (first.quoted or (first.text[0].isalnum() and (last.isalnum() or last in "+#-*"))):
             continue
         is_a_name = any(h.end == end and h.name.table and not (h.doubt and h.name.column) for h in sentence.hits[start])
         # "No refund" is more likely a negation than the value that is spelt so.

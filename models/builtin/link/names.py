@@ -188,6 +188,10 @@ class Names:
             return None
         if missing <= {name.parts[-1]} & vocabulary().units:
             return 0
+        # "Seats" is all that `num_seats` says, and "open" all that `open_yn` does.
+        is_plural = singular(last := tokens[length - 1].folded) != last
+        if (missing <= names["number"] and has_head and is_plural) or missing <= names["flag_mark"]:
+            return doubt.SLIGHT
         # "First" alone is a first name only in a list: "first and last name".
         is_keyword = length == 1 and first in vocabulary().words and tokens[-1].folded not in (",", "and")
         return None if is_keyword and not has_head else self._doubt_of_part(name, said, missing)

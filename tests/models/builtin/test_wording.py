@@ -1,0 +1,85 @@
+"""Everyday turns of phrase, on a small boat club. Each has one right result, or must not be answered."""
+
+from contextlib import suppress
+
+import pytest
+
+from iquery.models.builtin.query import Unreadable
+from support.catalogs import opened, sqlite_file
+from support.library import readings, rows_of
+
+CLUB = """
+CREATE TABLE harbour (harbour_id INT PRIMARY KEY, name TEXT, year_built INT, num_cranes INT, tidal_yn TEXT);
+INSERT INTO harbour VALUES (1, 'Eastquay', 1950, 4, 'Y'), (2, 'Westquay', 1980, 2, 'N'), (3, 'Farquay', 2001, 0, 'N');
+CREATE TABLE sailor (sailor_id INT PRIMARY KEY, name TEXT, grade TEXT, age INT, allergy TEXT, hire_date DATE,
+    home INT REFERENCES harbour (harbour_id));
+INSERT INTO sailor VALUES (1, 'Ann', 'A', 30, 'None', '2019-04-01', 1), (2, 'Bob', 'A-', 50, 'Nuts', '2021-05-01', 1),
+    (3, 'Cat', 'A-', 40, NULL, '2021-02-01', 2), (4, 'Dan', 'B', 20, 'Wool', '2018-01-01', 2);
+CREATE TABLE paint (paint_id INT PRIMARY KEY, name TEXT);
+INSERT INTO paint VALUES (1, 'No paint'), (2, 'Teal');
+CREATE TABLE boat (boat_id INT PRIMARY KEY, name TEXT, scale TEXT, length INT, paint_id INT REFERENCES paint (paint_id),
+    owner_id INT REFERENCES sailor (sailor_id));
+INSERT INTO boat VALUES (1, 'Gull', '1/2', 9, 1, 1), (2, 'Tern', '12', 12, 2, 1), (3, 'Skua', '12', 7, 2, 2);
+CREATE TABLE trip (trip_id INT PRIMARY KEY, trip_code TEXT, boat_id INT REFERENCES boat (boat_id),
+    sailor_id INT REFERENCES sailor (sailor_id), fee INT, booked_on DATE);
+INSERT INTO trip VALUES (1, 'Q7', 1, 1, 10, '2022-03-01'), (2, 'Q8', 1, 2, 30, '2022-03-02'),
+    (3, 'Q9', 3, 2, 20, '2023-01-01')
+"""
+
+
+@pytest.fixture
+def club():
+    return opened(sqlite_file(CLUB))
+
+
+ANSWERS = {
+    # Values that differ by a sign alone
+    "How many sailors have grade A?": {(1,)},
+    "How many sailors have grade A-?": {(2,)},
+    "Which boats have scale '1/2'?": {("Gull",)},
+    "How many boats have scale 12?": {(2,)},
+    # A value that says there is none
+    "Which sailors have no allergy?": {("Ann",), ("Cat",)},
+    "Which sailors have an allergy?": {("Bob",), ("Dan",)},
+    "Which boats have no paint?": {("Gull",)},
+    "Which boats have paint?": {("Tern",), ("Skua",)},
+    # Names
+    "Which trips have a fee above 25?": {(2, "Q8")},
+    "What is the fee of trip Q9?": {(20,)},
+    "Which harbours are tidal and have more than 3 cranes?": {("Eastquay",)},
+    "Which sailors have Westquay as their home harbour?": {("Cat",), ("Dan",)},
+    # Sentences
+    "How many boats are there in total?": {(3,)},
+    "How many sailors are there by grade?": {("A", 1), ("A-", 2), ("B", 1)},
+    "Add up the fees we have charged": {(60,)},
+    "Which of the harbours are tidal?": {("Eastquay",)},
+    "Among sailors older than 25, how many of them have grade A-?": {(2,)},
+    "Which grade has the most sailors, and how many sailors does it have?": {("A-", 2, 1)},
+    "Which boats have a length greater than that of Gull?": {("Tern",)},
+    "Which sailors have no trips yet?": {("Cat",), ("Dan",)},
+    # Dates that a verb names
+    "In what year was Westquay built?": {(1980,)},
+    "number of trips booked per year": {("2022", 2), ("2023", 1)},
+    "Which sailor was hired most recently?": {("Bob", "2021-05-01", 1)},
+}
+
+
+@pytest.mark.parametrize(("question", "rows"), ANSWERS.items())
+def test_answered(club, question, rows):
+    (reading,) = readings(club, question)
+    found = rows_of(club, reading.request.query)
+    assert (reading.is_sure, len(found), set(found)) == (True, len(rows), rows)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which sailors have trips outside their home harbour?",
+        "List the trips in which the sailor was not the owner of the boat",
+        "What are the longest boats, ordered from longest to shortest?",
+        "How many boats are used?",
+    ],
+)
+def test_not_answered(club, question):
+    with suppress(Unreadable):
+        assert [reading.is_sure for reading in readings(club, question)] != [True]
