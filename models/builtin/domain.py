@@ -201,6 +201,11 @@ class Domain:
         is_named_so = any(is_called(name, "person") for found in tables for name in (found.name, *found.synonyms))
         return is_named_so or len(self.label(table)) > 1 or any(is_called(name, "personal") for name in columns)
 
+    def answers_who(self, table: str) -> bool:
+        """It holds people, or is named as people often are: drivers, authors, artists."""
+        head = singular("".join(name_words(self.tables[table].name)[-1:]))
+        return self.holds_people(table) or (head.endswith(("er", "or", "ist", "ian")) and bool(self.label(table)))
+
     def row_names(self, table: str) -> tuple[Field, ...]:
         """What tells a table's rows apart in a result."""
         if found := self.label(table) or self.key(table) + self.code(table):

@@ -63,6 +63,11 @@ class Things:
     def values_of(field: Field) -> "Things":
         return Things(field.table, (field,))
 
+    @staticmethod
+    def done(deed: str) -> "Things":
+        """The rows that a verb speaks of: "rented" of the rentals."""
+        return Things(deed, noun=deed)
+
     def by_way_of(self, via: Via) -> "Things":
         return replace(self, via=self.via or via)
 

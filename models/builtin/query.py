@@ -62,7 +62,7 @@ class Measure:
 @dataclass(frozen=True)
 class Compare:
     """`op` is a sign, or one of: in, between, during (from the first value, up to the second), blank, contains,
-    starts, ends. A value may be a `Query` that gives one figure."""
+    starts, ends. A value may be another `Field`, or a `Query` that gives one figure."""
 
     left: Field | Measure
     op: str
@@ -155,7 +155,9 @@ def fields_in(part: object) -> Iterator[Field]:
             yield part
         case Measure(of=first, when=second):
             yield from fields_in((first, second))
-        case Compare(left=inner) | Not(condition=inner) | Order(key=inner):
+        case Compare(left=first, values=values):
+            yield from fields_in((first, values))
+        case Not(condition=inner) | Order(key=inner):
             yield from fields_in(inner)
         case Defined(fields=several) | Junction(conditions=several):
             yield from fields_in(several)

@@ -240,6 +240,8 @@ class Renderer:
         return exp.or_(null, exp.Trim(this=self.column(field)).eq(""))
 
     def literal(self, value: Any, left: Field | Measure) -> exp.Expr:
+        if isinstance(value, Field):
+            return self.value(value)
         if isinstance(value, Query):
             inner = Renderer(self.domain, qualify=bool(value.hops))
             return inner.rows(map(inner.value, value.outputs), value.table, value.hops, value.conditions).subquery()

@@ -121,7 +121,7 @@ class Describer:
 
     def literal(self, value: Any) -> str:
         if not isinstance(value, Query):
-            return code(value)
+            return self.value(value) if isinstance(value, Field) else code(value)
         return f"({self.query(value)})" if value.conditions else self.value(value.outputs[0])
 
     def related(self, related: Related, phrase: str) -> str:

@@ -29,6 +29,21 @@ def year(context: Context, part: str, number: float) -> Test:
     return Test("=", (number,))
 
 
+def many(context: Context) -> Test:
+    return Test(">", (1,))
+
+
+def how_often(context: Context, number: str, op: str | None) -> Test:
+    """more than twice"""
+    return Test(op or "=", (int(number),))
+
+
+def typical(context: Context, function: str, things: Things) -> Ask:
+    """(dearer than) the average item: the comparison will say which column's average"""
+    require(function == "avg" and things.noun and not things.columns and not things.ranking)
+    return Ask(measures=(Measure(function),), over=things)
+
+
 def compared(context: Context, op: str, standard: Standard, denial: object = None) -> Test:
     test = standard if isinstance(standard, Test) else Test("=", (standard,))
     return replace(test, op=OPPOSITE[op] if denial else op)
@@ -52,6 +67,8 @@ def tested(context: Context, left: Field | Measure, test: Test, denial: object =
     if isinstance(value := test.values[0], Test):
         first, second = (tested(context, left, part) for part in test.values)
         return joined(context, first, "and" if test.op == "both" else test.op, second, test.op == "both")
+    if isinstance(value, Things) and value.columns and not (value.conditions or value.ranking):
+        return _between_columns(context, expected(Field, left), test.op, value)
     if not isinstance(value, int | float | tuple):
         return Compare(left, test.op, (_figure(context, expected(Field, left), value),))
     if isinstance(value, tuple) or (isinstance(left, Field) and left.role == "date"):
@@ -96,10 +113,28 @@ def alone(context: Context, test: Test, at: object = None) -> Condition:
     return tested(context, field, test)
 
 
+def _between_columns(context: Context, field: Field, op: str, things: Things) -> Compare:
+    """A price below the cost, in the same row."""
+    domain, (other, *more) = context.domain, things.columns
+    require(not (more or things.noun) and field != other and domain.same_things(field.table, other.table))
+    are_dates = field.role == other.role == "date" and field.stored == other.stored and not (field.part or other.part)
+    require(are_dates or (domain.is_quantity(field) and domain.is_quantity(other)))
+    require(domain.unit(field) == domain.unit(other), "unit", other.column)
+    return Compare(field, op, (other,))
+
+
 def _figure(context: Context, field: Field, standard: Standard) -> Query:
     """The query that gives the figure to compare with."""
     if standard == "avg":
         standard = Ask(measures=(Measure("avg", field),), over=Things(field.table))
+    elif isinstance(standard, Ask) and standard.measures == (Measure("avg"),) and standard.over:
+        require(context.domain.same_things(standard.over.table, field.table))
+        standard = replace(standard, measures=(Measure("avg", field),))
+    elif isinstance(standard, Things) and standard.ranking:  # Taller than the tallest man.
+        ranking = standard.ranking
+        require(ranking.key == field and ranking.picks_one and not standard.columns)
+        extreme = Measure("max" if ranking.descending else "min", field)
+        standard = Ask(measures=(extreme,), over=replace(standard, ranking=None))
     elif isinstance(standard, Things):
         names = (c.left for c in standard.conditions if isinstance(c, Compare) and (c.op, len(c.values)) == ("in", 1))
         require(any(context.domain.profile(expected(Field, name)).unique for name in names) and not standard.ranking)

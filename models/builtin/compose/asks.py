@@ -47,6 +47,18 @@ def with_theirs(context: Context, first: Ask, things: Things, via: Via) -> Ask:
     return and_also(context, first, Ask((things.by_way_of(via),)))
 
 
+def with_their(context: Context, first: Ask, fields: Fields) -> Ask:
+    """which shop is the largest, and what town is it in"""
+    require(first.shown)
+    return and_also(context, first, Ask((Things(fields[0].table, fields),)))
+
+
+def with_own_figure(context: Context, fields: Fields, figure: Ask, owner: Things) -> Ask:
+    """the name and the number of items of the shop with the most items"""
+    require(owner.ranking and isinstance(owner.ranking.key, Ask))
+    return and_also(context, Ask((owned(context, fields, owner),)), figure)
+
+
 def with_figure(context: Context, first: Ask, second: Ask) -> Ask:
     """the shops with the number of items; but "the shop with the highest price" is a ranking"""
     require(not first.measures and not any(measure.function in ("min", "max") for measure in second.measures))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import is_participle, spelling
 from iquery.models.builtin.meaning import Fields, Things
 from iquery.models.builtin.query import Compare, Field
@@ -19,6 +20,7 @@ def of_table(context: Context, table: Things, field: Field) -> Field:
 def kind_of(context: Context, field: Field) -> Field:
     """kinds of colour"""
     require(field.role == "text" or context.domain.truth(field))
+    require(not context.domain.referred(field) or is_called(field.column, "kind"))  # "Shop names" are no `shop_code`.
     return field
 
 
@@ -27,6 +29,12 @@ def tally(context: Context, count: str, field: Field) -> Field:
     require(count != "how" and context.domain.is_quantity(field))
     context.doubt(0 if context.domain.is_tally(field) else doubt.PART)
     return replace(field, said=f"number {field.said}")
+
+
+def amount_of(context: Context, field: Field) -> Field:
+    """the amount of rent"""
+    require(context.domain.is_quantity(field))
+    return field
 
 
 def date_part(context: Context, part: str, field: Field) -> Field:

@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import is_participle
 from iquery.models.builtin.link.values import Values
 from iquery.models.builtin.query import (
@@ -36,6 +37,12 @@ def before_column(context: Context, value: Compare, field: Field) -> Condition:
     """red colour; but "no refund" is a negation"""
     require(not set(expected(Compare, value).values) & set(context.domain.answers(field, "no")))
     return valued(context, field, value)
+
+
+def before_kind(context: Context, value: Compare) -> Condition:
+    """the saw type, where types have a table of their own"""
+    require(is_called(expected(Field, value.left).table, "kind"))
+    return value
 
 
 def quoted(context: Context, field: Field, text: str, denial: object) -> Condition:

@@ -69,6 +69,22 @@ def reaching(context: Context, figure: Ask | Things, test: Test, via: Via = None
     return Has(things.table, (), things.conditions, having, things.via, things.distinct)
 
 
+def reaching_over(context: Context, things: Things, figure: Ask, test: Test) -> Condition:
+    """whose items have an average price above 5"""
+    require(things.noun and not things.columns and figure.over == Things(things.table))
+    return reaching(context, over(context, figure, things), test)
+
+
+def repeatedly(context: Context, deed: Via, test: Test) -> Condition:
+    """rented more than twice"""
+    return reaching(context, Things.done(expected(str, deed)), test)
+
+
+def in_all_reaching(context: Context, field: Field, test: Test, function: str) -> Condition:
+    """with more than 9 seats in total"""
+    return reaching(context, aggregated(context, (function,), (field,)), test)
+
+
 # Sums, averages and extremes
 
 
@@ -100,6 +116,12 @@ def extreme(context: Context, ranking: Ranking, field: Field) -> Ask:
     return Ask(measures=(Measure("max" if ranking.descending else "min", field),), over=Things(field.table))
 
 
+def first_or_last(context: Context, function: str, field: Field) -> Ask:
+    """the last start date"""
+    require(field.role == "date" and not is_participle(field.said))
+    return aggregated(context, (function,), (field,))
+
+
 def total(context: Context, count: str, field: Field) -> Ask:
     """how many seats, where a column holds that number"""
     require(count == "how" and context.domain.is_tally(field))
@@ -125,6 +147,20 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
     alike = {"sum": {"count", "distinct"}, "avg": {"share"}}.get(function, set())
     require({measure.function for measure in figure.measures} <= alike)
     return figure
+
+
+def throughout(context: Context, ask: Ask, function: str) -> Ask:
+    """the number of items in total; how many seats has a hall on average; how long is a film on average"""
+    if (things := ask.only_things) and context.are_quantities(things) and not (things.ranking or things.distinct):
+        require(context.domain.same_things(things.table, things.columns[0].table))
+        return _now_over(aggregated(context, (function,), things.columns), replace(things, columns=()))
+    require(ask.measures)
+    if function == "sum":
+        return ask
+    # "The total price of a sale, on average" would be an average of sums.
+    require(all(m.function == "sum" and m.of and context.domain.is_tally(m.of) for m in ask.measures))
+    require(ask.over and not related_in(ask.over.conditions) and not ask.order)
+    return replace(ask, measures=tuple(replace(measure, function="avg") for measure in ask.measures))
 
 
 def concluded(context: Context, figure: Ask, via: Via) -> Ask:

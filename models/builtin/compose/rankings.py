@@ -31,11 +31,22 @@ def most(context: Context, function: str, things: Things | Ask | None = None, vi
     return best(context, function, things if isinstance(things, Ask) else counted(context, things), via)
 
 
-def by_date(context: Context, field: Field, ranking: Ranking) -> Ranking:
-    """hired most recently: the verb says by which date"""
-    require(ranking.key == field and context.domain.is_time(field) and is_participle(field.said))
-    context.doubt(-doubt.PART)
+def most_often(context: Context, deed: Via, function: str) -> Ranking:
+    """rented the most times"""
+    return most(context, function, Things.done(expected(str, deed)))
+
+
+def by_named(context: Context, field: Field, ranking: Ranking) -> Ranking:
+    """hired most recently; the earliest date of birth"""
+    require(ranking.key == field and context.domain.is_time(field) and not field.part)
+    context.doubt(-doubt.PART * (not context.domain.goes_without_saying(field)))  # The date is no guess after all.
     return ranking
+
+
+def by_verb(context: Context, field: Field, function: str) -> Ranking:
+    """most downloaded; weighs the most"""
+    require(context.domain.is_quantity(field) and (is_participle(field.said) or not field.said))
+    return best(context, function, field)
 
 
 def several_best(context: Context, top: Ranking | float, ranking: Ranking) -> Ranking:
@@ -96,6 +107,13 @@ def top_by(context: Context, things: Things, top: Ranking, key: Field | Ask) -> 
     return ranked(context, things, replace(best(context, "max" if top.descending else "min", key), limit=top.limit))
 
 
+def best_by(context: Context, things: Things, top: Ranking | float | None, function: str, key: Field | Ask) -> Things:
+    """the 3 largest shops by area"""
+    require(things.noun and not things.columns and (not isinstance(key, Field) or context.domain.is_quantity(key)))
+    ranking = best(context, function, key)
+    return ranked(context, things, several_best(context, top, ranking) if top else ranking)
+
+
 def cut(context: Context, things: Things, top: Ranking | float) -> Things:
     """the top 3 items; 3 items. Which they are may be said before or after."""
     return replace(things, ranking=several_best(context, top, things.ranking) if things.ranking else _as_cut(top))
@@ -111,8 +129,17 @@ def row_at(context: Context, things: Things | None, place: Ranking) -> Things:
 def the_best(context: Context, word: str, ranking: Ranking) -> Things:
     """which is the cheapest; who is the oldest"""
     table = expected(Field, ranking.key).table
-    require(word != "who" or context.domain.holds_people(table))
+    require(word != "who" or context.domain.answers_who(table))
     return Things(table, ranking=ranking)
+
+
+def who_most(context: Context, ranking: Ranking, via: Via, via2: Via) -> Things:
+    """who has the most items: one of the people that an item refers to"""
+    counted = expected(Things, expected(Ask, ranking.key).over)
+    referred = dict.fromkeys(hop.target for hop in context.domain.hops(counted.table) if not hop.downward)
+    context.doubt(doubt.PART)
+    table = context.choose(list(filter(context.domain.answers_who, referred)))
+    return ranked(context, Things(table, noun=table), ranking, via, via2)
 
 
 def best_values(context: Context, ranking: Ranking, owner: Things | None = None) -> Things:

@@ -19,6 +19,7 @@ from iquery.models.builtin.query import (
     Junction,
     Measure,
     Not,
+    Query,
     Related,
     affirmed,
     all_of,
@@ -66,7 +67,7 @@ def linked(context: Context, said: Condition | None, via: Via, denial: object = 
         require(denial != "other" or said.conditions)  # "Outside their own shop" is not "in no shop".
         said = replace(said, via=said.via or via)
     elif via or not said:
-        deeds = Things(expected(str, via), noun=expected(str, via))
+        deeds = Things.done(expected(str, via))
         said = having(context, narrowed(context, deeds, said) if said else deeds)
     return denied(context, said) if denial else said
 
@@ -226,7 +227,8 @@ def clash(first: Condition, second: Condition) -> bool:
     if first.op in _CHOICES:
         return any(other.op in _CHOICES for other in same)
     is_range = second in same and (first.op[0], same[0].op[0]) == (">", "<")
-    return is_range and not compared_with_figure([first, second]) and first.values > same[0].values
+    are_literals = not any(isinstance(c.values[0], Field | Query) for c in (first, *same) if is_range)
+    return is_range and are_literals and first.values > same[0].values
 
 
 def _one_by_one(condition: Condition) -> tuple[Condition, ...]:

@@ -35,6 +35,12 @@ def apart(context: Context, ask: Ask, scope: Things | None = None) -> Ask:
     return replace(changed(context, ask, scope), apart=True)
 
 
+def unrepeated(context: Context, ask: Ask) -> Ask:
+    """the colours, without repeats"""
+    require(ask.shown and ask.shown[0].columns and not ask.measures)
+    return replace(ask, shown=(replace(ask.shown[0], distinct=True), *ask.shown[1:]))
+
+
 def chart(context: Context, kind: str, other: str | None) -> str:
     """plot a bar chart"""
     require("auto" in (kind, other) or not other)
@@ -97,6 +103,7 @@ def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
         measures = tuple(Measure(function, field) for field in things.columns)
     elif grouping.counts:  # Items by colour; sizes by colour.
         require(not things.columns or (context.are_values(things) and not things.distinct))
+        require(not set(things.columns) & set(group.columns))
         measures = (Measure("count"),)
         grouping = replace(grouping, things=(*grouping.things, *(Things.values_of(f) for f in things.columns)))
     else:  # The items of each colour.
@@ -123,6 +130,11 @@ def direction(context: Context, first: str | Ranking, last: str | Ranking | None
     require(first not in ("sum", "avg", "median") and one.limit in (1, None) and not one.offset)
     require(not other or (other.descending != one.descending and other.key in (None, one.key)))
     return replace(one, limit=None)
+
+
+def foremost(context: Context, end: str, key: Field | Ask) -> Ranking:
+    """highest price first"""
+    return order(context, key, direction(context, end))
 
 
 def _way(word: str) -> Ranking:

@@ -20,7 +20,8 @@ def those(context: Context, condition: Condition, word: str | None = None) -> Th
     """women; rows where the price is above 5"""
     tables = tables_in(condition)
     require(tables and not _relates(condition))
-    require(word not in ("who", "people") or context.domain.holds_people(tables[0]))
+    require(word != "who" or context.domain.answers_who(tables[0]))
+    require(word != "people" or context.domain.holds_people(tables[0]))
     return narrowed(context, Things(tables[0], whole=word == "rows"), condition)
 
 
@@ -46,6 +47,12 @@ def in_role(context: Context, role: Things, things: Things) -> Things:
 def different(context: Context, things: Things) -> Things:
     require(things.noun or things.columns)
     return replace(things, distinct=True)
+
+
+def names_of(context: Context, things: Things) -> Things:
+    """what the shops are called"""
+    require(names := context.domain.label(things.table))
+    return owned(context, names, things)
 
 
 def called(context: Context, things: Things, name: Condition | float) -> Things:
@@ -97,7 +104,7 @@ def owned(context: Context, fields: Fields, owner: Things) -> Things:
     domain = context.domain
     others = [field for field in fields if not domain.same_things(owner.table, field.table)]
     require(not owner.columns and not any_bare(others))  # A bare "name" is its own.
-    context.doubt(doubt.UNSAID_TABLE * len(tables_in(others)))
+    context.doubt(doubt.UNSAID_TABLE * len(tables_in([field for field in others if not says_its_table(field)])))
     is_reached = all(domain.reaches(owner.table, field.table) for field in others)
     if len(others) == len(fields) and not (is_reached and (owner.ranking or domain.stand_for_values(fields))):
         require(len(tables_in(fields)) == 1)  # The shop names of red items: each shop once.

@@ -153,6 +153,7 @@ def _literals(sentence: Sentence, start: int) -> Iterator[Phrase]:
     yield from (Phrase("number", number, end) for end, number in numbers(tokens, start))
     yield from (Phrase("period", period, end) for end, period in periods(sentence.question, tokens, start))
     before = (phrase(tokens[at : at + size]) for at in range(max(0, start - 4), start) for size in (1, 2))
-    follows_match = any(kind == "match" for said in before for kind, _ in words.get(said, ()))
-    if tokens[start].quoted or (follows_match and tokens[start].text.isalpha() and tokens[start].folded not in words):
+    follows_match = any(kind in ("match", "quote") for said in before for kind, _ in words.get(said, ()))
+    is_a_word = tokens[start].folded in words and not (len(tokens[start].text) == 1 and tokens[start].text.isupper())
+    if tokens[start].quoted or (follows_match and tokens[start].text.isalpha() and not is_a_word):
         yield Phrase("text", tokens[start].text, start + 1)

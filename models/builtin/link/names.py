@@ -118,7 +118,9 @@ class Names:
                 self._index[stem(run)][name] = (parts, loose)
                 self._exact[singular(run)].add(name)
                 for synonym in vocabulary().synonyms.get(stem(run), ()):
-                    self._index[synonym].setdefault(name, (parts, loose + doubt.SYNONYM))
+                    # "Email" is all of `email_address`, though it is a part too.
+                    if parts > self._index[synonym].get(name, (frozenset(), 0))[0]:
+                        self._index[synonym][name] = (parts, loose + doubt.SYNONYM)
 
     def _defined(self, term: Term) -> Defined | None:
         """The term with its columns found, where each is in one table, or in twins."""

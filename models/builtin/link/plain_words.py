@@ -57,6 +57,8 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
             yield word
             if any(sentence.hits[: word.end - 1]):  # It has something in this question to point to.
                 yield word._replace(kind="filler")
+        case "quote":
+            yield word._replace(kind="filler")
         case "scale":
             yield from _on_a_scale(word, sentence)
         case _:

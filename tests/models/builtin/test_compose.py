@@ -52,7 +52,6 @@ def test_where_not_stands_decides_what_it_denies(dataset):
         ("What is the sum of pages by reader?", "double"),
         ("How many books were sold?", "structure"),
         ("books with pages above 2 hours", "unit"),
-        ("books with pages above the average of crime books", "structure"),
         ("How many authors and readers are there?", "structure"),
         ("How many readers are over 30?", "structure"),
         ("Who is the oldest reader for each sex?", "nested"),

@@ -30,6 +30,7 @@ ANSWERS = {
     "Which genres are not in print?": [("Travel",)],
     "Which genres have books with pages above 350 and books with price below 15?": [("Crime",)],
     "books with pages above the average pages of crime books": [("Fog",)],
+    "books with pages above the average of crime books": [("Fog",)],
     "Which books have more pages than Embers?": [("Fog",)],
     "How many loans does the oldest man have?": [(0,)],
     "Which genre has the highest share of books?": [("Crime", 60, 1)],

@@ -12,18 +12,21 @@ CLUB = """
 CREATE TABLE harbour (harbour_id INT PRIMARY KEY, name TEXT, year_built INT, num_cranes INT, tidal_yn TEXT);
 INSERT INTO harbour VALUES (1, 'Eastquay', 1950, 4, 'Y'), (2, 'Westquay', 1980, 2, 'N'), (3, 'Farquay', 2001, 0, 'N');
 CREATE TABLE sailor (sailor_id INT PRIMARY KEY, name TEXT, grade TEXT, age INT, allergy TEXT, hire_date DATE,
-    home INT REFERENCES harbour (harbour_id));
-INSERT INTO sailor VALUES (1, 'Ann', 'A', 30, 'None', '2019-04-01', 1), (2, 'Bob', 'A-', 50, 'Nuts', '2021-05-01', 1),
-    (3, 'Cat', 'A-', 40, NULL, '2021-02-01', 2), (4, 'Dan', 'B', 20, 'Wool', '2018-01-01', 2);
+    home INT REFERENCES harbour (harbour_id), email_address TEXT);
+INSERT INTO sailor VALUES (1, 'Ann', 'A', 30, 'None', '2019-04-01', 1, 'ann@example.org'),
+    (2, 'Bob', 'A-', 50, 'Nuts', '2021-05-01', 1, NULL), (3, 'Cat', 'A-', 40, NULL, '2021-02-01', 2, NULL),
+    (4, 'Dan', 'B', 20, 'Wool', '2018-01-01', 2, NULL);
 CREATE TABLE paint (paint_id INT PRIMARY KEY, name TEXT);
 INSERT INTO paint VALUES (1, 'No paint'), (2, 'Teal');
 CREATE TABLE boat (boat_id INT PRIMARY KEY, name TEXT, scale TEXT, length INT, paint_id INT REFERENCES paint (paint_id),
     owner_id INT REFERENCES sailor (sailor_id));
 INSERT INTO boat VALUES (1, 'Gull', '1/2', 9, 1, 1), (2, 'Tern', '12', 12, 2, 1), (3, 'Skua', '12', 7, 2, 2);
 CREATE TABLE trip (trip_id INT PRIMARY KEY, trip_code TEXT, boat_id INT REFERENCES boat (boat_id),
-    sailor_id INT REFERENCES sailor (sailor_id), fee INT, booked_on DATE);
-INSERT INTO trip VALUES (1, 'Q7', 1, 1, 10, '2022-03-01'), (2, 'Q8', 1, 2, 30, '2022-03-02'),
-    (3, 'Q9', 3, 2, 20, '2023-01-01')
+    sailor_id INT REFERENCES sailor (sailor_id), fee INT, deposit INT, booked_on DATE);
+INSERT INTO trip VALUES (1, 'Q7', 1, 1, 10, 15, '2022-03-01'), (2, 'Q8', 1, 2, 30, 5, '2022-03-02'),
+    (3, 'Q9', 3, 2, 20, 20, '2023-01-01');
+CREATE TABLE repair (repair_id INT PRIMARY KEY, boat_id INT REFERENCES boat (boat_id));
+INSERT INTO repair VALUES (1, 1), (2, 2), (3, 2), (4, 2), (5, 3), (6, 3)
 """
 
 
@@ -57,7 +60,34 @@ ANSWERS = {
     "Which grade has the most sailors, and how many sailors does it have?": {("A-", 2, 1)},
     "Which boats have a length greater than that of Gull?": {("Tern",)},
     "Which sailors have no trips yet?": {("Cat",), ("Dan",)},
-    # Dates that a verb names
+    "For trips with a fee above 15, show the fee and the boat name": {(30, "Gull"), (20, "Skua")},
+    "Show each grade and the number of sailors in it": {("A", 1), ("A-", 2), ("B", 1)},
+    "For each grade, show the grade and the mean age": {("A", 30), ("A-", 45), ("B", 20)},
+    "What are the harbours called?": {("Eastquay",), ("Westquay",), ("Farquay",)},
+    "List the grades of the sailors, without repeats": {("A",), ("A-",), ("B",)},
+    "Which boat names start with the letter G?": {("Gull",)},
+    "What is the email of Ann?": {("ann@example.org",)},
+    "Which boat is the longest, and what scale is it?": {("Tern", "12", 12, 1)},
+    # Rankings
+    "Who has the most trips?": {("Bob", 2, 1)},
+    "the 2 largest boats by length": {("Tern", 12), ("Gull", 9)},
+    "Give the name and the number of trips of the boat with the most trips": {("Gull", 2, 1)},
+    # In all, and on average
+    "On average, how many cranes does a harbour have?": {(2,)},
+    "How long is a boat on average?": {(9.33,)},
+    "Which boats have a fee above 35 in total?": {("Gull",)},
+    "Which boats were repaired more than once?": {("Tern",), ("Skua",)},
+    "Which boats were repaired 3 times?": {("Tern",)},
+    "Which boat was repaired most often?": {("Tern", 3, 1)},
+    "Which sailors have multiple trips?": {("Bob",)},
+    "Which sailors have only one trip?": {("Ann",)},
+    "boats whose trips have an average deposit above 12": {("Skua",)},
+    # What is compared with
+    "Which boats are longer than the average boat?": {("Tern",)},
+    "Which sailors are older than the oldest sailor with grade A?": {("Bob",), ("Cat",)},
+    "Which trips have a fee below the deposit?": {(1, "Q7")},
+    # Dates
+    "What is the last hire date?": {("2021-05-01",)},
     "In what year was Westquay built?": {(1980,)},
     "number of trips booked per year": {("2022", 2), ("2023", 1)},
     "Which sailor was hired most recently?": {("Bob", "2021-05-01", 1)},
@@ -78,6 +108,8 @@ def test_answered(club, question, rows):
         "List the trips in which the sailor was not the owner of the boat",
         "What are the longest boats, ordered from longest to shortest?",
         "How many boats are used?",
+        "What is the length of the trips in total?",  # A boat would count once, or once for each trip.
+        "What is the total fee of a boat on average?",
     ],
 )
 def test_not_answered(club, question):
