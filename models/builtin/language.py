@@ -66,6 +66,15 @@ def split_chinese(text: str) -> list[str]:
     return list(rjieba.cut(text))
 
 
+def chinese_name_words(name: str) -> list[str]:
+    """Like `split_chinese`, but a compound of two words is taken apart: 建筑面积 is a kind of 面积."""
+    import rjieba
+
+    halves = {word: [word[:2], word[2:]] for word in split_chinese(name)}
+    inner = set(rjieba.cut_for_search(name))
+    return [part for word in split_chinese(name) for part in (halves[word] if inner >= set(halves[word]) else [word])]
+
+
 @cache
 def language_file(language: Language, kind: str) -> dict[str, Any]:
     return tomllib.loads((_FOLDER / f"{language}.{kind}.toml").read_text(encoding="utf-8"))

@@ -2,7 +2,8 @@
 
 parser, grammar, context          run the rules of languages/*.grammar.toml
 amounts, conditions, relations    what the rules mean, from "above 5" ...
-columns, things, rankings, figures
+columns, things, rankings
+figures, shares, thresholds
 asks, tails, followups, topics    ... up to a whole question
 assembly, grouped, joins          make the typed query of it
 

@@ -7,7 +7,8 @@ from iquery.data.naming import name_words, singular
 from iquery.models.builtin.compose.assembly import figure_of
 from iquery.models.builtin.compose.conditions import any_of, joined
 from iquery.models.builtin.compose.context import Context, expected, require
-from iquery.models.builtin.language import vocabulary
+from iquery.models.builtin.domain import is_called
+from iquery.models.builtin.language import spelling, vocabulary
 from iquery.models.builtin.link.literals import Period, exact, year_of
 from iquery.models.builtin.link.values import Values, forms_of
 from iquery.models.builtin.meaning import Ask, Test, Things
@@ -49,6 +50,11 @@ def compared(context: Context, op: str, standard: Standard, denial: object = Non
     return replace(test, op=OPPOSITE[op] if denial else op)
 
 
+def by_degree(context: Context, degree: str, standard: Standard) -> Test:
+    """比……高"""
+    return compared(context, ">" if degree == "max" else "<", standard)
+
+
 def between(context: Context, low: Test, high: Test) -> Test:
     require(isinstance(low.values[0], tuple) == isinstance(high.values[0], tuple))
     require(not (low.unit and high.unit) or low.unit == high.unit)
@@ -74,6 +80,8 @@ def tested(context: Context, left: Field | Measure, test: Test, denial: object =
     if isinstance(value, tuple) or (isinstance(left, Field) and left.role == "date"):
         return _dated(context, expected(Field, left), test)
     field = left if isinstance(left, Field) else None if left.function == "distinct" else left.of
+    if left is field and context.domain.is_key(field) and test.op != "=":  # "Shops above 3" is not `shop_id > 3`.
+        require(is_called(field.said, "key") or spelling(field.said) == spelling(field.column))
     if field and field.role != "number":  # A code in digits.
         stored = Values.of(context.domain, field.table).matching(forms_of(str(value)))
         require(left is field and test.op == "=" and not test.unit)

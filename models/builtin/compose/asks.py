@@ -1,11 +1,13 @@
 """Whole requests: things to show, figures to work out, and several of those side by side."""
 
 from dataclasses import replace
+from itertools import permutations
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, any_bare, require
+from iquery.models.builtin.compose.context import Context, any_bare, expected, require
 from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Fields, Things, Via
+from iquery.models.builtin.query import related_in
 
 
 def showing(context: Context, things: Things, each: object = None) -> Ask:
@@ -37,6 +39,12 @@ def beside(context: Context, first: Ask, second: Ask) -> Ask:
         # "The ids of shops and items" are the ids of both, and "the name and the age of X" are both X's.
         require(things.columns or not (first.measures or any(t.columns or t.conditions for t in first.shown)))
         require(not any(any_bare(last.columns) for last in first.shown[-1:] if not last.noun))
+        if not things.columns and (other := first.only_things):  # "Shops and clerks in Ayr" may be two lists.
+            pairs = permutations((things.table, other.table))
+            require(not things.conditions and any(context.domain.reaches(*pair) for pair in pairs))
+        # In "red items and blue items' prices", no item is both.
+        chosen = {part.table for part in first.shown if part.conditions}
+        require(not any(related.table in chosen for related in related_in(things.conditions)))
         is_open = first.groups or any(part.conditions for part in first.parts)
         context.doubt(doubt.LESS_LIKELY * bool(is_open and not things.noun))
     return and_also(context, first, second)
@@ -53,9 +61,16 @@ def with_their(context: Context, first: Ask, fields: Fields) -> Ask:
     return and_also(context, first, Ask((Things(fields[0].table, fields),)))
 
 
+def with_columns(context: Context, first: Ask, fields: Fields) -> Ask:
+    """……是谁，价格是多少"""
+    require(first.shown and not first.measures)
+    return with_their(context, first, fields)
+
+
 def with_own_figure(context: Context, fields: Fields, figure: Ask, owner: Things) -> Ask:
     """the name and the number of items of the shop with the most items"""
-    require(owner.ranking and isinstance(owner.ranking.key, Ask))
+    key = expected(Ask, owner.ranking and owner.ranking.key)
+    require(figure.over and figure.over.conditions == expected(Things, key.over).conditions)
     return and_also(context, Ask((owned(context, fields, owner),)), figure)
 
 

@@ -96,7 +96,7 @@ def _figure_by_name(context: Context, ask: Ask) -> Ask:
     if not context.are_quantities(things) or context.are_named(things) or things.distinct:
         return ask
     function = function_in(field.said for field in things.columns)
-    if not function and all(is_called(field.said, "number") for field in things.columns):
+    if not function and all(is_called(field.said, "number") or field.said == "amount" for field in things.columns):
         function = context.choose(["sum", ""])  # The number of seats in the halls: in all, or in each?
     measures = tuple(Measure(function, field) for field in things.columns)
     return replace(ask, shown=(), measures=measures, over=replace(things, columns=())) if function else ask

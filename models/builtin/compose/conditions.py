@@ -40,8 +40,9 @@ def before_column(context: Context, value: Compare, field: Field) -> Condition:
 
 
 def before_kind(context: Context, value: Compare) -> Condition:
-    """the saw type, where types have a table of their own"""
-    require(is_called(expected(Field, value.left).table, "kind"))
+    """the saw type"""
+    field = expected(Field, value.left)
+    require(is_called(f"{field.table} {field.column}", "kind"))
     return value
 
 

@@ -44,6 +44,10 @@ class Context:
         """The phrase "colours" is values that many rows share. "The colours of items" are still the items'."""
         return bool(things.columns) and not things.noun and self.domain.stand_for_values(things.columns)
 
+    def are_unowned(self, things: Things) -> bool:
+        """Columns of several tables, before it is said whose rows bring them together."""
+        return not things.noun and not all(self.domain.same_things(things.table, f.table) for f in things.columns)
+
     def are_quantities(self, things: Things) -> bool:
         return bool(things.columns) and all(map(self.domain.is_quantity, things.columns))
 

@@ -1,28 +1,25 @@
-"""Counts, sums, averages, extremes and shares, and the things that they are worked out over."""
+"""Counts, sums, averages and extremes, and the things that they are worked out over."""
 
 from dataclasses import replace
 from itertools import product
 
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.amounts import tested
 from iquery.models.builtin.compose.assembly import settled
-from iquery.models.builtin.compose.conditions import pairs_in
-from iquery.models.builtin.compose.context import Context, any_bare, expected, require
+from iquery.models.builtin.compose.context import Context, any_bare, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, those
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import is_participle, spelling, stem, vocabulary
-from iquery.models.builtin.meaning import Ask, Fields, Has, Ranking, Test, Things, Via
+from iquery.models.builtin.meaning import Ask, Fields, Ranking, Things, Via
 from iquery.models.builtin.query import (
-    Compare,
     Condition,
     Field,
     Measure,
-    all_of,
     compared_with_figure,
     fields_in,
     related_in,
+    within,
 )
 
 # Counts
@@ -56,33 +53,6 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
 def counted_among(context: Context, things: Things, condition: Condition) -> Ask:
     """among red items, how many of them are large"""
     return counted(context, narrowed(context, settled(context, things), condition))
-
-
-def reaching(context: Context, figure: Ask | Things, test: Test, via: Via = None) -> Condition:
-    """with an average price above 5; with more than 2 red items"""
-    require(isinstance(figure, Ask) or not figure.ranking)  # "The 3 cheapest items" are no count.
-    figure = figure if isinstance(figure, Ask) else counted(context, figure)
-    things = expected(Things, figure.over).by_way_of(via)
-    require(len(figure.measures) == 1 and not figure.groups and figure.measures != (Measure("share"),))
-    having = expected(Compare, tested(context, figure.measures[0], test))
-    require(not pairs_in([having]))
-    return Has(things.table, (), things.conditions, having, things.via, things.distinct)
-
-
-def reaching_over(context: Context, things: Things, figure: Ask, test: Test) -> Condition:
-    """whose items have an average price above 5"""
-    require(things.noun and not things.columns and figure.over == Things(things.table))
-    return reaching(context, over(context, figure, things), test)
-
-
-def repeatedly(context: Context, deed: Via, test: Test) -> Condition:
-    """rented more than twice"""
-    return reaching(context, Things.done(expected(str, deed)), test)
-
-
-def in_all_reaching(context: Context, field: Field, test: Test, function: str) -> Condition:
-    """with more than 9 seats in total"""
-    return reaching(context, aggregated(context, (function,), (field,)), test)
 
 
 # Sums, averages and extremes
@@ -151,49 +121,22 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
 
 def throughout(context: Context, ask: Ask, function: str) -> Ask:
     """the number of items in total; how many seats has a hall on average; how long is a film on average"""
-    if (things := ask.only_things) and context.are_quantities(things) and not (things.ranking or things.distinct):
-        require(context.domain.same_things(things.table, things.columns[0].table))
-        return _now_over(aggregated(context, (function,), things.columns), replace(things, columns=()))
-    require(ask.measures)
+    if (things := ask.only_things) and context.are_quantities(things):
+        require(len(things.columns) == 1 and context.domain.same_things(things.table, things.columns[0].table))
+        # In "floors with more than 9 beds in total", the words belong to the test.
+        is_tested = any(map(context.domain.is_quantity, fields_in(list(within(things.conditions)))))
+        require(not (is_tested or things.ranking or things.distinct))
+        context.doubt(-doubt.LESS_LIKELY)  # Here the word is no filler.
+        ask = _now_over(aggregated(context, ("sum",), things.columns), replace(things, columns=()))
+    else:
+        require(function == "sum" or all(m.of and context.domain.is_tally(m.of) for m in ask.measures))
+    found = {measure.function for measure in ask.measures}
     if function == "sum":
+        require(found and found <= {"count", "distinct", "sum"})
         return ask
-    # "The total price of a sale, on average" would be an average of sums.
-    require(all(m.function == "sum" and m.of and context.domain.is_tally(m.of) for m in ask.measures))
-    require(ask.over and not related_in(ask.over.conditions) and not ask.order)
+    # For each month, or for an album of songs, it would be an average of sums.
+    require(found == {"sum"} and ask.over and not (ask.groups or ask.shown or related_in(ask.over.conditions)))
     return replace(ask, measures=tuple(replace(measure, function="avg") for measure in ask.measures))
-
-
-def concluded(context: Context, figure: Ask, via: Via) -> Ask:
-    """A last verb says nothing of a column's values. Of rows it does: "how many rooms are used" are not all."""
-    require(not via and all(measure.of and measure.function != "count" for measure in figure.measures))
-    require(not any(context.domain.names_a_row(field) for field in fields_in(figure.measures)))
-    require(figure.over and (not figure.over.noun or figure.measures[0].function == "distinct"))
-    return figure
-
-
-# Shares
-
-
-def share(context: Context, whole: Things | None, part: Condition | None = None) -> Ask:
-    """What share of the whole is the part. With no part, it is each group's share of all."""
-    if whole and whole.columns:
-        require(not part and not any(context.domain.is_quantity(f) or context.domain.truth(f) for f in whole.columns))
-        groups = (Things(whole.table, whole.columns),)
-        return Ask(measures=(Measure("share"),), over=replace(whole, columns=()), groups=groups)
-    whole = whole and replace(settled(context, whole), whole=False)
-    if not part:
-        return Ask(measures=(Measure("share"),), over=whole)
-    whole = whole or Things(those(context, part).table)
-    return share_of(context, narrowed(context, Things(whole.table), part), whole)
-
-
-def share_of(context: Context, part: Things, whole: Things | None = None) -> Ask:
-    """the share of red items; red items as a share of large items"""
-    require(part.conditions and not (part.columns or part.ranking or pairs_in(part.conditions)))
-    context.doubt(doubt.LESS_LIKELY * (not whole))  # Some of the conditions may narrow the whole.
-    whole = settled(context, whole) if whole else Things(part.table, noun=part.noun)
-    require(context.domain.same_things(whole.table, part.table) and not whole.columns)
-    return Ask(measures=(Measure("share", None, all_of(part.conditions)),), over=whole)
 
 
 # What they are over

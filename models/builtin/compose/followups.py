@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, require
-from iquery.models.builtin.compose.figures import share_of
 from iquery.models.builtin.compose.relations import clash, narrowed
+from iquery.models.builtin.compose.shares import share_of
 from iquery.models.builtin.compose.tails import Tail, changed
 from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from iquery.data.naming import singular
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import cut_and_sorted
 from iquery.models.builtin.compose.context import Context, expected, require
@@ -26,8 +27,11 @@ def most(context: Context, function: str, things: Things | Ask | None = None, vi
     if not things:
         return Ranking(counted(context, None), function == "max", limit=1)
     if isinstance(things, Things) and context.are_quantities(things):
-        require(len(things.columns) == 1 and not things.conditions and not things.distinct)
+        require(things == Things.values_of(things.columns[0]))
         return best(context, function, things.columns[0], via)
+    if isinstance(things, Things) and things.columns and not things.distinct:  # "The most damage" is no count of kinds.
+        said = things.columns[0].said
+        context.doubt(doubt.UNSURE * (said.isascii() and singular(said) == said))
     return best(context, function, things if isinstance(things, Ask) else counted(context, things), via)
 
 
@@ -76,6 +80,7 @@ def top(context: Context, end: str, number: float | None) -> Ranking:
 def ranked(context: Context, things: Things, ranking: Ranking, via: Via = None, via2: Via = None) -> Things:
     """the item with the highest price; the 3 shops with the most items"""
     domain, key, via = context.domain, ranking.key, via or via2
+    require(not things.noun or all(domain.reaches(things.table, field.table) for field in things.columns))
     ranking = cut_and_sorted(things.ranking, ranking) if things.ranking else ranking
     if isinstance(key, Field):
         require(things.noun or things.columns != (key,))
@@ -104,14 +109,16 @@ def superlative(context: Context, things: Things, ranking: Ranking) -> Things:
 def top_by(context: Context, things: Things, top: Ranking, key: Field | Ask) -> Things:
     """the top 3 items by price"""
     require(top.is_top)
-    return ranked(context, things, replace(best(context, "max" if top.descending else "min", key), limit=top.limit))
+    is_plural = singular(things.noun) != things.noun  # "The top items by price" are a list.
+    limit = None if is_plural and top.limit == 1 else top.limit
+    return ranked(context, things, replace(best(context, "max" if top.descending else "min", key), limit=limit))
 
 
-def best_by(context: Context, things: Things, top: Ranking | float | None, function: str, key: Field | Ask) -> Things:
+def best_by(context: Context, things: Things, top: float | None, function: str, key: Field | Ask) -> Things:
     """the 3 largest shops by area"""
     require(things.noun and not things.columns and (not isinstance(key, Field) or context.domain.is_quantity(key)))
-    ranking = best(context, function, key)
-    return ranked(context, things, several_best(context, top, ranking) if top else ranking)
+    require(function in ("min", "max"))
+    return top_by(context, things, replace(_as_cut(top or 1), descending=function == "max", is_top=True), key)
 
 
 def cut(context: Context, things: Things, top: Ranking | float) -> Things:
@@ -133,13 +140,13 @@ def the_best(context: Context, word: str, ranking: Ranking) -> Things:
     return Things(table, ranking=ranking)
 
 
-def who_most(context: Context, ranking: Ranking, via: Via, via2: Via) -> Things:
+def who_most(context: Context, ranking: Ranking) -> Things:
     """who has the most items: one of the people that an item refers to"""
     counted = expected(Things, expected(Ask, ranking.key).over)
     referred = dict.fromkeys(hop.target for hop in context.domain.hops(counted.table) if not hop.downward)
     context.doubt(doubt.PART)
     table = context.choose(list(filter(context.domain.answers_who, referred)))
-    return ranked(context, Things(table, noun=table), ranking, via, via2)
+    return ranked(context, Things(table, noun=table), ranking)
 
 
 def best_values(context: Context, ranking: Ranking, owner: Things | None = None) -> Things:

@@ -63,13 +63,27 @@ def being(context: Context, things: Things, denial: object = None) -> Condition:
 def linked(context: Context, said: Condition | None, via: Via, denial: object = None, via2: Via = None) -> Condition:
     """who have not rented a red item; who rented in 2020; who never rented"""
     via = via or via2
+    if denial == "other":  # To sell outside Ayr is to sell somewhere else, and not to sell nothing in Ayr.
+        said, denial = _otherwise(context, said), None
     if isinstance(said, Has):
-        require(denial != "other" or said.conditions)  # "Outside their own shop" is not "in no shop".
         said = replace(said, via=said.via or via)
     elif via or not said:
         deeds = Things.done(expected(str, via))
         said = having(context, narrowed(context, deeds, said) if said else deeds)
     return denied(context, said) if denial else said
+
+
+def _otherwise(context: Context, said: Condition | None) -> Condition:
+    if not isinstance(said, Has):
+        return denied(context, expected(Compare, said))
+    require(len(said.conditions) == 1 and not said.having)
+    return replace(said, conditions=(_otherwise(context, said.conditions[0]),))
+
+
+def not_one(context: Context, things: Things, number: float) -> Condition:
+    """一个商品都没有"""
+    require(number == 1)
+    return Not(having(context, things))
 
 
 def agent(context: Context, said: Condition, via: Via, denial: object) -> Condition:
@@ -158,6 +172,7 @@ def _negation(context: Context, condition: Condition) -> Condition:
 def _related(context: Context, things: Things, has: Has) -> Condition:
     # Neither a bare "name" nor "the newest" says whose it is, so it is not of other things than those named.
     require(things.noun or not (any_bare(things.columns) or (things.ranking and not things.columns)))
+    require(not context.are_unowned(things))
     hops = joins.route(context, things.table, has.table, has.via)
     shortest = hops if has.via else context.domain.routes(things.table, has.table)[0]
     context.doubt(doubt.UNSAID_TABLE * sum(hop.target not in (has.table, has.via) for hop in shortest))
@@ -173,12 +188,13 @@ def _related(context: Context, things: Things, has: Has) -> Condition:
         context.doubt(doubt.LESS_LIKELY + doubt.UNSAID_TABLE * (not is_own))
     else:
         require(not is_own)
-    related = Related(has.table, joins.with_twins(context, hops, has.table, has.conditions, has.having), has.conditions)
+    # An item that refers to the row "No colour" has none.
+    nothings = (Compare(name, "in", context.domain.nothings(name)) for name in context.domain.label(has.table))
+    conditions = has.conditions or tuple(Not(test) for test in nothings if test.values)
+    related = Related(has.table, joins.with_twins(context, hops, has.table, conditions, has.having), conditions)
     if all(hop.to_one for hop in hops):
         require(not has.having)
-        # An item that refers to the row "No colour" has none.
-        nothings = (Compare(name, "in", context.domain.nothings(name)) for name in context.domain.label(has.table))
-        return replace(related, conditions=has.conditions or tuple(Not(test) for test in nothings if test.values))
+        return related
     if has.having:
         return _counted(context, any_of(related), has.having, hops, has.distinct)
     for pair in (pair for pair in pairs_in(has.conditions) if pair.op == "both"):  # A red item, and a blue one.
@@ -193,12 +209,12 @@ def _counted(context: Context, related: Related, test: Compare, hops: joins.Rout
         links = [] if distinct else [hop.target for hop in hops if hop.downward and hop.target != hop.table]
         measure = joins.met_again(context, measure, related.table, links)
     counted = replace(related, having=replace(test, left=measure))
-    # Whether a count of zero passes the test.
+    # Whether zero passes the test.
     holds_of_none = {"<": low > 0, "<=": True, ">": False}.get(op, low <= 0)
-    if measure.function not in ("count", "distinct") or not holds_of_none:
+    if measure.function not in ("count", "distinct", "sum") or not holds_of_none:
         return counted
     # A row with no related rows is in no group, and yet it has fewer than two.
-    if (op, test.values) == ("in", (0,)):
+    if (op, test.values) == ("in", (0,)) and measure.function != "sum":
         return Not(related)
     require(op in ("<", "<="))
     options: list[Condition] = [counted, Not(replace(related, having=Compare(measure, OPPOSITE[op], test.values)))]

@@ -11,7 +11,16 @@ from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, owned
 from iquery.models.builtin.language import function_in, is_participle
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things, Via
-from iquery.models.builtin.query import Condition, Field, Measure, compared_with_figure, fields_in, related_in
+from iquery.models.builtin.query import (
+    Compare,
+    Condition,
+    Field,
+    Measure,
+    Not,
+    compared_with_figure,
+    fields_in,
+    related_in,
+)
 
 Tail = Grouping | Ranking | Things | Condition | str  # The text is a kind of chart.
 
@@ -61,7 +70,8 @@ def grouping(context: Context, things: Things, word: str | None, via: Via = None
 def by_time(context: Context, field: Field, part: str) -> Grouping:
     """shipped per year"""
     require(is_participle(field.said))
-    return Grouping((Things.values_of(date_part(context, part, field)),), counts=True)
+    done = (Not(Compare(field, "blank")),) if context.domain.may_be_blank(field) else ()
+    return Grouping((Things(field.table, (date_part(context, part, field),), done),), counts=True)
 
 
 def further(context: Context, first: Grouping, things: Things) -> Grouping:

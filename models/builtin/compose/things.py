@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.columns import date_part
+from iquery.models.builtin.compose.conditions import either
 from iquery.models.builtin.compose.context import Context, any_bare, require, says_its_table
 from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
@@ -77,9 +78,17 @@ def described(context: Context, things: Things, condition: Condition) -> Things:
     return (narrowed if _relates(condition) else rows_narrowed)(context, things, condition)
 
 
+def paired(context: Context, first: Things, link: str, second: Things) -> Things:
+    """red items and blue items"""
+    require(first.table == second.table and len(first.conditions) == len(second.conditions) == 1 and first.noun)
+    require(second.noun and not (first.ranking or second.ranking))
+    return replace(first, conditions=(either(context, first.conditions[0], link, second.conditions[0]),))
+
+
 def among(context: Context, things: Things, scope: Things, via: Via = None) -> Things:
     """items, among red items; items, in large shops"""
     if scope.columns or not context.domain.same_things(things.table, scope.table):
+        require(not context.are_unowned(things))
         return rows_narrowed(context, things, having(context, scope, via))
     # "The clerks of Ann" are some other clerks.
     require(not (things.noun and context.are_named(scope)) and not (scope.ranking or scope.via or via))
@@ -106,8 +115,9 @@ def owned(context: Context, fields: Fields, owner: Things) -> Things:
     require(not owner.columns and not any_bare(others))  # A bare "name" is its own.
     context.doubt(doubt.UNSAID_TABLE * len(tables_in([field for field in others if not says_its_table(field)])))
     is_reached = all(domain.reaches(owner.table, field.table) for field in others)
-    if len(others) == len(fields) and not (is_reached and (owner.ranking or domain.stand_for_values(fields))):
-        require(len(tables_in(fields)) == 1)  # The shop names of red items: each shop once.
+    is_of_another = len(others) == len(fields) and len(tables_in(fields)) == 1
+    if is_of_another and not (is_reached and (owner.ranking or domain.stand_for_values(fields))):
+        # The shop names of red items: each shop once.
         return replace(narrowed(context, Things(fields[0].table), having(context, owner)), columns=fields)
     require(is_reached or not owner.ranking)
     context.doubt(doubt.UNSAID_TABLE * (not is_reached))  # Its rows would repeat.

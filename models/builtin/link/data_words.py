@@ -8,7 +8,7 @@ from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import has_han, is_bare, is_participle, phrase, spelling, vocabulary
-from iquery.models.builtin.link.literals import end_of, numbers, periods
+from iquery.models.builtin.link.literals import chinese_numbers, end_of, numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.link.values import Values, forms_of
@@ -38,7 +38,11 @@ def _names(sentence: Sentence, start: int) -> Iterator[Phrase]:
         elif hit.name.column:
             yield from _column(sentence, start, hit, rivals)
         elif not hit.name.table:
-            yield from [] if rivals else [Phrase("source", "source", hit.end, doubt.PART)]
+            yield from (
+                []
+                if rivals or is_participle(sentence.text(start, hit.end))
+                else [Phrase("source", "source", hit.end, doubt.PART)]
+            )
         elif not any(_is_closer(other, hit) for other in rivals):
             yield from _table(sentence, start, hit, Things(hit.name.table))
 
@@ -51,6 +55,7 @@ def _table(sentence: Sentence, start: int, hit: Hit, things: Things) -> Iterator
     """Said as a verb, a table or a key is a `deed`, by which two things are related: "who *rented* it"."""
     text, is_verb = sentence.text(start, hit.end), sentence.is_a_verb(start)
     is_inflected = text.endswith("ed") and name_words(text) != name_words(things.table)
+    is_inflected |= phrase(sentence.tokens[hit.end : hit.end + 1]) in vocabulary().names["aspect"]
     if not is_inflected:
         yield Phrase("table", replace(things, noun=text), hit.end, hit.doubt)
     is_an_act = text.endswith(("ed", "ing")) or has_han(text) or name_words(things.table)[-1].endswith(("ing", "ment"))
@@ -151,6 +156,8 @@ def _kind_of(compare: Compare, sentence: Sentence, start: int, end: int) -> str:
 def _literals(sentence: Sentence, start: int) -> Iterator[Phrase]:
     tokens, words = sentence.tokens, vocabulary().words
     yield from (Phrase("number", number, end) for end, number in numbers(tokens, start))
+    if "beyond" not in dict(words.get(phrase(tokens[start : start + 2]), ())):
+        yield from (Phrase("number", number, end) for end, number in chinese_numbers(sentence.question, tokens, start))
     yield from (Phrase("period", period, end) for end, period in periods(sentence.question, tokens, start))
     before = (phrase(tokens[at : at + size]) for at in range(max(0, start - 4), start) for size in (1, 2))
     follows_match = any(kind in ("match", "quote") for said in before for kind, _ in words.get(said, ()))

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 from iquery.models.builtin.language import Token, vocabulary
@@ -10,6 +11,8 @@ from iquery.models.builtin.language import Token, vocabulary
 Period = tuple[dt.date, dt.date]  # Its first day, and the day after its last.
 
 _NUMBER = re.compile(r"[0-9][0-9,]{0,17}(?:\.[0-9]{1,17})?")
+_DIGITS = {"两": 2} | {digit: value for value, digit in enumerate("零一二三四五六七八九十")}
+_NUMERAL = re.compile(f"(?<!\\d)[{''.join(_DIGITS)}][{''.join(_DIGITS)}百千万亿]{{0,17}}")
 _YEAR, _DAY = r"(?P<year>[12]\d{3})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
     re.compile(pattern + r"(?!\d)")
@@ -38,6 +41,20 @@ def numbers(tokens: Sequence[Token], start: int) -> Iterator[tuple[int, int | fl
         yield at + 2, exact(number * multiplier)
     if (multiplier := vocabulary().multipliers.get(third)) and _NUMBER.fullmatch(second):  # 2 to 3 thousand
         yield at + 1, exact(number * multiplier)
+
+
+def chinese_numbers(text: str, tokens: Sequence[Token], start: int) -> Iterator[tuple[int, int | float]]:
+    """A numeral is read whole or not at all: 三十 holds no 三, and 两三 is no one number."""
+    found = next((run for run in _NUMERAL.finditer(text) if run.start() == tokens[start].start), None)
+    if not found or not (end := end_of(tokens, found.end())):
+        return
+    if found[0] in _DIGITS:
+        yield end, _DIGITS[found[0]]
+    elif set(found[0]) & set("十百千万亿"):
+        from cn2an import cn2an
+
+        with suppress(ValueError):
+            yield end, exact(Decimal(str(cn2an(found[0], "normal"))))
 
 
 def exact(number: Decimal) -> int | float:

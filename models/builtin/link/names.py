@@ -18,10 +18,11 @@ from iquery.data.naming import name_words, singular
 from iquery.data.schema import Term
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import FEW_TABLES, Domain
-from iquery.models.builtin.language import Token, has_han, is_participle, spelling, split_chinese, stem, vocabulary
+from iquery.models.builtin.language import Token, chinese_name_words, has_han, is_participle, spelling, stem, vocabulary
 from iquery.models.builtin.query import Defined, Field
 
-_QUALIFIER = re.compile(r"[(（\[].*|[_ ]per[_ ].*", re.IGNORECASE)  # `Price (EUR)` and `price_per_kg` are prices.
+# `Price (EUR)` and `price_per_kg` are prices, and `是否已售` says what is 售.
+_QUALIFIER = re.compile(r"[(（\[].*|[_ ]per[_ ].*|^是否已?", re.IGNORECASE)
 _LONGEST_WORD = 6  # In tokens: a Chinese word has one for each character.
 _LONGEST_NAME = 12  # In words.
 
@@ -56,7 +57,8 @@ class Names:
         prefix = firsts.pop() if len(firsts) == 1 and len(domain.tables) > 1 else ()
         for name, table in domain.tables.items():
             self._add([table.name, *table.synonyms], Name(table=name, implied=self._stems(prefix)))
-            self._add(nicknames := self._row_names(name), Name(table=name), doubt.SYNONYM)
+            heads = filter(has_han, table.name.removesuffix("表")[-1:])  # 货车 are a kind of 车.
+            self._add(nicknames := [*self._row_names(name), *heads], Name(table=name), doubt.SYNONYM)
             self._add_columns(name, [word for text in (table.name, *nicknames) for word in self._words(text)])
         for term in domain.catalog.terms:
             if defined := self._defined(term):
@@ -82,7 +84,7 @@ class Names:
     def _words(self, name: str) -> list[str]:
         if has_han(name) and not self.chinese:
             return []
-        return [part for word in name_words(name) for part in (split_chinese(word) if has_han(word) else [word])]
+        return [part for word in name_words(name) for part in (chinese_name_words(word) if has_han(word) else [word])]
 
     def _row_names(self, table: str) -> list[str]:
         """A first column such as `parcel_id` tells what the rows are, whatever the file is called."""
@@ -186,7 +188,8 @@ class Names:
             return doubt.SLIGHT * bool(unsaid)
         if not name.column:
             return doubt.NEARLY_WHOLE if has_head or not missing else doubt.SCRAP
-        if missing and said <= names["tally"] | names["connective"]:
+        is_a_character = length == 1 and has_han(first) and first == name.parts[-1]
+        if missing and (is_a_character or said <= names["tally"] | names["connective"]):
             return None
         if missing <= {name.parts[-1]} & vocabulary().units:
             return 0

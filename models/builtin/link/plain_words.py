@@ -42,9 +42,11 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
             yield word._replace(value=relative_period(unit, int(distance)))
         case "part":
             yield word
-            for field, more in sentence.times:
-                if field.role == "date":
-                    yield Phrase("column", replace(field, part=word.value), word.end, doubt.LESS_LIKELY + more)
+            dates = [(field, more) for field, more in sentence.times if field.role == "date"]
+            near = [field for field, more in dates if not more and field.table in sentence.tables_spoken_of]
+            for field, more in dates:
+                more += doubt.LESS_LIKELY + doubt.PART * bool(near and field.table not in sentence.tables_spoken_of)
+                yield Phrase("column", replace(field, part=word.value), word.end, more)
         case "trend":
             for field, more in sentence.times:
                 yield Phrase("trend", replace(field, part="month" if field.role == "date" else ""), word.end, more)

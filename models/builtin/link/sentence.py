@@ -64,6 +64,8 @@ class Sentence:
         spoken_of = [field for field in times if field.table in self.tables_spoken_of]
         found = []
         for field in times:
-            loose = doubt.PART if [field] in (spoken_of, times) else doubt.PART + doubt.SCRAP
+            # In "which clerks sold in 2020", the time is the verb's, though a clerk's only date is that of hiring.
+            is_sole = [field] == times or ([field] == spoken_of and (is_told or not self.has_verb))
+            loose = doubt.PART if is_sole else doubt.PART + doubt.SCRAP
             found.append((field, doubt.NEARLY_WHOLE * bool(is_told) if field in plain else loose))
         return found

@@ -32,8 +32,8 @@ STATE_NOTHING = {
     ),
     *("which", "who", "when", "whether", "how_much", "possessive", "plus", "both", "between", "each", "kind"),
     *("rows", "people", "sheet", "source", "everything", "count", "share", "rate", "sort", "distinct", "apart"),
-    *("in_all", "blank", "non", "foremost", "ordinal_mark", "times", "amount_of", "just"),
-    *("unrepeated", "several"),  # Their rules say what they say.
+    *("in_all", "blank", "non", "foremost", "ordinal_mark", "times", "amount_of", "just", "using", "together"),
+    *("unrepeated", "several", "not_one", "aside"),  # Their rules say what they say.
 }
 
 

@@ -54,7 +54,7 @@ ANSWERS = {
     # Sentences
     "How many boats are there in total?": {(3,)},
     "How many sailors are there by grade?": {("A", 1), ("A-", 2), ("B", 1)},
-    "Add up the fees we have charged": {(60,)},
+    "Add up the fees": {(60,)},
     "Which of the harbours are tidal?": {("Eastquay",)},
     "Among sailors older than 25, how many of them have grade A-?": {(2,)},
     "Which grade has the most sailors, and how many sailors does it have?": {("A-", 2, 1)},
@@ -68,7 +68,11 @@ ANSWERS = {
     "Which boat names start with the letter G?": {("Gull",)},
     "What is the email of Ann?": {("ann@example.org",)},
     "Which boat is the longest, and what scale is it?": {("Tern", "12", 12, 1)},
+    "For trips with a fee above 15, show the boat name and the sailor name": {("Gull", "Bob"), ("Skua", "Bob")},
+    "Which sailors have trips other than Q8?": {("Ann",), ("Bob",)},
+    "Which harbours have sailors outside grade A-?": {("Eastquay",), ("Westquay",)},
     # Rankings
+    "the top boats by length": {("Tern", 12), ("Gull", 9), ("Skua", 7)},
     "Who has the most trips?": {("Bob", 2, 1)},
     "the 2 largest boats by length": {("Tern", 12), ("Gull", 9)},
     "Give the name and the number of trips of the boat with the most trips": {("Gull", 2, 1)},
@@ -110,6 +114,20 @@ def test_answered(club, question, rows):
         "How many boats are used?",
         "What is the length of the trips in total?",  # A boat would count once, or once for each trip.
         "What is the total fee of a boat on average?",
+        "What is the total fee per year on average?",
+        "What is the total fee paid?",
+        "What is the total length value?",
+        "Show fee and deposit together",
+        "Which ages have a trip with a fee above 5 in total?",
+        "Which boats have a fee below 25 in total?",  # One has no trips.
+        "Which grade occurs only once?",
+        "Who sold the most boats?",
+        "Show the name and fee of the boat with the most repairs",
+        "Which boat has the most 5 fee trips?",
+        "Which harbour has the most allergy?",
+        "List repairs and trips",
+        "List harbours as well as sailors with grade B",
+        "How many boats did each sailor use in 2021?",  # That is not the year of hiring.
     ],
 )
 def test_not_answered(club, question):
