@@ -9,7 +9,7 @@ from iquery.models.builtin.answer.reading import Describer
 from iquery.models.builtin.answer.voice import Voice
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import Reading, interpret
-from iquery.models.builtin.language import phrase, tokenize, vocabulary
+from iquery.models.builtin.language import opens_with, vocabulary
 from iquery.models.builtin.query import Unreadable
 from iquery.models.builtin.render import render
 from iquery.records import Step
@@ -117,8 +117,7 @@ def _last_reading(turns: Sequence[Turn], domains: Sequence[Domain]) -> Reading |
 
 
 def _opens_as_follow_up(question: str) -> bool:
-    openings = (phrase(tokenize(question[:40])[:size]) for size in (1, 2))
-    return any(kind in ("and", "follow") for words in openings for kind, _ in vocabulary().words.get(words, ()))
+    return any(opens_with(question[:40], kind) for kind in ("and", "follow"))
 
 
 def _once(work: Callable[[], Reading | None]) -> Callable[[], Reading | None]:

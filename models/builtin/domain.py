@@ -121,17 +121,24 @@ class Domain:
         profile = self.profile(field)
         if self.column(field).kind == "boolean" and all(isinstance(value, bool) for value in profile.values):
             return (answer == "yes",)
-        if not profile.values_complete or len(profile.values) > 5:
+        if not profile.values_complete or len(profile.values) > 5 or self._holds_two_letter_codes(field):
             return ()
         found = tuple(value for value in profile.values if stem(spelling(str(value))) in vocabulary().names[answer])
         return found if len(profile.values) <= 2 or any(len(str(value)) > 1 for value in found) else ()
 
+    def _holds_two_letter_codes(self, field: Field) -> bool:
+        """Among which NO is a country."""
+        values = self.profile(field).values
+        return len(values) > 1 and all(re.fullmatch("[A-Z]{2}", str(value)) for value in values)
+
     def nothings(self, field: Field) -> tuple[str, ...]:
         """The stored values that say there is none: "None", "No colour"."""
+        if field.role != "text" or self._holds_two_letter_codes(field):
+            return ()
+        openings = tuple(words := vocabulary().names["nothing"])
+        values = (v for v in self.catalog.values(field.table, field.column)[0] if v.casefold().startswith(openings))
         own = set(map(stem, name_words(f"{field.table} {field.column}")))
-        values = self.catalog.values(field.table, field.column)[0] if field.role == "text" else []
-        rests = {value: [word for word in map(stem, name_words(value)) if word not in own] for value in values}
-        return tuple(value for value, rest in rests.items() if "".join(rest) in vocabulary().names["nothing"])
+        return tuple(v for v in values if "".join(w for w in map(stem, name_words(v)) if w not in own) in words)
 
     def truth(self, field: Field) -> Compare | None:
         """The condition that a yes-or-no column states by being named."""
@@ -163,6 +170,9 @@ class Domain:
 
     def code(self, table: str) -> tuple[Field, ...]:
         """A column such as `shelf_code`, which people know a row by sooner than by its key."""
+        return self.catalog.remember((Domain.code, table), lambda: self._find_code(table))
+
+    def _find_code(self, table: str) -> tuple[Field, ...]:
         own = {stem(word) for word in name_words(self.tables[table].name)}
         rests = {field: set(map(stem, name_words(field.column))) - own for field in self.fields(table)}
         codes = (f for f, rest in rests.items() if f.role == "text" and rest and rest <= vocabulary().names["code"])
@@ -204,7 +214,8 @@ class Domain:
     def answers_who(self, table: str) -> bool:
         """It holds people, or is named as people often are: drivers, authors, artists."""
         head = singular("".join(name_words(self.tables[table].name)[-1:]))
-        return self.holds_people(table) or (head.endswith(("er", "or", "ist", "ian")) and bool(self.label(table)))
+        is_named_so = head.endswith(tuple(vocabulary().names["person_ending"]))
+        return self.holds_people(table) or (is_named_so and bool(self.label(table)))
 
     def row_names(self, table: str) -> tuple[Field, ...]:
         """What tells a table's rows apart in a result."""

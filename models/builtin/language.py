@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
+from iquery.data.naming import singular
 from iquery.text import Language
 
 _FOLDER = Path(__file__).parent / "languages"
@@ -70,9 +71,11 @@ def chinese_name_words(name: str) -> list[str]:
     """Like `split_chinese`, but a compound of two words is taken apart: 建筑面积 is a kind of 面积."""
     import rjieba
 
-    halves = {word: [word[:2], word[2:]] for word in split_chinese(name)}
-    inner = set(rjieba.cut_for_search(name))
-    return [part for word in split_chinese(name) for part in (halves[word] if inner >= set(halves[word]) else [word])]
+    inner, words = set(rjieba.cut_for_search(name)), []
+    for word in split_chinese(name):
+        halves = [word[:2], word[2:]]
+        words += halves if len(word) > 3 and inner >= set(halves) else [word]
+    return words
 
 
 @cache
@@ -174,10 +177,19 @@ def is_bare(text: str) -> bool:
     return vocabulary().says(text, "bare")
 
 
+def is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
 def is_participle(word: str) -> bool:
     is_chinese_verb = ("verb", "verb") in vocabulary().words.get(phrase(tokenize(word)), ())
     is_regular = word.endswith("ed") and stem(word) != word  # Not "speed".
     return is_chinese_verb or is_regular or word in vocabulary().names["participle"]
+
+
+def opens_with(text: str, kind: str) -> bool:
+    """Whether the text begins with a word of that kind."""
+    return any(kind in dict(vocabulary().words.get(phrase(tokenize(text)[:size]), ())) for size in (1, 2))
 
 
 def function_in(texts: Iterable[str]) -> str:

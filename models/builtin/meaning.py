@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from iquery.models.builtin.language import is_plural
 from iquery.models.builtin.query import Condition, Field, Measure, Related
 
 
@@ -67,6 +68,11 @@ class Things:
     def done(deed: str) -> "Things":
         """The rows that a verb speaks of: "rented" of the rentals."""
         return Things(deed, noun=deed)
+
+    @property
+    def are_several(self) -> bool:
+        """They were said in the plural."""
+        return is_plural(self.columns[0].said if self.columns else self.noun)
 
     def by_way_of(self, via: Via) -> "Things":
         return replace(self, via=self.via or via)

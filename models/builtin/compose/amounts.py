@@ -12,7 +12,7 @@ from iquery.models.builtin.language import spelling, vocabulary
 from iquery.models.builtin.link.literals import Period, exact, year_of
 from iquery.models.builtin.link.values import Values, forms_of
 from iquery.models.builtin.meaning import Ask, Test, Things
-from iquery.models.builtin.query import OPPOSITE, Compare, Condition, Field, Measure, Not, Query
+from iquery.models.builtin.query import OPPOSITE, Compare, Condition, Field, Measure, Not, Query, related_in
 
 Standard = Test | Ask | Things | str  # An amount, a figure, a row that is named, or a bare "average".
 
@@ -59,6 +59,11 @@ def between(context: Context, low: Test, high: Test) -> Test:
     require(isinstance(low.values[0], tuple) == isinstance(high.values[0], tuple))
     require(not (low.unit and high.unit) or low.unit == high.unit)
     return Test("between", tuple(sorted(low.values + high.values)), low.unit or high.unit)
+
+
+def spanning(context: Context, low: Test, high: Test, field: Field) -> Condition:
+    """18到20岁"""
+    return tested(context, field, between(context, low, high))
 
 
 def several(context: Context, first: Test, link: str, second: Test, both: object = None) -> Test:
@@ -151,6 +156,8 @@ def _figure(context: Context, field: Field, standard: Standard) -> Query:
         standard = Ask(measures=(Measure("max", field),), over=replace(standard, columns=()))
     figure = expected(Ask, standard)
     require(figure.measures[0].of == field and not field.part)
+    # "The class average" is that of each pupil's own class.
+    require(all(related.conditions or related.having for related in related_in(figure.parts[0].conditions)))
     require(field.role == "number" or (field.role == "date" and figure.measures[0].function in ("min", "max")))
     return figure_of(context, figure)
 

@@ -7,7 +7,7 @@ from iquery.models.builtin.compose.conditions import any_of, pairs_in
 from iquery.models.builtin.compose.context import Context, expected, require, says_its_table
 from iquery.models.builtin.compose.grouped import grouped_query
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import function_in
+from iquery.models.builtin.language import function_in, opens_with
 from iquery.models.builtin.meaning import Ask, Fields, Ranking, Things
 from iquery.models.builtin.query import (
     Compare,
@@ -96,7 +96,8 @@ def _figure_by_name(context: Context, ask: Ask) -> Ask:
     if not context.are_quantities(things) or context.are_named(things) or things.distinct:
         return ask
     function = function_in(field.said for field in things.columns)
-    if not function and all(is_called(field.said, "number") or field.said == "amount" for field in things.columns):
+    is_a_number = all(is_called(f.said, "number") or opens_with(f.said, "amount_of") for f in things.columns)
+    if not function and (is_a_number or context.sentence.says("in_all")):
         function = context.choose(["sum", ""])  # The number of seats in the halls: in all, or in each?
     measures = tuple(Measure(function, field) for field in things.columns)
     return replace(ask, shown=(), measures=measures, over=replace(things, columns=())) if function else ask
@@ -149,6 +150,8 @@ def _listing(context: Context, ask: Ask) -> Query:
         distinct |= _is_wanted_once(context, outputs[0])
     query = joins.rows_with(context, ask.shown, outputs)
     require(not order.limit or is_sample or domain.same_things(query.table, first.table))
+    # Beside a shop's name, the "total cost" of its orders is a sum.
+    require(all(domain.reaches(first.table, field.table) for field in outputs if function_in([field.said])))
     query = replace(query, outputs=tuple(outputs), distinct=distinct, limit=order.limit, offset=order.offset)
     return _without_loop(replace(query, order=Order(key, order.descending)) if key else query)
 

@@ -34,7 +34,7 @@ def tally(context: Context, count: str, field: Field) -> Field:
 def amount_of(context: Context, field: Field) -> Field:
     """the amount of rent"""
     require(context.domain.is_quantity(field))
-    return field
+    return replace(field, said=f"amount {field.said}")
 
 
 def date_part(context: Context, part: str, field: Field) -> Field:

@@ -7,7 +7,7 @@ from typing import TypeGuard
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, expected, require
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import is_participle
+from iquery.models.builtin.language import is_participle, opens_with
 from iquery.models.builtin.link.values import Values
 from iquery.models.builtin.query import (
     C,
@@ -30,6 +30,8 @@ PAIRS = ("both", "each")
 def valued(context: Context, field: Field, value: Condition, denial: object = None) -> Condition:
     """colour is red"""
     require(expected(Compare, value).left == field)
+    if denial == "other" and _is_a_choice(value):  # What has a colour other than red has one.
+        value = replace(value, values=tuple(dict.fromkeys(value.values + context.domain.nothings(field))))
     return Not(any_of(value)) if denial else value
 
 
@@ -78,6 +80,7 @@ def filled(context: Context, field: Field, denial: object = None) -> Condition:
 def flagged(context: Context, field: Field) -> Condition:
     """A yes-or-no column states a condition by being named."""
     truth = expected(Compare, context.domain.truth(field))
+    require(not opens_with(field.said, "whether"))  # "Whether paid" is the column, and not the rows that say yes.
     context.doubt(doubt.LESS_LIKELY * (len(truth.values) > 1))  # It has more to say than yes.
     return truth
 

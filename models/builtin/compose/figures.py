@@ -34,13 +34,15 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
     require(not (things.ranking and things.conditions), "nested")  # "How many of the oldest are red"
     things = settled(context, things)
     require(things.noun or things.columns or not context.are_named(things))  # That would be one.
+    context.doubt(doubt.UNSURE * _may_be_units(context, things))
     measures = [Measure("count")]
     if things.columns:
         field, *others = things.columns
         truth = domain.truth(field)
         require(not others and (not truth or len(truth.values) > 1))
         require(things.distinct or not (truth or domain.is_quantity(field)))
-        require(not is_participle(field.said))  # "Invoices issued" are no dates of issue.
+        # "Invoices issued" are no dates of issue.
+        require(not is_participle(field.said) and (field.role != "date" or field.part or is_called(field.said, "date")))
         # With a `supplier` column in `local_suppliers`, the suppliers may be its values or the rows.
         names_rows = stem(field.said.casefold()) in map(stem, name_words(field.table)[-1:])
         may_be_rows = names_rows and not things.distinct and not domain.profile(field).unique
@@ -48,6 +50,16 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
         things = replace(things, columns=(), distinct=False, noun=field.said)
     figure = Ask(measures=(context.choose(measures),), over=replace(things, whole=False))
     return over(context, figure, scope) if scope else figure
+
+
+def _may_be_units(context: Context, things: Things) -> bool:
+    """How many products were sold: different ones, or the sum of the sales' quantities?"""
+    domain, sentence = context.domain, context.sentence
+    if things.distinct or things.columns or domain.answers_who(things.table) or is_called(things.table, "sales"):
+        return False
+    below = (hop.target for related in related_in(things.conditions) for hop in related.hops if hop.downward)
+    has_quantity = any(is_called(field.column, "quantity") for table in below for field in domain.fields(table))
+    return has_quantity and (sentence.has_verb or any(is_participle(token.folded) for token in sentence.tokens))
 
 
 def counted_among(context: Context, things: Things, condition: Condition) -> Ask:
@@ -120,23 +132,25 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
 
 
 def throughout(context: Context, ask: Ask, function: str) -> Ask:
-    """the number of items in total; how many seats has a hall on average; how long is a film on average"""
+    """the number of items in total; how long is a film on average; how many seats has a hall on average"""
     if (things := ask.only_things) and context.are_quantities(things):
-        require(len(things.columns) == 1 and context.domain.same_things(things.table, things.columns[0].table))
-        # In "floors with more than 9 beds in total", the words belong to the test.
-        is_tested = any(map(context.domain.is_quantity, fields_in(list(within(things.conditions)))))
-        require(not (is_tested or things.ranking or things.distinct))
-        context.doubt(-doubt.LESS_LIKELY)  # Here the word is no filler.
-        ask = _now_over(aggregated(context, ("sum",), things.columns), replace(things, columns=()))
-    else:
-        require(function == "sum" or all(m.of and context.domain.is_tally(m.of) for m in ask.measures))
-    found = {measure.function for measure in ask.measures}
-    if function == "sum":
-        require(found and found <= {"count", "distinct", "sum"})
-        return ask
-    # For each month, or for an album of songs, it would be an average of sums.
-    require(found == {"sum"} and ask.over and not (ask.groups or ask.shown or related_in(ask.over.conditions)))
-    return replace(ask, measures=tuple(replace(measure, function="avg") for measure in ask.measures))
+        ask = _figure_of_column(context, things, function)
+    elif function == "avg":
+        require(all(m.function == "sum" and m.of and context.domain.is_tally(m.of) for m in ask.measures))
+        ask = replace(ask, measures=tuple(replace(measure, function="avg") for measure in ask.measures))
+    if function == "avg":  # For each month, or for an album of songs, it would be an average of sums.
+        require(ask.over and not (ask.groups or ask.shown or related_in(ask.over.conditions)))
+    require(ask.measures and all(measure.function in (function, "count", "distinct") for measure in ask.measures))
+    return ask
+
+
+def _figure_of_column(context: Context, things: Things, function: str) -> Ask:
+    require(len(things.columns) == 1 and context.domain.same_things(things.table, things.columns[0].table))
+    # In "floors with more than 9 beds in total", the words belong to the test.
+    is_tested = any(map(context.domain.is_quantity, fields_in(list(within(things.conditions)))))
+    require(not (is_tested or things.ranking or things.distinct))
+    context.doubt(-doubt.LESS_LIKELY)  # Here the word is no filler.
+    return _now_over(aggregated(context, (function,), things.columns), replace(things, columns=()))
 
 
 # What they are over

@@ -6,7 +6,7 @@ from dataclasses import replace
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.context import Context, require
 from iquery.models.builtin.compose.relations import clash, narrowed
-from iquery.models.builtin.compose.shares import share_of
+from iquery.models.builtin.compose.shares import share, share_of
 from iquery.models.builtin.compose.tails import Tail, changed
 from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things
@@ -42,7 +42,7 @@ def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
     if not context.last():
         return ask
     last, things = _last(context), ask.only_things
-    if word == "their":
+    if word in ("their", "they"):
         ask = changed(context, ask, them(context))
     elif word == "only" and things and not things.columns:
         return followed(context, things)
@@ -56,10 +56,18 @@ def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
     return replace(ask, groups=ask.groups or last.groups) if ask.measures and not ask.shown else ask
 
 
+def share_of_them(context: Context, part: Condition) -> Ask:
+    """What percentage are red: of the things that were just picked out, as likely as of all."""
+    whole = them(context)
+    require(whole.conditions)
+    return share(context, whole, part)
+
+
 def unsaid(context: Context, figure: Ask) -> Ask:
     """how many are there"""
     require(not figure.parts and context.last())
-    return carried(context, figure)
+    ask = carried(context, figure)
+    return replace(ask, groups=()) if context.sentence.says("in_all") else ask
 
 
 def _of_other_things(context: Context, last: Ask, things: Things) -> Ask:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from iquery.data.naming import singular
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import cut_and_sorted
 from iquery.models.builtin.compose.context import Context, expected, require
@@ -30,8 +29,7 @@ def most(context: Context, function: str, things: Things | Ask | None = None, vi
         require(things == Things.values_of(things.columns[0]))
         return best(context, function, things.columns[0], via)
     if isinstance(things, Things) and things.columns and not things.distinct:  # "The most damage" is no count of kinds.
-        said = things.columns[0].said
-        context.doubt(doubt.UNSURE * (said.isascii() and singular(said) == said))
+        context.doubt(doubt.UNSURE * (things.columns[0].said.isascii() and not things.are_several))
     return best(context, function, things if isinstance(things, Ask) else counted(context, things), via)
 
 
@@ -109,8 +107,7 @@ def superlative(context: Context, things: Things, ranking: Ranking) -> Things:
 def top_by(context: Context, things: Things, top: Ranking, key: Field | Ask) -> Things:
     """the top 3 items by price"""
     require(top.is_top)
-    is_plural = singular(things.noun) != things.noun  # "The top items by price" are a list.
-    limit = None if is_plural and top.limit == 1 else top.limit
+    limit = None if things.are_several and top.limit == 1 else top.limit  # "The top items by price" are a list.
     return ranked(context, things, replace(best(context, "max" if top.descending else "min", key), limit=limit))
 
 
@@ -123,6 +120,7 @@ def best_by(context: Context, things: Things, top: float | None, function: str, 
 
 def cut(context: Context, things: Things, top: Ranking | float) -> Things:
     """the top 3 items; 3 items. Which they are may be said before or after."""
+    require(not (things.are_several and _as_cut(top).picks_one))
     return replace(things, ranking=several_best(context, top, things.ranking) if things.ranking else _as_cut(top))
 
 

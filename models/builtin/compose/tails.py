@@ -82,7 +82,8 @@ def further(context: Context, first: Grouping, things: Things) -> Grouping:
 def again(context: Context, ask: Ask, things: Things | None) -> Ask:
     """the colours, and the number of items of each; ... in that colour"""
     named = [other for other in (*ask.groups, *ask.shown) if not things or things.table == other.table]
-    require(ask.measures and any(not things or set(things.columns) <= set(other.columns) for other in named))
+    has_figure = ask.measures or any(other.ranking and isinstance(other.ranking.key, Ask) for other in ask.shown)
+    require(has_figure and any(not things or set(things.columns) <= set(other.columns) for other in named))
     require(not things or not things.conditions)
     return ask
 
@@ -154,6 +155,12 @@ def _way(word: str) -> Ranking:
 def sorted_by(context: Context, ask: Ask, key: Field | Ask | None, direction: Ranking | None, verb: str) -> Ask:
     """sort the items by price"""
     return changed(context, ask, order(context, key, direction, verb))
+
+
+def topmost(context: Context, ask: Ask, top: Ranking) -> Ask:
+    """the top 3 items, sorted by price. "The top items" are more than one."""
+    require(not (top.picks_one and ask.shown and ask.shown[0].are_several))
+    return changed(context, ask, top)
 
 
 def _ordered(context: Context, ask: Ask, order: Ranking) -> Ask:

@@ -7,13 +7,15 @@ from iquery.models.builtin.compose.columns import date_part
 from iquery.models.builtin.compose.conditions import either
 from iquery.models.builtin.compose.context import Context, any_bare, require, says_its_table
 from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
+from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
 from iquery.models.builtin.query import Compare, Condition, Field, Related, fields_in, tables_in, within
 
 
 def columns(context: Context, fields: Fields) -> Things:
     """Columns that nothing owns. If the question names a table, they are likelier its."""
-    context.doubt(0 if context.domain.only_table or all(map(says_its_table, fields)) else doubt.LESS_LIKELY)
+    is_plain = context.domain.only_table or all(field.part or says_its_table(field) for field in fields)
+    context.doubt(0 if is_plain else doubt.LESS_LIKELY)
     return Things(fields[0].table, fields)
 
 
@@ -50,6 +52,13 @@ def different(context: Context, things: Things) -> Things:
     return replace(things, distinct=True)
 
 
+def kinds_of(context: Context, things: Things) -> Things:
+    """每类商品: each item, or each of their categories"""
+    fields = [] if things.columns else filter(context.domain.is_category, context.domain.fields(things.table))
+    kinds = (replace(things, columns=(field,), noun="") for field in fields if is_called(field.column, "kind"))
+    return context.choose([things, *kinds])
+
+
 def names_of(context: Context, things: Things) -> Things:
     """what the shops are called"""
     require(names := context.domain.label(things.table))
@@ -71,6 +80,7 @@ def called(context: Context, things: Things, name: Condition | float) -> Things:
 def described(context: Context, things: Things, condition: Condition) -> Things:
     """red items. Of columns, it describes their rows: "red item prices"."""
     if not all(context.domain.reaches(things.table, table) for table in tables_in(condition)):
+        require(not things.ranking)  # 女生人数最多的班级 is not the largest class that has a girl.
         context.doubt(doubt.UNSAID_TABLE)
         condition = having(context, those(context, condition))
     has_nearer_noun = any(isinstance(known, Related) for known in things.conditions)

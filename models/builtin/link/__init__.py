@@ -38,7 +38,7 @@ def _rivalry(word: Phrase, words: Sequence[Phrase]) -> float:
     is_broken = "follow" in longer or (word.kind == "aggregate" and "column" in longer)  # `min_price`
     split = doubt.PASSED_OVER if is_broken else doubt.SPLIT * bool(longer)
     in_the_data = {other.kind for other in rivals if other.end == word.end and other.kind in _NAMES_AND_VALUES}
-    if not in_the_data or word.kind in (*_NAMES_AND_VALUES, "aggregate", "best", "part"):
+    if not in_the_data or word.kind in (*_NAMES_AND_VALUES, "aggregate", "best", "part", "count"):
         return split
     is_lost = word.kind == "filler" or (word.kind == "verb" and in_the_data & {"value", "term"})
     return split + (doubt.PASSED_OVER if is_lost else doubt.LESS_LIKELY)

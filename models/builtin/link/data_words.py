@@ -7,7 +7,7 @@ from dataclasses import replace
 from iquery.data.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import has_han, is_bare, is_participle, phrase, spelling, vocabulary
+from iquery.models.builtin.language import Token, has_han, is_bare, is_participle, phrase, spelling, vocabulary
 from iquery.models.builtin.link.literals import chinese_numbers, end_of, numbers, periods
 from iquery.models.builtin.link.names import Hit
 from iquery.models.builtin.link.sentence import Sentence
@@ -38,11 +38,8 @@ def _names(sentence: Sentence, start: int) -> Iterator[Phrase]:
         elif hit.name.column:
             yield from _column(sentence, start, hit, rivals)
         elif not hit.name.table:
-            yield from (
-                []
-                if rivals or is_participle(sentence.text(start, hit.end))
-                else [Phrase("source", "source", hit.end, doubt.PART)]
-            )
+            if not rivals and not is_participle(sentence.text(start, hit.end)):
+                yield Phrase("source", "source", hit.end, doubt.PART)
         elif not any(_is_closer(other, hit) for other in rivals):
             yield from _table(sentence, start, hit, Things(hit.name.table))
 
@@ -107,12 +104,18 @@ def _values(sentence: Sentence, start: int) -> Iterator[Phrase]:
         # "No refund" is more likely a negation than the value that is spelt so.
         is_a_denial = end > start + 1 and first.folded in vocabulary().names["no"]
         more = doubt.OTHER_SENSE * (not first.quoted and (is_a_name or is_a_denial))
+        # Away from its column, 两年 may be that value, or two years of something else.
+        is_an_amount = sentence.is_a_numeral(start) and "unit" in dict(
+            vocabulary().words.get(tokens[end - 1].folded, ())
+        )
         forms = forms_of(sentence.text(start, end))
         if phrase(tokens[start:end]) in vocabulary().words and not first.quoted:  # "Was" is not the plural of WA.
             forms = {form: loose for form, loose in forms.items() if not loose}
         for table in sentence.tables:
             for compare, loose in Values.of(sentence.domain, table).matching(forms):
-                yield Phrase(_kind_of(compare, sentence, start, end), compare, end, loose + more)
+                kind = _kind_of(compare, sentence, start, end)
+                yield Phrase(kind, compare, end, loose + more + doubt.UNSURE * is_an_amount)
+                yield from [Phrase("answer", compare, end, loose + more)] if is_an_amount else []
 
 
 def _rare_values(sentence: Sentence, start: int) -> Iterator[Phrase]:
@@ -159,8 +162,17 @@ def _literals(sentence: Sentence, start: int) -> Iterator[Phrase]:
     if "beyond" not in dict(words.get(phrase(tokens[start : start + 2]), ())):
         yield from (Phrase("number", number, end) for end, number in chinese_numbers(sentence.question, tokens, start))
     yield from (Phrase("period", period, end) for end, period in periods(sentence.question, tokens, start))
-    before = (phrase(tokens[at : at + size]) for at in range(max(0, start - 4), start) for size in (1, 2))
-    follows_match = any(kind in ("match", "quote") for said in before for kind, _ in words.get(said, ()))
-    is_a_word = tokens[start].folded in words and not (len(tokens[start].text) == 1 and tokens[start].text.isupper())
-    if tokens[start].quoted or (follows_match and tokens[start].text.isalpha() and not is_a_word):
+    if tokens[start].quoted or _is_sought(tokens, start):
         yield Phrase("text", tokens[start].text, start + 1)
+
+
+def _is_sought(tokens: Sequence[Token], start: int) -> bool:
+    """A word without quotes that is looked for in a text: "contains salt", "the letter a"."""
+    spans = [(at, at + size) for at in range(max(0, start - 4), start) for size in (1, 2)]
+    kinds = {span: dict(vocabulary().words.get(phrase(tokens[slice(*span)]), ())) for span in spans}
+    quotes = {end for (_, end), found in kinds.items() if "quote" in found}
+    if not tokens[start].text.isalpha() or start + 1 in quotes:
+        return False
+    is_a_letter = len(tokens[start].text) == 1 and (start in quotes or tokens[start].text.isupper())
+    is_a_word = tokens[start].folded in vocabulary().words and not is_a_letter
+    return not is_a_word and bool(quotes or any("match" in found for found in kinds.values()))

@@ -12,7 +12,10 @@ Period = tuple[dt.date, dt.date]  # Its first day, and the day after its last.
 
 _NUMBER = re.compile(r"[0-9][0-9,]{0,17}(?:\.[0-9]{1,17})?")
 _DIGITS = {"两": 2} | {digit: value for value, digit in enumerate("零一二三四五六七八九十")}
-_NUMERAL = re.compile(f"(?<!\\d)[{''.join(_DIGITS)}][{''.join(_DIGITS)}百千万亿]{{0,17}}")
+_POWERS = "百千万亿"
+NUMERALS = "0123456789" + "".join(_DIGITS) + _POWERS
+_NUMERAL = re.compile(rf"(?<!\d)[{''.join(_DIGITS)}][{''.join(_DIGITS)}{_POWERS}]*")
+_RANGE_TO_A_POWER = re.compile(f"[到至~-][{NUMERALS}]*[{_POWERS}]")
 _YEAR, _DAY = r"(?P<year>[12]\d{3})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
     re.compile(pattern + r"(?!\d)")
@@ -48,9 +51,11 @@ def chinese_numbers(text: str, tokens: Sequence[Token], start: int) -> Iterator[
     found = next((run for run in _NUMERAL.finditer(text) if run.start() == tokens[start].start), None)
     if not found or not (end := end_of(tokens, found.end())):
         return
+    if set(found[0]).isdisjoint(_POWERS) and _RANGE_TO_A_POWER.match(text, found.end()):
+        return  # 三到五千 may begin at 3, or at 3,000.
     if found[0] in _DIGITS:
         yield end, _DIGITS[found[0]]
-    elif set(found[0]) & set("十百千万亿"):
+    elif set(found[0]) & {"十", *_POWERS}:
         from cn2an import cn2an
 
         with suppress(ValueError):

@@ -18,11 +18,20 @@ from iquery.data.naming import name_words, singular
 from iquery.data.schema import Term
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import FEW_TABLES, Domain
-from iquery.models.builtin.language import Token, chinese_name_words, has_han, is_participle, spelling, stem, vocabulary
+from iquery.models.builtin.language import (
+    Token,
+    chinese_name_words,
+    has_han,
+    is_participle,
+    is_plural,
+    spelling,
+    stem,
+    vocabulary,
+)
 from iquery.models.builtin.query import Defined, Field
 
-# `Price (EUR)` and `price_per_kg` are prices, and `是否已售` says what is 售.
-_QUALIFIER = re.compile(r"[(（\[].*|[_ ]per[_ ].*|^是否已?", re.IGNORECASE)
+# `Price (EUR)` and `price_per_kg` are prices, and `是否有机` says what is 有机.
+_QUALIFIER = re.compile(r"[(（\[].*|[_ ]per[_ ].*|^是否", re.IGNORECASE)
 _LONGEST_WORD = 6  # In tokens: a Chinese word has one for each character.
 _LONGEST_NAME = 12  # In words.
 
@@ -57,8 +66,7 @@ class Names:
         prefix = firsts.pop() if len(firsts) == 1 and len(domain.tables) > 1 else ()
         for name, table in domain.tables.items():
             self._add([table.name, *table.synonyms], Name(table=name, implied=self._stems(prefix)))
-            heads = filter(has_han, table.name.removesuffix("表")[-1:])  # 货车 are a kind of 车.
-            self._add(nicknames := [*self._row_names(name), *heads], Name(table=name), doubt.SYNONYM)
+            self._add(nicknames := [*self._row_names(name), *self._head(table.name)], Name(table=name), doubt.SYNONYM)
             self._add_columns(name, [word for text in (table.name, *nicknames) for word in self._words(text)])
         for term in domain.catalog.terms:
             if defined := self._defined(term):
@@ -85,6 +93,11 @@ class Names:
         if has_han(name) and not self.chinese:
             return []
         return [part for word in name_words(name) for part in (chinese_name_words(word) if has_han(word) else [word])]
+
+    def _head(self, name: str) -> list[str]:
+        """A Chinese noun ends in what it is a kind of: 货车 are 车, unless another table's name has 车 too."""
+        head = name.removesuffix("表")[-1:]
+        return [head] if has_han(head) and sum(head in table for table in self.domain.tables) == 1 else []
 
     def _row_names(self, table: str) -> list[str]:
         """A first column such as `parcel_id` tells what the rows are, whatever the file is called."""
@@ -194,8 +207,8 @@ class Names:
         if missing <= {name.parts[-1]} & vocabulary().units:
             return 0
         # "Seats" is all that `num_seats` says, and "open" all that `open_yn` does.
-        is_plural = singular(last := tokens[length - 1].folded) != last
-        if (missing <= names["number"] and has_head and is_plural) or missing <= names["flag_mark"]:
+        is_a_tally = missing <= names["number"] and has_head and is_plural(tokens[length - 1].folded)
+        if is_a_tally or missing <= names["flag_mark"]:
             return doubt.SLIGHT
         # "First" alone is a first name only in a list: "first and last name".
         is_keyword = length == 1 and first in vocabulary().words and tokens[-1].folded not in (",", "and")

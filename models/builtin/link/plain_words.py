@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
-from iquery.models.builtin.language import phrase, tokenize, vocabulary
+from iquery.models.builtin.language import has_han, phrase, tokenize, vocabulary
 from iquery.models.builtin.link.literals import relative_period
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.meaning import Phrase, Ranking, Things
@@ -43,10 +43,10 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
         case "part":
             yield word
             dates = [(field, more) for field, more in sentence.times if field.role == "date"]
-            near = [field for field, more in dates if not more and field.table in sentence.tables_spoken_of]
+            near = [field for field, more in dates if more <= doubt.PART and field.table in sentence.tables_spoken_of]
             for field, more in dates:
                 more += doubt.LESS_LIKELY + doubt.PART * bool(near and field.table not in sentence.tables_spoken_of)
-                yield Phrase("column", replace(field, part=word.value), word.end, more)
+                yield Phrase("column", replace(field, part=word.value, said=text), word.end, more)
         case "trend":
             for field, more in sentence.times:
                 yield Phrase("trend", replace(field, part="month" if field.role == "date" else ""), word.end, more)
@@ -59,9 +59,20 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
             yield word
             if any(sentence.hits[: word.end - 1]):  # It has something in this question to point to.
                 yield word._replace(kind="filler")
+        case "measure":
+            is_counted = sentence.is_a_numeral(word.end - 2) or sentence.has(word.end - 2, "before_measure")
+            yield from [word._replace(kind="filler")] if is_counted or sentence.has(word.end, "after_measure") else []
+        case "all":
+            yield from [word._replace(kind="filler")] if sentence.has(word.end + 1, "asking") else []
+        case "degree":  # 比他大两岁 is a difference.
+            yield from [] if sentence.is_a_numeral(word.end) else [word]
+        case "exclude":  # 除了A还B is "besides".
+            yield from (
+                [] if any(sentence.has(at, "besides") for at in range(word.end, len(sentence.tokens))) else [word]
+            )
         case "quote":
             yield word._replace(kind="filler")
-        case "scale":
+        case "scale" if not (has_han(text) and word.value[1] in "<>" and sentence.is_a_numeral(word.end)):
             yield from _on_a_scale(word, sentence)
         case _:
             yield word

@@ -4,7 +4,8 @@ from functools import cached_property
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import Domain
-from iquery.models.builtin.language import has_han, is_bare, is_participle, tokenize, vocabulary
+from iquery.models.builtin.language import has_han, is_bare, is_participle, phrase, tokenize, vocabulary
+from iquery.models.builtin.link.literals import NUMERALS
 from iquery.models.builtin.link.names import Names
 from iquery.models.builtin.query import Field, Unreadable
 
@@ -32,6 +33,18 @@ class Sentence:
         if self.tokens[start].quoted and end == start + 1:
             return self.tokens[start].text
         return self.question[self.tokens[start].start : self.tokens[end - 1].end]
+
+    def has(self, at: int, kind: str) -> bool:
+        """Whether there is a token there, and of that list in the languages' [names] section."""
+        return 0 <= at < len(self.tokens) and vocabulary().says(self.tokens[at].text, kind)
+
+    def is_a_numeral(self, at: int) -> bool:
+        return 0 <= at < len(self.tokens) and self.tokens[at].text[0] in NUMERALS
+
+    def says(self, kind: str) -> bool:
+        """Whether a word of that kind is anywhere in the question."""
+        spans = (self.tokens[start : start + size] for start in range(len(self.tokens)) for size in (1, 2))
+        return any(kind in dict(vocabulary().words.get(phrase(span), ())) for span in spans)
 
     def opens_at(self, start: int) -> bool:
         return start == 0 or self.tokens[start - 1].text in set(".?!,:;，。？")
@@ -65,7 +78,7 @@ class Sentence:
         found = []
         for field in times:
             # In "which clerks sold in 2020", the time is the verb's, though a clerk's only date is that of hiring.
-            is_sole = [field] == times or ([field] == spoken_of and (is_told or not self.has_verb))
+            is_sole = [field] in (spoken_of, times) and (is_told or not (self.has_verb or self.says("verb")))
             loose = doubt.PART if is_sole else doubt.PART + doubt.SCRAP
             found.append((field, doubt.NEARLY_WHOLE * bool(is_told) if field in plain else loose))
         return found

@@ -66,6 +66,7 @@ ANSWERS = {
     "What are the harbours called?": {("Eastquay",), ("Westquay",), ("Farquay",)},
     "List the grades of the sailors, without repeats": {("A",), ("A-",), ("B",)},
     "Which boat names start with the letter G?": {("Gull",)},
+    "Which boat names start with the letter s?": {("Skua",)},
     "What is the email of Ann?": {("ann@example.org",)},
     "Which boat is the longest, and what scale is it?": {("Tern", "12", 12, 1)},
     "For trips with a fee above 15, show the boat name and the sailor name": {("Gull", "Bob"), ("Skua", "Bob")},
@@ -73,6 +74,7 @@ ANSWERS = {
     "Which harbours have sailors outside grade A-?": {("Eastquay",), ("Westquay",)},
     # Rankings
     "the top boats by length": {("Tern", 12), ("Gull", 9), ("Skua", 7)},
+    "the top scales by number of boats": {("12", 2), ("1/2", 1)},
     "Who has the most trips?": {("Bob", 2, 1)},
     "the 2 largest boats by length": {("Tern", 12), ("Gull", 9)},
     "Give the name and the number of trips of the boat with the most trips": {("Gull", 2, 1)},
@@ -117,6 +119,8 @@ def test_answered(club, question, rows):
         "What is the total fee per year on average?",
         "What is the total fee paid?",
         "What is the total length value?",
+        "What is the value of the trips by year?",
+        "What is the amount of fees in 2022?",
         "Show fee and deposit together",
         "Which ages have a trip with a fee above 5 in total?",
         "Which boats have a fee below 25 in total?",  # One has no trips.
@@ -133,3 +137,45 @@ def test_answered(club, question, rows):
 def test_not_answered(club, question):
     with suppress(Unreadable):
         assert [reading.is_sure for reading in readings(club, question)] != [True]
+
+
+def test_they_are_the_things_of_the_last_question(club):
+    (last,) = readings(club, "List the sailors with grade A-")
+    (reading,) = readings(club, "How many trips do they have?", last)
+    assert rows_of(club, reading.request.query) == [(2,)]
+
+
+def test_a_share_after_a_selection_may_be_of_that_selection(club):
+    (last,) = readings(club, "How many sailors are older than 35?")
+    found = readings(club, "What percentage have grade A-?", last)
+    assert sorted(rows_of(club, reading.request.query) for reading in found) == [[(50,)], [(100,)]]
+
+
+MARKET = """
+CREATE TABLE stall (stall_id INT PRIMARY KEY, name TEXT, country TEXT, open_date DATE);
+INSERT INTO stall VALUES (1, 'Fjord', 'NO', '2020-01-01'), (2, 'Skerry', 'SE', '2020-01-09'),
+    (3, 'Dune', NULL, '2020-03-01');
+CREATE TABLE cheese (cheese_id INT PRIMARY KEY, name TEXT, rind TEXT);
+INSERT INTO cheese VALUES (1, 'Brie', 'Bloomy'), (2, 'Edam', 'Wax'), (3, 'Feta', 'None');
+CREATE TABLE sale (sale_id INT PRIMARY KEY, stall_id INT REFERENCES stall (stall_id),
+    cheese_id INT REFERENCES cheese (cheese_id), quantity INT, total_cost INT, sale_date DATE);
+INSERT INTO sale VALUES (1, 1, 1, 4, 8, '2021-06-01'), (2, 1, 1, 5, 10, '2021-07-01')
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("How many stalls have a country?", [(2,)]),  # NO is a country.
+        ("How many cheeses have a rind other than Wax?", [(1,)]),
+        ("How many stalls per month?", [("2020-01", 2), ("2020-03", 1)]),  # By their own date, and not a sale's.
+        ("How many cheeses did we sell?", None),  # One kind, or nine pieces?
+        ("Show the stall name and the total cost", None),  # Each sale's, or their sum?
+    ],
+)
+def test_at_a_market(question, rows):
+    market, answer = opened(sqlite_file(MARKET)), None
+    with suppress(Unreadable):
+        reading, *others = readings(market, question)
+        answer = rows_of(market, reading.request.query) if reading.is_sure and not others else None
+    assert answer == rows
