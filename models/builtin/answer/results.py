@@ -8,6 +8,7 @@ from iquery.models.builtin.answer import charts
 from iquery.models.builtin.answer.reading import Describer
 from iquery.models.builtin.answer.voice import Voice, capitalized, code, escaped, figure, paragraphs
 from iquery.models.builtin.answer.work import Desk, Move, Work
+from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.query import Field, Measure, Query, Request, fields_in
 from iquery.models.builtin.render import render
 from iquery.records import Step
@@ -25,7 +26,8 @@ def answer_query(request: Request, query: Query, desk: Desk) -> Work[str]:
     rows = [[_cell(value, output) for value, output in zip(row, query.outputs, strict=False)] for row in step.rows]
     sentence = _sentence(query, request.noun, step, rows, desk)
     table = desk.say.table(step.columns[: len(query.outputs)], rows, more=_is_partial(step))
-    return paragraphs(desk.say.join([capitalized(sentence), drawn], "space"), table)
+    left_out = desk.say("answer.left_out") if _lacks_groups(query, step, desk.domain) else ""
+    return paragraphs(desk.say.join([capitalized(sentence), left_out, drawn], "space"), table)
 
 
 def answer_distribution(query: Query, desk: Desk) -> Work[str]:
@@ -66,6 +68,14 @@ def plain_result(step: Step, introduction: str, say: Voice) -> str:
 
 def _is_partial(step: Step) -> bool:
     return step.truncated or (step.row_count or 0) > len(step.rows)
+
+
+def _lacks_groups(query: Query, step: Step, domain: Domain) -> bool:
+    """A shop with no items is in no group, so the lowest count that is shown need not be the lowest."""
+    if query.limit or query.having or _is_partial(step) or set(query.groups) & set(fields_in(query.conditions)):
+        return False
+    shown = sum(row[0] is not None for row in step.rows)
+    return any(domain.profile(field).distinct > shown for field in query.groups if not field.part)
 
 
 def _cell(value: Any, output: Field | Measure) -> str:

@@ -62,6 +62,21 @@ def test_a_ranking_names_the_winner_and_tells_of_a_tie(librarian):
     assert "a tie of 2" in answer_of(librarian().ask("Which genre is least common?"))
 
 
+@pytest.mark.parametrize(
+    ("question", "is_left_out"),
+    [
+        ("How many books does each author have?", True),  # Di Moss has none.
+        ("number of books by country", True),
+        ("number of books with more than 250 pages by genre", True),
+        ("number of books by genre", False),
+        ("number of loans by year", False),
+        ("Which author has the most books?", False),
+    ],
+)
+def test_an_answer_says_when_it_lacks_the_groups_that_have_no_rows(librarian, question, is_left_out):
+    assert ("no matching rows are left out" in answer_of(librarian().ask(question))) == is_left_out
+
+
 def test_cell_text_cannot_become_markup(librarian):
     assert r"| Moss \| \<b\>Stone\</b\> |" in answer_of(librarian().ask("List the books"))
 
