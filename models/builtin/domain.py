@@ -7,7 +7,7 @@ from functools import cached_property
 from iquery.data.catalog import Catalog
 from iquery.data.naming import name_words, singular
 from iquery.data.schema import Column, ColumnProfile, Table
-from iquery.models.builtin.language import phrase, spelling, stem, tokenize, vocabulary
+from iquery.models.builtin.language import full_words, phrase, spelling, stem, tokenize, vocabulary
 from iquery.models.builtin.query import Compare, Field, Hop, Unreadable
 
 FEW_VALUES = FEW_TABLES = 30
@@ -19,7 +19,7 @@ def is_called(name: str, kind: str) -> bool:
     """Whether a name holds a word of that list in the languages' [names] section."""
     listed = vocabulary().names[kind]
     chinese = (word for word in listed if not word.isascii())
-    return any(stem(word) in listed for word in name_words(name)) or any(word in name for word in chinese)
+    return any(stem(word) in listed for word in full_words(name)) or any(word in name for word in chinese)
 
 
 class Domain:
@@ -77,7 +77,7 @@ class Domain:
 
     def goes_without_saying(self, field: Field) -> bool:
         """Of a table's dates, the one that is called just "date", or after the table."""
-        rest = set(map(stem, name_words(field.column))) - set(map(stem, name_words(field.table)))
+        rest = set(map(stem, full_words(field.column))) - set(map(stem, name_words(field.table)))
         return rest <= vocabulary().names["generic"] or is_called(field.column, "plain_date")
 
     def names_a_row(self, field: Field) -> bool:
@@ -103,7 +103,7 @@ class Domain:
 
     def is_tally(self, field: Field) -> bool:
         """Its name says that it holds how many there are of something: `no_of_seats`, `seat_count`, `seats`."""
-        words = name_words(field.column) or [""]
+        words = full_words(field.column) or [""]
         said = {same for word in map(stem, words) for same in (word, *vocabulary().synonyms.get(word, ()))}
         return bool(said & vocabulary().names["tally"]) or singular(words[-1]) != words[-1]
 
@@ -174,7 +174,7 @@ class Domain:
 
     def _find_code(self, table: str) -> tuple[Field, ...]:
         own = {stem(word) for word in name_words(self.tables[table].name)}
-        rests = {field: set(map(stem, name_words(field.column))) - own for field in self.fields(table)}
+        rests = {field: set(map(stem, full_words(field.column))) - own for field in self.fields(table)}
         codes = (f for f, rest in rests.items() if f.role == "text" and rest and rest <= vocabulary().names["code"])
         return tuple(field for field in codes if self.profile(field).unique and field not in self.key(table))[:1]
 
@@ -188,7 +188,7 @@ class Domain:
         # What is left of each text column's name without its table's.
         rests = {
             field: stem(
-                "".join(w for w in name_words(field.column) if stem(w) not in own).removeprefix(
+                "".join(w for w in full_words(field.column) if stem(w) not in own).removeprefix(
                     singular(spelling(name))
                 )
             )

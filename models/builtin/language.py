@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
-from iquery.data.naming import singular
+from iquery.data.naming import name_words, singular
 from iquery.text import Language
 
 _FOLDER = Path(__file__).parent / "languages"
@@ -170,6 +170,11 @@ def _inflected(verb: str) -> set[str]:
     """Every regular form, and some that are no words."""
     roots = (verb, verb.removesuffix("e"), verb + verb[-1], verb[:-1] + "i") if verb.isascii() else ()
     return {verb, *(root + ending for root in roots for ending in ("s", "es", "ed", "ing"))}
+
+
+def full_words(name: str) -> list[str]:
+    """A name's words, with short forms spelt out: `ship_dt` is a ship date."""
+    return [full for word in name_words(name) for full in vocabulary().spelt_out.get(word, word).split()]
 
 
 def is_bare(text: str) -> bool:

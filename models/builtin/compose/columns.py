@@ -17,6 +17,13 @@ def of_table(context: Context, table: Things, field: Field) -> Field:
     return replace(field, said=f"{table.noun} {field.said}")
 
 
+def key_of(context: Context, table: Things) -> Field:
+    """the item number"""
+    key = context.domain.key(table.table)
+    require([field.role for field in key] == ["number"] and not context.domain.code(table.table))
+    return of_table(context, table, key[0])
+
+
 def kind_of(context: Context, field: Field) -> Field:
     """kinds of colour"""
     require(field.role == "text" or context.domain.truth(field))

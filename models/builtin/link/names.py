@@ -21,6 +21,7 @@ from iquery.models.builtin.domain import FEW_TABLES, Domain
 from iquery.models.builtin.language import (
     Token,
     chinese_name_words,
+    full_words,
     has_han,
     is_participle,
     is_plural,
@@ -116,8 +117,8 @@ class Names:
         for column in found.columns:
             name = Name(table=table, column=column.name, implied=implied)
             self._add([column.name, *column.synonyms], name)
-            plainer = vocabulary().spelt_out.get(column.name.casefold(), _QUALIFIER.sub("", column.name))
-            self._add({plainer} - {column.name}, name, doubt.SLIGHT)
+            plainer = full_words(_QUALIFIER.sub("", column.name))
+            self._add([" ".join(plainer)] * (plainer != list(name_words(column.name))), name, doubt.SLIGHT)
         if len(found.primary_key) == 1 and found.primary_key[0].casefold().endswith("id"):
             self._add(["id"], Name(table=table, column=found.primary_key[0]))
         if len(self.domain.tables) <= FEW_TABLES and len(label := self.domain.label(table)) == 1:

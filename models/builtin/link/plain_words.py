@@ -59,6 +59,9 @@ def _meanings(word: Phrase, text: str, sentence: Sentence) -> Iterator[Phrase]:
             yield word
             if any(sentence.hits[: word.end - 1]):  # It has something in this question to point to.
                 yield word._replace(kind="filler")
+        case "wish":
+            is_the_askers = any(sentence.has(at, "speaker") for at in range(word.end - 3, word.end + 1))
+            yield from [word._replace(kind="filler")] if is_the_askers or sentence.opens_at(word.end - 1) else []
         case "measure":
             is_counted = sentence.is_a_numeral(word.end - 2) or sentence.has(word.end - 2, "before_measure")
             yield from [word._replace(kind="filler")] if is_counted or sentence.has(word.end, "after_measure") else []

@@ -49,6 +49,8 @@ class Values:
             self.incomplete.add(field)
         for value in (value for value in values if len(value) <= _LONGEST_VALUE):
             yield spelling(value), value, 0
+            if value[:1] in vocabulary().names["done"] and len(value) > 2:  # 已取消 is 取消.
+                yield spelling(value[1:]), value, doubt.SLIGHT
             # Only in data about one thing has part of a value little else that it could mean.
             if self.domain.only_table and len(values) <= _FEW_ENOUGH_TO_SHORTEN and not profile.unique:
                 yield from ((short, value, doubt.PART) for short in _without_last_word(value))

@@ -151,6 +151,15 @@ def test_a_share_after_a_selection_may_be_of_that_selection(club):
     assert sorted(rows_of(club, reading.request.query) for reading in found) == [[(50,)], [(100,)]]
 
 
+def sure_answer(script, question):
+    data = opened(sqlite_file(script))
+    try:
+        reading, *others = readings(data, question)
+    except Unreadable:
+        return None
+    return rows_of(data, reading.request.query) if reading.is_sure and not others else None
+
+
 MARKET = """
 CREATE TABLE stall (stall_id INT PRIMARY KEY, name TEXT, country TEXT, open_date DATE);
 INSERT INTO stall VALUES (1, 'Fjord', 'NO', '2020-01-01'), (2, 'Skerry', 'SE', '2020-01-09'),
@@ -174,8 +183,31 @@ INSERT INTO sale VALUES (1, 1, 1, 4, 8, '2021-06-01'), (2, 1, 1, 5, 10, '2021-07
     ],
 )
 def test_at_a_market(question, rows):
-    market, answer = opened(sqlite_file(MARKET)), None
-    with suppress(Unreadable):
-        reading, *others = readings(market, question)
-        answer = rows_of(market, reading.request.query) if reading.is_sure and not others else None
-    assert answer == rows
+    assert sure_answer(MARKET, question) == rows
+
+
+DEPOT = """
+CREATE TABLE truck (truck_id INT PRIMARY KEY, truck_nm TEXT, plate TEXT, fuel_typ TEXT);
+INSERT INTO truck VALUES (1, 'Ox', 'K 11', 'Diesel'), (2, 'Mule', 'K 12', 'Petrol'), (3, 'Yak', 'K 13', 'Diesel');
+CREATE TABLE haul (haul_id INT PRIMARY KEY, truck_id INT REFERENCES truck (truck_id), status TEXT, fee INT);
+INSERT INTO haul VALUES (41, 1, 'Completed', 10), (42, 1, 'Booked', 30), (43, 2, 'Cancelled', 20)
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("I need the trucks with fuel type Petrol", [("Mule",)]),
+        ("Which trucks are without a single haul?", [("Yak",)]),
+        ("Show the haul number and fee of the cancelled hauls", [(43, 20)]),
+        ("Show the haul number of the cancelled hauls", None),  # Their keys, or how many?
+        ("Show the number plates of the trucks", None),  # No count of plates.
+        ("Which hauls are yet to be completed?", None),
+        ("Which hauls need to be cancelled?", None),
+        ("Which hauls are about to be cancelled?", None),
+        ("Which trucks need a haul?", None),
+        ("For each truck that has completed hauls, show the total fee", None),  # Of those hauls, or of all?
+    ],
+)
+def test_at_a_depot(question, rows):
+    assert sure_answer(DEPOT, question) == rows
