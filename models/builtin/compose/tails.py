@@ -8,9 +8,9 @@ from iquery.models.builtin.compose.assembly import cut_and_sorted
 from iquery.models.builtin.compose.columns import date_part
 from iquery.models.builtin.compose.context import Context, any_bare, require
 from iquery.models.builtin.compose.relations import narrowed
-from iquery.models.builtin.compose.things import among, owned
+from iquery.models.builtin.compose.things import among, columns, owned, those
 from iquery.models.builtin.language import function_in, is_participle
-from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things, Via
+from iquery.models.builtin.meaning import Ask, Fields, Grouping, Ranking, Things, Via
 from iquery.models.builtin.query import (
     Compare,
     Condition,
@@ -65,6 +65,13 @@ def grouping(context: Context, things: Things, word: str | None, via: Via = None
     require(word != "by" or not things.conditions or things.columns)  # "By French authors" is no grouping.
     require(word != "per" or not context.are_quantities(things))  # "Price per kg" is a ratio.
     return Grouping((things.by_way_of(via),), counts=word in ("by", "per"))
+
+
+def of_each_such(context: Context, fields: Fields, quality: Condition, each: str) -> Ask:
+    """The price of each saw. With several values, "each" may be of the values and not of the rows."""
+    require(isinstance(quality, Compare) and len(quality.values) == 1)
+    such = those(context, quality)
+    return changed(context, Ask((columns(context, fields),)), grouping(context, replace(such, noun=such.table), each))
 
 
 def by_time(context: Context, field: Field, part: str) -> Grouping:

@@ -223,7 +223,7 @@ class Names:
         is_tail = head in missing and name.parts[0] in said and (ends_in_verb or max(map(len, missing)) < 4)
         if missing <= generic | ({head} & vocabulary().units) or (is_tail and field.role != "text"):
             return doubt.NEARLY_WHOLE
-        if head in said:
+        if head in said or (head in vocabulary().units and name.parts[-2] in said):  # `full_height_cm` is a height.
             return doubt.SCRAP if said <= generic else doubt.PART
         is_no_quantity = field.role == "text" or self.domain.truth(field) or self.domain.referred(field)
         return doubt.SCRAP if len(missing) < 3 and is_no_quantity else None

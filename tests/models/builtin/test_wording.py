@@ -187,8 +187,9 @@ def test_at_a_market(question, rows):
 
 
 DEPOT = """
-CREATE TABLE truck (truck_id INT PRIMARY KEY, truck_nm TEXT, plate TEXT, fuel_typ TEXT);
-INSERT INTO truck VALUES (1, 'Ox', 'K 11', 'Diesel'), (2, 'Mule', 'K 12', 'Petrol'), (3, 'Yak', 'K 13', 'Diesel');
+CREATE TABLE truck (truck_id INT PRIMARY KEY, truck_nm TEXT, plate TEXT, fuel_typ TEXT, cab_height_cm INT);
+INSERT INTO truck VALUES (1, 'Ox', 'K 11', 'Diesel', 250), (2, 'Mule', 'K 12', 'Petrol', 310),
+    (3, 'Yak', 'K 13', 'Diesel', 280);
 CREATE TABLE haul (haul_id INT PRIMARY KEY, truck_id INT REFERENCES truck (truck_id), status TEXT, fee INT);
 INSERT INTO haul VALUES (41, 1, 'Completed', 10), (42, 1, 'Booked', 30), (43, 2, 'Cancelled', 20)
 """
@@ -201,6 +202,10 @@ INSERT INTO haul VALUES (41, 1, 'Completed', 10), (42, 1, 'Booked', 30), (43, 2,
         ("Which trucks are without a single haul?", [("Yak",)]),
         ("Show the haul number and fee of the cancelled hauls", [(43, 20)]),
         ("Show the haul number of the cancelled hauls", None),  # Their keys, or how many?
+        ("Show the plate of each petrol", [("Mule", "K 12")]),
+        ("What is the average height of the trucks?", [(280,)]),
+        ("Which truck has the most fees from booked hauls?", None),  # In all, or on one haul?
+        ("Which truck has the most fees on hauls?", None),
         ("Show the number plates of the trucks", None),  # No count of plates.
         ("Which hauls are yet to be completed?", None),
         ("Which hauls need to be cancelled?", None),
