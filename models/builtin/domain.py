@@ -103,7 +103,7 @@ class Domain:
 
     def is_tally(self, field: Field) -> bool:
         """Its name says that it holds how many there are of something: `no_of_seats`, `seat_count`, `seats`."""
-        words = full_words(field.column) or [""]
+        words = full_words(field.column) or ("",)
         said = {same for word in map(stem, words) for same in (word, *vocabulary().synonyms.get(word, ()))}
         return bool(said & vocabulary().names["tally"]) or singular(words[-1]) != words[-1]
 

@@ -172,9 +172,9 @@ def _inflected(verb: str) -> set[str]:
     return {verb, *(root + ending for root in roots for ending in ("s", "es", "ed", "ing"))}
 
 
-def full_words(name: str) -> list[str]:
+def full_words(name: str) -> tuple[str, ...]:
     """A name's words, with short forms spelt out: `ship_dt` is a ship date."""
-    return [full for word in name_words(name) for full in vocabulary().spelt_out.get(word, word).split()]
+    return tuple(full for word in name_words(name) for full in vocabulary().spelt_out.get(word, word).split())
 
 
 def is_bare(text: str) -> bool:

@@ -17,11 +17,16 @@ def of_table(context: Context, table: Things, field: Field) -> Field:
     return replace(field, said=f"{table.noun} {field.said}")
 
 
+def numeric_key(context: Context, table: str) -> Field:
+    key = context.domain.key(table)
+    require([field.role for field in key] == ["number"])
+    return key[0]
+
+
 def key_of(context: Context, table: Things) -> Field:
     """the item number"""
-    key = context.domain.key(table.table)
-    require([field.role for field in key] == ["number"] and not context.domain.code(table.table))
-    return of_table(context, table, key[0])
+    require(not context.domain.code(table.table))
+    return of_table(context, table, numeric_key(context, table.table))
 
 
 def kind_of(context: Context, field: Field) -> Field:

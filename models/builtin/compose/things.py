@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.columns import date_part
+from iquery.models.builtin.compose.columns import date_part, numeric_key
 from iquery.models.builtin.compose.conditions import either
 from iquery.models.builtin.compose.context import Context, any_bare, require, says_its_table
 from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
@@ -68,10 +68,8 @@ def names_of(context: Context, things: Things) -> Things:
 def called(context: Context, things: Things, name: Condition | float) -> Things:
     """the shop Acme; item 17"""
     if isinstance(name, int | float):
-        key = context.domain.key(things.table)
-        require([field.role for field in key] == ["number"])
         context.doubt(doubt.LESS_LIKELY)
-        name = Compare(key[0], "in", (name,))
+        name = Compare(numeric_key(context, things.table), "in", (name,))
     for field in fields_in(name):
         require(context.domain.names_a_row(field) and context.domain.same_things(things.table, field.table))
     return narrowed(context, things, name)

@@ -117,8 +117,8 @@ class Names:
         for column in found.columns:
             name = Name(table=table, column=column.name, implied=implied)
             self._add([column.name, *column.synonyms], name)
-            plainer = full_words(_QUALIFIER.sub("", column.name))
-            self._add([" ".join(plainer)] * (plainer != list(name_words(column.name))), name, doubt.SLIGHT)
+            if (plainer := full_words(_QUALIFIER.sub("", column.name))) != name_words(column.name):
+                self._add([" ".join(plainer)], name, doubt.SLIGHT)
         if len(found.primary_key) == 1 and found.primary_key[0].casefold().endswith("id"):
             self._add(["id"], Name(table=table, column=found.primary_key[0]))
         if len(self.domain.tables) <= FEW_TABLES and len(label := self.domain.label(table)) == 1:
