@@ -1,1 +1,1 @@
-"""The front doors: `IQueryAgent`, the command line, the page, reports and eval."""
+"""The front ends: `IQueryAgent`, the command line, the page, reports and eval."""

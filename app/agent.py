@@ -1,4 +1,4 @@
-"""`IQueryAgent`: the Python front door, and all that the command line and the page call."""
+"""`IQueryAgent`: the Python API, and all that the command line and the page call."""
 
 import shutil
 import uuid
@@ -10,24 +10,25 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from langgraph.types import Command, StateSnapshot
 
 from iquery.app.projects import Project
+from iquery.checks import check_step
 from iquery.data.dataset import Dataset
-from iquery.data.location import Database
 from iquery.data.saved import SavedQueries, SavedQuery
+from iquery.data.sources.location import Database
 from iquery.errors import ToolError, UsageError
 from iquery.events import Listener, listening
 from iquery.graph import build_graph
 from iquery.graph.durable import standing_of
 from iquery.graph.store import checked_thread_id
 from iquery.models.model import default_model_name
-from iquery.nodes.decisions import read_decision
-from iquery.nodes.record import stored_turn, whole_turn
+from iquery.nodes.pauses.decisions import read_decision
 from iquery.nodes.remember import question_as_meant, sole_query
-from iquery.nodes.services import Workbench
-from iquery.nodes.state import Context, Place, State
+from iquery.nodes.state import Context, SourceRef, State
+from iquery.nodes.turn.record import stored_turn, whole_turn
+from iquery.nodes.turn.services import Workbench
 from iquery.records import Call, Json, Pending, Step, Thread, Turn
 from iquery.settings import Settings
-from iquery.tools.python import close_workspace
-from iquery.tools.sql import run_query
+from iquery.tools.python.tool import close_workspace
+from iquery.tools.sql.tool import run_query
 from iquery.tools.toolbox import step_of_error
 
 if TYPE_CHECKING:
@@ -131,9 +132,13 @@ class IQueryAgent:
         """The user's own query, through the same guard and checks. One that fails is a step with that status."""
         dataset = self.dataset()
         try:
-            return run_query(dataset.catalog(source), query, self.settings)
+            catalog = dataset.catalog(source)
+            step = run_query(
+                catalog, query, self.settings, *(other for other in dataset.catalogs if other is not catalog)
+            )
         except ToolError as error:
             return step_of_error(Call("sql_inter", {"sql_query": query}), error)
+        return check_step(step, dataset)
 
     def chat(self, question: str | None = None) -> Turn | None:
         """A conversation in the terminal. Given a question: that one turn, asking the user at each pause."""
@@ -246,7 +251,7 @@ class IQueryAgent:
             self._keep(Project(name, self.settings.home), state["source"], turn, asked=isinstance(given, dict))
         return turn
 
-    def _keep(self, project: Project, place: Place, turn: Turn, *, asked: bool) -> None:
+    def _keep(self, project: Project, place: SourceRef, turn: Turn, *, asked: bool) -> None:
         # Going on with an old thread must not take the project back to that thread's source.
         if not project.exists or (asked and (turn.number == 1 or self._services.db or self._services.dictionary)):
             project.remember(place)
@@ -268,7 +273,7 @@ class IQueryAgent:
             raise UsageError(f"There is no thread {thread_id!r}. `iquery threads` lists them.")
         return thread
 
-    def _place(self, thread_id: str | None) -> Place:
+    def _place(self, thread_id: str | None) -> SourceRef:
         return self._services.locate(self._store.place(self._named(thread_id)))
 
     def _bench(self, thread_id: str | None) -> Workbench:

@@ -1,4 +1,4 @@
-"""A check of the set-up: the source, the model, the sandbox and the thread store, each with its cure."""
+"""A check of the set-up: the source, the model, the sandbox and the thread store, each with its advice."""
 
 import shutil
 import uuid
@@ -10,15 +10,15 @@ from langchain_core.messages import HumanMessage
 
 from iquery.app.agent import IQueryAgent
 from iquery.data.dataset import Dataset
-from iquery.data.describe_for_people import hiding_notices
-from iquery.data.location import references
+from iquery.data.describe.for_people import hiding_notices
+from iquery.data.sources.location import references
 from iquery.errors import IQueryError
 from iquery.models.model import BUILTIN, Model
 from iquery.models.tokens import has_tokenizer
 from iquery.prompts import prompt
 from iquery.records import Record
 from iquery.tools.conversation import DECLINE
-from iquery.tools.python import close_workspace, confinement_gap, installed_libraries, python_tools
+from iquery.tools.python.tool import close_workspace, confinement_gap, installed_libraries, python_tools
 from iquery.tools.result_text import unfenced
 from iquery.tools.tool import ToolContext
 

@@ -13,7 +13,7 @@ from iquery.records import Json, Thread, Turn
 from iquery.text import one_line, shorten
 
 if TYPE_CHECKING:
-    from iquery.nodes.state import Place
+    from iquery.nodes.state import SourceRef
 
 _FINDINGS_CHARS = 6000
 
@@ -35,7 +35,7 @@ class Project:
     def exists(self) -> bool:
         return self._source_file.exists()
 
-    def place(self) -> "Place":
+    def place(self) -> "SourceRef":
         """The source that it remembers. A new project remembers none."""
         stored = self._read(self._source_file) if self.exists else {}
         db, dictionary, reading = stored.get("db", []), stored.get("dictionary", []), stored.get("reading", {})
@@ -43,7 +43,7 @@ class Project:
             raise SetupError(f'In {self._source_file}, "db" and "dictionary" must be lists, and "reading" an object.')
         return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading}
 
-    def remember(self, place: "Place") -> None:
+    def remember(self, place: "SourceRef") -> None:
         uploaded = any(ref.startswith(f"{(self.home / 'threads').resolve()}{os.sep}") for ref in place["db"])
         if not uploaded and (not self.exists or place != self.place()):  # An upload goes with its thread.
             self._write(self._source_file, {**place})
@@ -95,7 +95,7 @@ class Project:
         try:
             return dict(json.loads(path.read_bytes()))
         except (ValueError, TypeError) as error:
-            raise SetupError(f"{path} is not valid JSON ({error}). Mend it, or delete it.") from None
+            raise SetupError(f"{path} is not valid JSON ({error}). Fix it, or delete it.") from None
 
     def _write(self, path: Path, content: Json) -> None:
         with replacing(path) as draft:

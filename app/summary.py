@@ -2,7 +2,7 @@
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from iquery.checks import standing_warnings, trace_figures
+from iquery.checks import trace_figures, unresolved_warnings
 from iquery.errors import ModelError, UsageError
 from iquery.models.model import BUILTIN, Model
 from iquery.prompts import prompt
@@ -20,7 +20,7 @@ def summarize(thread: Thread, model: Model, dictionary: str) -> Summary:
 
     def checked(text: str) -> Summary:
         figures = trace_figures(text, steps, question=questions, dictionary=dictionary)
-        warnings = [found for found in standing_warnings(steps, figures) if found.kind == "unsupported_number"]
+        warnings = [found for found in unresolved_warnings(steps, figures) if found.kind == "unsupported_number"]
         return Summary(text, figures, warnings, model.name)
 
     if model.name == BUILTIN:  # It writes no prose of its own: each answer's first paragraph is its finding.
@@ -38,8 +38,8 @@ def summarize(thread: Thread, model: Model, dictionary: str) -> Summary:
 def _record_of(turn: Turn, chars: int) -> str:
     warnings = [f"Warning: {warning.message}" for warning in turn.warnings]
     results = [step.output for step in turn.steps if step.status == "ok"][-2:]
-    glances = [f"Result: {abridge(text, 800)}" for text in results]
-    return shorten("\n".join([f"Question: {turn.question}", *warnings, f"Answer: {turn.answer}", *glances]), chars)
+    excerpts = [f"Result: {abridge(text, 800)}" for text in results]
+    return shorten("\n".join([f"Question: {turn.question}", *warnings, f"Answer: {turn.answer}", *excerpts]), chars)
 
 
 def _whole_reply(model: Model, messages: list[BaseMessage]) -> str:

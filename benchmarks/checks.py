@@ -21,15 +21,15 @@ from pathlib import Path
 from planted_answers import KINDS, answers_for
 from sqlglot import exp
 
-from iquery.checks import check_query, standing_warnings, trace_figures
+from iquery.checks import check_query, check_step, trace_figures, unresolved_warnings
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import open_dataset
 from iquery.data.describe import schema_context
-from iquery.data.guard import parse_query
+from iquery.data.sources.guard import parse_query
 from iquery.errors import ToolError
 from iquery.records import Step
 from iquery.settings import load_settings
-from iquery.tools.sql import run_query
+from iquery.tools.sql.tool import run_query
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 QUESTION_FILES = ("spider/questions.jsonl", "bird/questions_sqlite.jsonl", "defog/questions.jsonl")
@@ -80,7 +80,13 @@ def gold_queries(settings, only_part):
         for sql, question in questions[path].items():
             schema = schema_context(dataset, question, [], settings.schema_chars).text
             try:
-                yield Gold(part, dataset.primary, schema, question, run_query(dataset.primary, sql, settings))
+                yield Gold(
+                    part,
+                    dataset.primary,
+                    schema,
+                    question,
+                    check_step(run_query(dataset.primary, sql, settings), dataset),
+                )
             except ToolError:
                 continue
 
@@ -135,6 +141,9 @@ def measure_literals(golds, tally, settings, chance):
                         continue
                     stand_in = node.replace(exp.Literal.string(spoilt))
                     step = run_query(gold.catalog, tree.sql("sqlite"), settings)
+                    step.warnings = check_query(
+                        gold.catalog, step.code, row_count=len(step.rows), truncated=step.truncated, rows=step.rows
+                    )
                     stand_in.replace(node)
                     said = [f.message.partition("The nearest stored: ")[2] for f in step.warnings]
                     right = exp.Literal.string(node.name).sql("sqlite")
@@ -187,7 +196,7 @@ def measure_warm_cost(settings):
             findings = check_query(dataset.primary, sql, row_count=1, truncated=False, rows=rows)
             steps = [Step("sql_inter", {"sql_query": sql}, columns=["n"], rows=rows, warnings=findings)]
             figures = trace_figures(f"There are {rows[0][0]} senior men.", steps, question=question, dictionary=schema)
-            assert not standing_warnings(steps, figures)
+            assert not unresolved_warnings(steps, figures)
             times.append(time.process_time() - started)
     print(f"all checks of a warm plain question: {statistics.median(times) * 1000:.2f} ms of CPU")
 

@@ -64,8 +64,8 @@ def read(reader, url, home):
 
     from iquery.data.dataset import open_dataset
     from iquery.settings import load_settings
-    from iquery.tools.extract import extract_tool
-    from iquery.tools.python import close_workspace
+    from iquery.tools.extract.tool import extract_tool
+    from iquery.tools.python.tool import close_workspace
     from iquery.tools.tool import ToolContext
 
     if reader == "extract_data, no connectorx":

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from iquery.data.guard import parse_query
+from iquery.data.sources.guard import parse_query
 
 KINDS = ("invented", "near miss", "last digit", "swapped digits", "ten times", "wrong arithmetic")
 

@@ -32,7 +32,7 @@ FILL = {
 
 def measure(url, sql):
     """Runs in a process of its own, so that the peak is this query's."""
-    from iquery.data.sources import open_sources
+    from iquery.data.sources.opening import open_sources
     from iquery.settings import load_settings
 
     (source,) = open_sources(url, load_settings())

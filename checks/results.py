@@ -2,16 +2,27 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from iquery.checks.query import RanQuery
 from iquery.checks.rules import RULES
+from iquery.checks.sql.query import RanQuery
 from iquery.data.catalog import Catalog
-from iquery.records import Finding
+from iquery.data.dataset import Dataset
+from iquery.records import Finding, Step
 
 _MOST_OF_A_KIND = 5
 _log = logging.getLogger(__name__)
+
+
+def check_step(step: Step, dataset: Dataset, earlier: Sequence[Step] = ()) -> Step:
+    """The step with its findings, which the model is told too. `earlier` holds the turn's steps before it."""
+    if step.status != "ok" or step.tool not in ("sql_inter", "extract_data"):
+        return step
+    catalog, count = dataset.catalog(step.args.get("source")), step.row_count or len(step.rows)
+    findings = check_query(catalog, step.code, row_count=count, truncated=step.truncated, rows=step.rows)
+    return replace(step, warnings=findings, output="\n".join(filter(None, [step.output, findings_text(findings)])))
 
 
 def check_query(

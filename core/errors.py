@@ -1,4 +1,4 @@
-"""Errors, sorted by who must act. Each message is one line that names the cause and the cure."""
+"""Errors, sorted by who must act. Each message is one line that names the cause and the advice."""
 
 import importlib
 from types import ModuleType
@@ -25,7 +25,7 @@ class ThreadBusy(IQueryError):
 
 
 class SetupError(IQueryError):
-    """The user must mend the set-up: a missing file, a wrong password, a missing extra."""
+    """The user must fix the set-up: a missing file, a wrong password, a missing extra."""
 
     exit_status = 2
 
@@ -35,7 +35,7 @@ class SourceUnavailable(SetupError):
 
 
 class ToolError(IQueryError):
-    """Whoever wrote the call must mend it. The message goes back to the model."""
+    """Whoever wrote the call must fix it. The message goes back to the model."""
 
 
 class QueryError(ToolError):

@@ -1,4 +1,4 @@
-"""What a front door can show while a turn runs."""
+"""What a front end can show while a turn runs."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

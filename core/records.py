@@ -1,8 +1,12 @@
-"""The records that every floor shares. `to_dict` gives what `--json` prints and what the store keeps."""
+"""The records that every layer shares. `to_dict` gives what `--json` prints and what the store keeps."""
 
 import json
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 Json = dict[str, Any]
 TurnStatus = Literal["answered", "waiting", "declined", "failed", "cancelled"]
@@ -14,26 +18,20 @@ _CODE_ARGUMENTS = {"sql_query": "sql", "py_code": "python"}
 
 @dataclass
 class Record:
-    def to_dict(self) -> Json:
-        return {item.name: _dump(getattr(self, item.name)) for item in fields(self)}
+    def to_dict(self: Self) -> Json:
+        return cast(Json, self._adapter().dump_python(self))
 
     @classmethod
     def from_dict(cls, stored: Json) -> Self:
         """A field that `stored` lacks takes its default, so records of an earlier release still open."""
-        given = [item for item in fields(cls) if item.name in stored]
-        return cls(**{item.name: _load(item.metadata.get("of"), stored[item.name]) for item in given})
+        return cls._adapter().validate_python(stored)
 
+    @classmethod
+    @cache
+    def _adapter(cls) -> "TypeAdapter[Self]":
+        from pydantic import TypeAdapter
 
-def _dump(value: Any) -> Any:
-    if isinstance(value, Record):
-        return value.to_dict()
-    return [_dump(item) for item in value] if isinstance(value, list) else value
-
-
-def _load(kind: type[Record] | None, value: Any) -> Any:
-    if kind is None or value is None:
-        return value
-    return [kind.from_dict(item) for item in value] if isinstance(value, list) else kind.from_dict(value)
+        return TypeAdapter(cls)
 
 
 @dataclass
@@ -83,7 +81,7 @@ class Step(Call):
     row_count: int | None = None  # Of the whole result; None where it was cut before the end.
     truncated: bool = False
     files: list[str] = field(default_factory=list)
-    warnings: list[Finding] = field(default_factory=list, metadata={"of": Finding})
+    warnings: list[Finding] = field(default_factory=list)
     id: str = ""
     plan_step: int | None = None
     seconds: float = 0.0
@@ -117,7 +115,7 @@ class Pending(Record):
     content: str
     decisions: list[str]
     options: list[str] = field(default_factory=list)  # Of a clarification.
-    calls: list[Call] = field(default_factory=list, metadata={"of": Call})  # Of a code pause.
+    calls: list[Call] = field(default_factory=list)  # Of a code pause.
     reason: str = ""  # Why approval is needed, where no mode asked for it.
 
 
@@ -137,22 +135,22 @@ class Turn(Record):
     thread_id: str
     status: TurnStatus
     answer: str | None = None
-    pending: Pending | None = field(default=None, metadata={"of": Pending})
-    steps: list[Step] = field(default_factory=list, metadata={"of": Step})
-    warnings: list[Finding] = field(default_factory=list, metadata={"of": Finding})
+    pending: Pending | None = None
+    steps: list[Step] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
     model: str = ""
-    usage: Usage = field(default_factory=Usage, metadata={"of": Usage})
+    usage: Usage = field(default_factory=Usage)
     question: str = ""
     number: int = 0
     asked_at: str = ""
     plan: list[str] = field(default_factory=list)
-    figures: list[Figure] = field(default_factory=list, metadata={"of": Figure})
-    notes: list[Note] = field(default_factory=list, metadata={"of": Note})
+    figures: list[Figure] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
 
     def _repr_html_(self) -> str:
-        """Jupyter's view. Looked up by name, since the front doors stand above this module."""
+        """Jupyter's view. Looked up by name, since the front ends stand above this module."""
         from importlib import import_module
 
         return str(import_module("iquery.app.reports.html").turn_html(self))
@@ -163,8 +161,8 @@ class Summary(Record):
     """The findings of a whole thread. Its figures count the thread's steps, across turns."""
 
     text: str
-    figures: list[Figure] = field(default_factory=list, metadata={"of": Figure})
-    warnings: list[Finding] = field(default_factory=list, metadata={"of": Finding})
+    figures: list[Figure] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
     model: str = ""
 
 
@@ -181,4 +179,4 @@ class Thread(Record):
     db: list[str] = field(default_factory=list)
     dictionary: list[str] = field(default_factory=list)
     reading: dict[str, str] = field(default_factory=dict)  # The settings that say how its files are read.
-    turns: list[Turn] = field(default_factory=list, metadata={"of": Turn})  # Empty in a listing.
+    turns: list[Turn] = field(default_factory=list)  # Empty in a listing.

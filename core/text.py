@@ -1,4 +1,4 @@
-"""Small facts about text that every floor needs."""
+"""Small facts about text that every layer needs."""
 
 import re
 from typing import Literal

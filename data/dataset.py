@@ -6,8 +6,8 @@ from pathlib import Path
 
 from iquery.data.catalog import Catalog
 from iquery.data.dictionary import read_dictionaries
-from iquery.data.location import Database
-from iquery.data.sources import open_sources
+from iquery.data.sources.location import Database
+from iquery.data.sources.opening import open_sources
 from iquery.errors import ToolError
 from iquery.events import Progress, no_progress
 from iquery.settings import Settings, load_settings

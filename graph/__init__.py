@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from iquery.errors import UsageError
-from iquery.startup import importing
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langgraph.checkpoint.base import BaseCheckpointSaver
 
-    from iquery.data.location import Database
+    from iquery.data.sources.location import Database
     from iquery.graph.durable import DurableGraph
 
     graph: DurableGraph
@@ -31,11 +30,10 @@ def build_graph(
     **settings: Any,
 ) -> "DurableGraph":
     """The graph, with durable threads. Nothing is read or opened until it runs. Other keywords are settings."""
-    with importing():
-        from iquery.graph.durable import compile_durable
-        from iquery.models.model import check_model
-        from iquery.nodes.services import Services
-        from iquery.settings import Settings
+    from iquery.graph.durable import compile_durable
+    from iquery.models.model import check_model
+    from iquery.nodes.turn.services import Services
+    from iquery.settings import Settings
 
     if unknown := set(settings) - set(Settings.model_fields):
         raise UsageError(f"There is no argument or setting named {min(unknown)!r}. docs/settings.md lists them.")

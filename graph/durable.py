@@ -20,11 +20,11 @@ from iquery.graph.store import ThreadStore, checked_thread_id
 from iquery.graph.store.checkpointer import Checkpointer
 from iquery.graph.wiring import GATES, PAUSES, wire
 from iquery.models.model import check_model
-from iquery.nodes.conversation import split_turns
-from iquery.nodes.decisions import check_storable
 from iquery.nodes.intake import checked_question
-from iquery.nodes.services import Services
+from iquery.nodes.pauses.decisions import check_storable
 from iquery.nodes.state import AdmittedInput, Context, InputState, State
+from iquery.nodes.turn.services import Services
+from iquery.nodes.turn.transcript import split_turns
 
 Standing = Literal["paused", "cut short", "failed", "ended"]
 
@@ -123,7 +123,7 @@ def _disk_errors() -> Iterator[None]:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
             raise
-        raise SetupError(f"iQuery could not write in IQUERY_HOME: {error.strerror}. Mend that, then resume.") from None
+        raise SetupError(f"iQuery could not write in IQUERY_HOME: {error.strerror}. Fix that, then resume.") from None
 
 
 def _durably(options: dict[str, Any]) -> dict[str, Any]:

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from iquery.nodes.conversation import open_calls, sound_calls
 from iquery.nodes.deep_debug import STAGES
 from iquery.nodes.state import ModelNode, State
+from iquery.nodes.turn.transcript import open_calls, sound_calls
 from iquery.tools.conversation import DECLINE
 
 AfterReply = Literal["clarify", "approve_code", "call_tool", "answer", "recover", "remember"]

@@ -22,9 +22,9 @@ from iquery.nodes.reason import reason
 from iquery.nodes.recover import recover
 from iquery.nodes.remember import remember
 from iquery.nodes.review_plan import review_plan
-from iquery.nodes.run import Run
-from iquery.nodes.services import Services
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import Context, InputState, State, Update
+from iquery.nodes.turn.services import Services
 
 Node = Callable[[State, Run], Update]
 

@@ -32,11 +32,11 @@ def diagnose(error: Exception, model: str) -> Failure:
     code = str(getattr(error, "code", None) or "")
     kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
 
-    def lasting(cause: str, cure: str) -> Failure:
-        return Failure(ModelError(f"{cause}. {cure}"))
+    def lasting(cause: str, advice: str) -> Failure:
+        return Failure(ModelError(f"{cause}. {advice}"))
 
-    def passing(cause: str, cure: str) -> Failure:
-        return Failure(ModelError(f"The model {model!r} failed: {cause}. {cure}"), cause, _retry_after(error))
+    def passing(cause: str, advice: str) -> Failure:
+        return Failure(ModelError(f"The model {model!r} failed: {cause}. {advice}"), cause, _retry_after(error))
 
     if status == 401:  # The server's own words may quote the key.
         return lasting("The endpoint rejected the API key (401)", "Check OPENAI_API_KEY and OPENAI_BASE_URL.")
@@ -45,11 +45,11 @@ def diagnose(error: Exception, model: str) -> Failure:
     if status == 429:
         return passing("the rate limit was reached (429)", "Wait a little, then resume.")
     if status == 413 or "ContextOverflow" in kinds or _TOO_LONG.search(f"{code} {detail}"):
-        cure = "Set IQUERY_CONTEXT_TOKENS to what it accepts."
-        return Failure(ContextTooLong(f"The request is too long for the model {model!r} ({detail}). {cure}"))
+        advice = "Set IQUERY_CONTEXT_TOKENS to what it accepts."
+        return Failure(ContextTooLong(f"The request is too long for the model {model!r} ({detail}). {advice}"))
     if status == 404 or code == "model_not_found":
-        cure = "Check --model (or IQUERY_MODEL), and that OPENAI_BASE_URL ends in /v1."
-        return lasting(f"The endpoint has no model {model!r} ({detail})", cure)
+        advice = "Check --model (or IQUERY_MODEL), and that OPENAI_BASE_URL ends in /v1."
+        return lasting(f"The endpoint has no model {model!r} ({detail})", advice)
     if status == 403:
         return lasting(f"The key may not use the model {model!r} ({detail})", "Check OPENAI_API_KEY and --model.")
     if status and (status >= 500 or status in (408, 409)):

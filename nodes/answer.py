@@ -2,17 +2,17 @@
 
 import contextlib
 
-from iquery.checks import standing_warnings, trace_figures
+from iquery.checks import trace_figures, unresolved_warnings
 from iquery.errors import ModelError
 from iquery.events import Event, emit
 from iquery.models.model import BUILTIN
-from iquery.nodes.budget import account_of_attempts
-from iquery.nodes.conversation import last_reply, open_calls, user_message
-from iquery.nodes.pause import pause
-from iquery.nodes.record import failure, noted, whole_steps
-from iquery.nodes.request import memory_of, schema_shown
-from iquery.nodes.run import Run
+from iquery.nodes.llm.budget import account_of_attempts
+from iquery.nodes.llm.request import memory_of, schema_shown
+from iquery.nodes.pauses.pause import pause
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.record import failure, noted, whole_steps
+from iquery.nodes.turn.transcript import last_reply, open_calls, user_message
 from iquery.prompts import prompt
 
 _UNUSABLE = {
@@ -58,7 +58,7 @@ def checked_figures(text: str, state: State, run: Run) -> Update:
     )
     return {
         "figures": [figure.to_dict() for figure in figures],
-        "warnings": [warning.to_dict() for warning in standing_warnings(steps, figures)],
+        "warnings": [warning.to_dict() for warning in unresolved_warnings(steps, figures)],
     }
 
 

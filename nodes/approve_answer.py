@@ -1,8 +1,8 @@
 """The gate before an answer is recorded."""
 
 from iquery.nodes.answer import checked_figures
-from iquery.nodes.pause import wait_for_decision
-from iquery.nodes.run import Run
+from iquery.nodes.pauses.pause import wait_for_decision
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
 
 

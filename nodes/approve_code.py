@@ -1,9 +1,9 @@
 """The gate before code runs. It has no effect but its update, since LangGraph runs it again at each resume."""
 
-from iquery.nodes.conversation import as_call, last_reply, sound_calls
-from iquery.nodes.pause import wait_for_decision
-from iquery.nodes.run import Run
+from iquery.nodes.pauses.pause import wait_for_decision
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.transcript import as_call, last_reply, sound_calls
 from iquery.tools.toolbox import runs_code
 
 

@@ -2,10 +2,16 @@
 
 from langchain_core.messages import ToolCall, ToolMessage
 
+from iquery.checks import check_step
 from iquery.errors import SetupError
 from iquery.events import Event, emit, is_heard, report_progress
-from iquery.nodes.budget import step_limit
-from iquery.nodes.conversation import (
+from iquery.nodes.llm.budget import step_limit
+from iquery.nodes.runtime import Run
+from iquery.nodes.state import State, Update
+from iquery.nodes.turn.plans import step_named_in
+from iquery.nodes.turn.record import failure, spent
+from iquery.nodes.turn.steps import load_step, store_step
+from iquery.nodes.turn.transcript import (
     as_call,
     current_turn,
     fault_of,
@@ -14,11 +20,6 @@ from iquery.nodes.conversation import (
     open_calls,
     result_message,
 )
-from iquery.nodes.plans import step_named_in
-from iquery.nodes.record import failure, spent
-from iquery.nodes.run import Run
-from iquery.nodes.state import State, Update
-from iquery.nodes.steps import stow, unstow
 from iquery.records import Call, Step
 from iquery.tools.tool import ToolContext
 from iquery.tools.toolbox import failed_step, refused_step, step_of_error
@@ -35,8 +36,8 @@ def call_tool(state: State, run: Run) -> Update:
     bench = run.services.bench(state["source"])
     context = ToolContext(bench.dataset, run.settings, run.folder, step_id, report_progress)
     try:
-        step = _without_running(state, run, made) or bench.toolbox.run(call, context)
-    except SetupError as outage:  # The call stays open: `resume` runs it once the set-up is mended.
+        step = _without_running(state, run, made) or check_step(bench.toolbox.run(call, context), bench.dataset)
+    except SetupError as outage:  # The call stays open: `resume` runs it once the set-up is corrected.
         step, update = step_of_error(call, outage), failure(state, str(outage), retry_at="call_tool")
     else:
         edited = made["id"] in last_reply(state["messages"]).additional_kwargs.get("edited", ())
@@ -45,13 +46,13 @@ def call_tool(state: State, run: Run) -> Update:
     step.id, step.plan_step = step_id, plan_step
     if "retry" in update:  # No later node announces it.
         emit(Event("step_finished", heading, step=step))
-    return {**update, "steps": [*state["steps"], stow(step, run.folder)], "usage": spent(state, step.seconds)}
+    return {**update, "steps": [*state["steps"], store_step(step, run.folder)], "usage": spent(state, step.seconds)}
 
 
 def announce_last_result(state: State, run: Run) -> None:
     """Left to the node after the call, when the step is stored: a listener that stops the turn must not lose it."""
     if is_heard() and latest_results(state["messages"]):
-        step = unstow(state["steps"][state["messages"][-1].additional_kwargs["step"]], run.folder)
+        step = load_step(state["steps"][state["messages"][-1].additional_kwargs["step"]], run.folder)
         emit(Event("step_finished", _heading(state, step.plan_step), step=step))
 
 

@@ -1,10 +1,10 @@
 """Failed, suspect or sound: by the steps' status and findings, never by words in their output."""
 
-from iquery.nodes.budget import out_of_retries, out_of_steps
 from iquery.nodes.call_tool import announce_last_result
-from iquery.nodes.conversation import latest_results
-from iquery.nodes.run import Run
+from iquery.nodes.llm.budget import out_of_retries, out_of_steps
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.transcript import latest_results
 
 
 def check_result(state: State, run: Run) -> Update:

@@ -1,9 +1,9 @@
 """Pause with one question and its options."""
 
-from iquery.nodes.conversation import TAG, open_calls, result_message
-from iquery.nodes.pause import pending_of, wait_for_decision
-from iquery.nodes.run import Run
+from iquery.nodes.pauses.pause import pending_of, wait_for_decision
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.transcript import TAG, open_calls, result_message
 
 
 def clarify(state: State, run: Run) -> Update:

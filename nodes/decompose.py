@@ -1,7 +1,7 @@
 """Expert mode: a plan or, where none is needed, whatever `reason` would give. The examples last for this call alone."""
 
-from iquery.nodes.consult import consult
-from iquery.nodes.run import Run
+from iquery.nodes.llm.call import consult
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
 
 

@@ -1,12 +1,12 @@
-"""Expert mode, one model call a visit: what is wrong, how to mend it, the corrected code."""
+"""Expert mode, one model call a visit: what is wrong, how to fix it, the corrected code."""
 
-from iquery.nodes.consult import consult
-from iquery.nodes.conversation import user_message
-from iquery.nodes.run import Run
+from iquery.nodes.llm.call import consult
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.transcript import user_message
 from iquery.prompts import prompt
 
-STAGES = ("What is wrong", "How to mend it", None)
+STAGES = ("What is wrong", "How to fix it", None)
 
 
 def deep_debug(state: State, run: Run) -> Update:

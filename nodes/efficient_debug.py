@@ -1,7 +1,7 @@
 """One model call: the error in, corrected code out."""
 
-from iquery.nodes.consult import consult
-from iquery.nodes.run import Run
+from iquery.nodes.llm.call import consult
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
 from iquery.prompts import prompt
 

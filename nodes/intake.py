@@ -8,27 +8,27 @@ from typing import cast
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
-from iquery.data.describe_for_people import hiding_notices
-from iquery.data.location import same_place
+from iquery.data.describe.for_people import hiding_notices
 from iquery.data.saved import Lookup
+from iquery.data.sources.location import same_source
 from iquery.errors import ModelError, UsageError
 from iquery.events import Event, emit, report_progress
 from iquery.models.model import BUILTIN, DEFAULT_CONTEXT_TOKENS
 from iquery.models.replies import ProposedCall, Reply
 from iquery.models.storable import whole_characters
 from iquery.models.tokens import fits
-from iquery.nodes.consult import chosen_model, with_added_gates
-from iquery.nodes.conversation import LONGEST_QUESTION, adopt, changes, new_id, split_turns, tag_of, user_message
-from iquery.nodes.dispatch import dispatch
-from iquery.nodes.memory import Memory, condensed_turn
-from iquery.nodes.record import spent, stored_turn
-from iquery.nodes.request import budget_of, memory_of, system_message
-from iquery.nodes.run import Run
-from iquery.nodes.state import Context, Modes, Place, State, TurnInfo, Update
+from iquery.nodes.llm.call import chosen_model, with_added_gates
+from iquery.nodes.llm.dispatch import dispatch
+from iquery.nodes.llm.memory import Memory, condensed_turn
+from iquery.nodes.llm.request import budget_of, memory_of, system_message
+from iquery.nodes.runtime import Run
+from iquery.nodes.state import Context, Modes, SourceRef, State, TurnInfo, Update
+from iquery.nodes.turn.record import spent, stored_turn
+from iquery.nodes.turn.transcript import LONGEST_QUESTION, adopt, changes, new_id, split_turns, tag_of, user_message
 from iquery.prompts.system import briefing
 from iquery.records import Usage
 from iquery.text import one_line, shorten
-from iquery.tools.python import workspace_summary
+from iquery.tools.python.tool import workspace_summary
 
 _ROOM_FOR_THE_TURN = 0.15
 
@@ -126,9 +126,9 @@ def _modes(run: Run) -> Modes:
     )
 
 
-def _source_notices(state: State, run: Run, place: Place) -> list[str]:
+def _source_notices(state: State, run: Run, place: SourceRef) -> list[str]:
     """Said once: when a thread begins, and when it moves to other data."""
-    if "source" in state and same_place(state["source"]["db"], place["db"]):
+    if "source" in state and same_source(state["source"]["db"], place["db"]):
         return []
     dataset = run.services.bench(place).dataset
     sources = [catalog.source for catalog in dataset.catalogs]

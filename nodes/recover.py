@@ -1,7 +1,7 @@
 """In developer mode, pause after a model call has failed."""
 
-from iquery.nodes.pause import wait_for_decision
-from iquery.nodes.run import Run
+from iquery.nodes.pauses.pause import wait_for_decision
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelChoice, State, Update
 
 

@@ -3,11 +3,11 @@
 from iquery.checks.figures.trace import steps_quoted
 from iquery.data.saved import is_self_contained
 from iquery.errors import IQueryError
-from iquery.nodes.conversation import changes, current_turn
-from iquery.nodes.memory import condensed_turn
-from iquery.nodes.record import stored_turn
-from iquery.nodes.run import Run
+from iquery.nodes.llm.memory import condensed_turn
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.record import stored_turn
+from iquery.nodes.turn.transcript import changes, current_turn
 from iquery.records import Step, Turn
 
 

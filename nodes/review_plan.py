@@ -1,10 +1,10 @@
 """Pause with the plan."""
 
-from iquery.nodes.conversation import last_reply, open_calls, result_message
-from iquery.nodes.pause import wait_for_decision
-from iquery.nodes.plans import numbered, steps_of
-from iquery.nodes.run import Run
+from iquery.nodes.pauses.pause import wait_for_decision
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.plans import numbered, steps_of
+from iquery.nodes.turn.transcript import last_reply, open_calls, result_message
 from iquery.prompts import prompt
 
 

@@ -32,7 +32,7 @@ class Modes(TypedDict):
     markdown: bool
 
 
-class Place(TypedDict):
+class SourceRef(TypedDict):
     """Where a thread's data is, with no password. No `db` means the demo database."""
 
     db: list[str]
@@ -72,12 +72,12 @@ class InputState(TypedDict, total=False):
 class AdmittedInput(InputState, total=False):
     """What `DurableGraph` adds to the input, so that a run killed before `intake` ends is resumed as it was asked."""
 
-    asked_with: Annotated[Json, EphemeralValue]  # The `Context`, and the `Place`.
+    asked_with: Annotated[Json, EphemeralValue]  # The `Context`, and the `SourceRef`.
 
 
 class State(AdmittedInput):
     # The thread
-    source: Place
+    source: SourceRef
     summary: list[str]  # A line for each turn that has left `messages`.
     model_choice: ModelChoice
     token_cap: int | None  # Learnt from a server that found a request too long.

@@ -78,7 +78,7 @@ def running_trino():
 
 
 def main():
-    suite = Path(__file__).parent / "data" / "test_conformance.py"
+    suite = Path(__file__).parent / "data" / "sources" / "test_conformance.py"
     with running_trino() as port:
         command = [sys.executable, "-m", "pytest", "-m", "external", suite, *sys.argv[1:]]
         return subprocess.run(command, env={**os.environ, "TEST_TRINO_PORT": str(port)}).returncode

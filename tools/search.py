@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from iquery.data.catalog import SEARCH_SECONDS
 from iquery.data.describe import chosen_tables_text
-from iquery.data.dictionary_notes import relevant_notes
+from iquery.data.describe.notes import relevant_notes
+from iquery.data.describe.tables import literal
 from iquery.data.retrieval import Candidate, rank_tables
-from iquery.data.table_text import literal
 from iquery.errors import ToolError
 from iquery.records import Json, Step
 from iquery.tools.result_text import fenced

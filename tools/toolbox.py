@@ -9,10 +9,10 @@ from iquery.records import Call, Json, Step
 from iquery.secrets import redact
 from iquery.text import shorten
 from iquery.tools.conversation import PROPOSE_PLAN, STEERING
-from iquery.tools.extract import extract_tool
-from iquery.tools.python import python_tools
+from iquery.tools.extract.tool import extract_tool
+from iquery.tools.python.tool import python_tools
 from iquery.tools.search import search_tool
-from iquery.tools.sql import sql_tool
+from iquery.tools.sql.tool import sql_tool
 from iquery.tools.tool import Tool, ToolContext
 
 
@@ -39,7 +39,7 @@ class Toolbox:
         return problem and f"The arguments of {call.tool} are wrong: {problem}."
 
     def run(self, call: Call, context: ToolContext) -> Step:
-        """A failure becomes a failed step, for the model to mend. Only what no rewrite could mend is raised."""
+        """A failure becomes a failed step, for the model to fix. Only what no rewrite could fix is raised."""
         if fault := self.fault(call):
             return failed_step(call, fault)
         started = time.perf_counter()

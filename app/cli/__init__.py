@@ -1,6 +1,5 @@
 """The `iquery` command. Its modules import nothing heavy until a command runs, so that --help is quick."""
 
-import gc
 import io
 import os
 import re
@@ -13,7 +12,6 @@ from iquery.app.cli import data, doctor, evaluate, export, threads, turns, web
 from iquery.app.cli.output import has_printed_json, print_error, print_json
 from iquery.errors import IQueryError, SetupError, UsageError
 from iquery.secrets import redact
-from iquery.startup import defer_large_packages
 
 app = Typer(
     name="iquery",
@@ -38,7 +36,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe gets UTF-8 whatever the locale.
             stream.reconfigure(errors="replace", encoding=stream.encoding if stream.isatty() else "utf-8")
-    defer_large_packages()
     try:
         app(_with_texts_last(sys.argv[1:]))
     except SystemExit as stop:
@@ -53,8 +50,6 @@ def main() -> None:
         if "--json" in sys.argv:
             print_json({"status": "failed", "error": message})
         sys.exit(error.exit_status if isinstance(error, IQueryError) else SetupError.exit_status)
-    finally:
-        gc.freeze()  # Spares a last collection of all that was imported.
 
 
 def _with_texts_last(args: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from iquery.app.cli.output import print_json, print_line
 from iquery.text import one_line, printable
 
 if TYPE_CHECKING:
-    from iquery.app.evaluation import Outcome, Report, Summary
+    from iquery.app.evaluation import Report, Score, Totals
     from iquery.app.evaluation.run import OnProgress
 
 
@@ -67,7 +67,7 @@ def _progress() -> Iterator["OnProgress"]:
     bar = Progress(*columns, console=screen, transient=True)
     task = bar.add_task("", total=None)
 
-    def show(outcome: "Outcome", done: int, total: int) -> None:
+    def show(outcome: "Score", done: int, total: int) -> None:
         verdicts.append(outcome.verdict)
         bar.update(task, completed=done, total=total, description=f"{verdicts.count('correct')} correct")
         if not screen.is_terminal and outcome.verdict != "no_database":
@@ -111,6 +111,6 @@ def _show(report: "Report") -> None:
     print_line(f"Misses, each beside its gold query: {report.misses_file}")
 
 
-def _cells(summary: "Summary") -> list[str]:
+def _cells(summary: "Totals") -> list[str]:
     counts = (summary.correct, summary.wrong, summary.declined, summary.asked, summary.failed)
     return [*map(str, counts), f"{summary.accuracy:.1%}"]

@@ -26,7 +26,7 @@ def web(
 ) -> None:
     """Serve a page to work in, on this computer only."""
     require_extra("streamlit", "web")
-    from iquery.app.web.desk import Desk
+    from iquery.app.web.backend import WebBackend
     from iquery.app.web.server import serve
 
     with showing_progress():
@@ -38,5 +38,5 @@ def web(
     def announce(address: str) -> None:
         print(f"iQuery is at {address}\nThe token is its password. Ctrl-C stops it.", flush=True)
 
-    with closing(Desk(**options)) as desk, suppress(KeyboardInterrupt):
-        serve(desk, port, announce, open_browser=browser and sys.stdout.isatty())
+    with closing(WebBackend(**options)) as backend, suppress(KeyboardInterrupt):
+        serve(backend, port, announce, open_browser=browser and sys.stdout.isatty())

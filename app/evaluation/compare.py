@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from iquery.data.guard import parse_query
+from iquery.data.sources.guard import parse_query
 from iquery.errors import ToolError
 from iquery.values import plain
 

@@ -7,22 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from iquery.app.evaluation.report import Outcome
+from iquery.app.evaluation.report import Score
 from iquery.paths import replacing
 from iquery.text import one_line, printable
 
 
-def earlier_outcomes(results: Path) -> dict[str, Outcome]:
+def earlier_outcomes(results: Path) -> dict[str, Score]:
     """By key. A line that a crash left unfinished is passed over."""
     outcomes = {}
     for line in results.read_bytes().splitlines() if results.exists() else []:
         with suppress(ValueError, TypeError, AttributeError):
-            outcome = Outcome.from_dict(json.loads(line))
+            outcome = Score.from_dict(json.loads(line))
             outcomes[outcome.key] = outcome
     return outcomes
 
 
-def append_outcome(results: Path, outcome: Outcome) -> None:
+def append_outcome(results: Path, outcome: Score) -> None:
     with results.open("a+b") as file:
         if file.tell():
             file.seek(-1, 2)
@@ -30,7 +30,7 @@ def append_outcome(results: Path, outcome: Outcome) -> None:
         file.write(json.dumps(outcome.to_dict(), ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
-def write_misses(path: Path, model: str, outcomes: Sequence[Outcome]) -> None:
+def write_misses(path: Path, model: str, outcomes: Sequence[Score]) -> None:
     misses = [outcome for outcome in outcomes if outcome.is_miss or outcome.verdict == "gold_failed"]
     parts = [f"# Misses of {_escaped(model)}", *(["None."] if not misses else [])]
     for miss in misses:

@@ -7,10 +7,10 @@ import sqlglot
 
 from iquery.app.evaluation.compare import is_ordered, same_result
 from iquery.app.evaluation.questions import Question
-from iquery.app.evaluation.report import Outcome, Verdict
+from iquery.app.evaluation.report import Score, Verdict
 from iquery.checks.figures.trace import steps_quoted
 from iquery.data.dataset import Dataset
-from iquery.data.source import Source
+from iquery.data.sources.source import Source
 from iquery.errors import QueryError, ToolError
 from iquery.records import Step, Turn
 from iquery.values import plain
@@ -42,14 +42,12 @@ def run_gold(source: Source, question: Question) -> list[Gold]:
     return results
 
 
-def blank_outcome(question: Question, verdict: Verdict, reason: str = "") -> Outcome:
+def blank_outcome(question: Question, verdict: Verdict, reason: str = "") -> Score:
     gold_sql = question.gold[0] if question.gold else None
-    return Outcome(
-        question.id, question.db, question.text, verdict, gold_sql, reason=reason, hardness=question.hardness
-    )
+    return Score(question.id, question.db, question.text, verdict, gold_sql, reason=reason, hardness=question.hardness)
 
 
-def judge(question: Question, golds: list[Gold], turn: Turn, dataset: Dataset) -> Outcome:
+def judge(question: Question, golds: list[Gold], turn: Turn, dataset: Dataset) -> Score:
     step = _answering_step(turn)
     verdict, reason = _verdict(golds, turn, step, dataset)
     return replace(

@@ -13,7 +13,7 @@ SKIPPED = ("no_database", "gold_failed")
 
 
 @dataclass
-class Outcome(Record):
+class Score(Record):
     id: str
     db: str
     question: str
@@ -26,7 +26,7 @@ class Outcome(Record):
     rows: list[list[Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     hardness: str = ""
-    usage: Usage = field(default_factory=Usage, metadata={"of": Usage})
+    usage: Usage = field(default_factory=Usage)
     key: str = ""  # Of all that the outcome depends on. Empty where a later run should try again.
 
     @property
@@ -35,7 +35,7 @@ class Outcome(Record):
 
 
 @dataclass
-class Summary(Record):
+class Totals(Record):
     """`accuracy` is over `answerable` questions, so one that was declined counts against it."""
 
     questions: int
@@ -58,7 +58,7 @@ class Summary(Record):
     seconds: float
 
     @classmethod
-    def of(cls, outcomes: Sequence[Outcome]) -> "Summary":
+    def of(cls, outcomes: Sequence[Score]) -> "Totals":
         ran = [outcome for outcome in outcomes if outcome.verdict not in SKIPPED]
         answerable = Counter(outcome.verdict for outcome in ran if outcome.gold_sql is not None)
         unanswerable = Counter(outcome.verdict for outcome in ran if outcome.gold_sql is None)
@@ -89,20 +89,20 @@ class Summary(Record):
 class Report:
     file: Path
     model: str
-    outcomes: list[Outcome]
+    outcomes: list[Score]
     results_file: Path
     misses_file: Path
     resumed: int = 0  # Outcomes taken from an earlier run.
 
     @property
-    def summary(self) -> Summary:
-        return Summary.of(self.outcomes)
+    def summary(self) -> Totals:
+        return Totals.of(self.outcomes)
 
-    def by(self, attribute: Literal["db", "hardness"]) -> dict[str, Summary]:
-        groups: dict[str, list[Outcome]] = {}
+    def by(self, attribute: Literal["db", "hardness"]) -> dict[str, Totals]:
+        groups: dict[str, list[Score]] = {}
         for outcome in self.outcomes:
             groups.setdefault(getattr(outcome, attribute), []).append(outcome)
-        return {name: Summary.of(outcomes) for name, outcomes in groups.items()}
+        return {name: Totals.of(outcomes) for name, outcomes in groups.items()}
 
     def to_dict(self) -> Json:
         return {

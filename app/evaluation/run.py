@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from iquery.app.evaluation.files import append_outcome, earlier_outcomes, write_misses
 from iquery.app.evaluation.judge import blank_outcome, judge, run_gold
 from iquery.app.evaluation.questions import Question, database_beside, dictionary_beside, read_questions
-from iquery.app.evaluation.report import Outcome, Report
-from iquery.data.location import Database, references
+from iquery.app.evaluation.report import Report, Score
+from iquery.data.sources.location import Database, references
 from iquery.errors import ModelError, SetupError, ToolError, UsageError
 from iquery.paths import folder_name
 from iquery.settings import load_settings
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from iquery.app.agent import IQueryAgent
 
-OnProgress = Callable[[Outcome, int, int], None]
+OnProgress = Callable[[Score, int, int], None]
 """Told each outcome, how many questions are done, and how many there are."""
 
 _MOST_FAILURES_IN_A_ROW = 3
@@ -74,7 +74,7 @@ def _run(
     questions: Sequence[Question],
     examiner: "_Examiner",
     report: Report,
-    earlier: dict[str, Outcome],
+    earlier: dict[str, Score],
     on_progress: OnProgress | None,
 ) -> None:
     failures = 0
@@ -133,7 +133,7 @@ class _Examiner:
             self._settings[question.db] = self._find(question.db)
         return self._settings[question.db]
 
-    def examine(self, question: Question, setting: _Setting, key: str) -> Outcome:
+    def examine(self, question: Question, setting: _Setting, key: str) -> Score:
         agent = self._agent_for(setting)
         agent.reset()
         try:

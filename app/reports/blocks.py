@@ -44,7 +44,7 @@ class Items:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     header: Sequence[Line]
     rows: Sequence[Sequence[Line]]
     numeric: Sequence[bool]
@@ -69,7 +69,7 @@ class Callout:
     blocks: Sequence["Block"]
 
 
-Block = Heading | Paragraph | Items | Table | Picture | Code | Callout
+Block = Heading | Paragraph | Items | TableBlock | Picture | Code | Callout
 
 
 @dataclass(frozen=True)

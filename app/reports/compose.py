@@ -16,7 +16,7 @@ from iquery.app.reports.blocks import (
     Items,
     Paragraph,
     Span,
-    Table,
+    TableBlock,
     listing,
     paragraph,
     small_print,
@@ -94,19 +94,19 @@ class Section:
         is_small = len(step.rows) == 1 and len(step.columns) <= 3 and is_cited  # The answer's sentence says it all.
         return (is_cited or position == tables[-1]) and not is_small and self.retelling(number) is None
 
-    def retelling(self, number: int) -> Table | None:
+    def retelling(self, number: int) -> TableBlock | None:
         """The table in the answer that shows this step's result, if there is one."""
-        scores = [(self._likeness(block, number), block) for block in self.prose if isinstance(block, Table)]
+        scores = [(self._likeness(block, number), block) for block in self.prose if isinstance(block, TableBlock)]
         score, table = max(scores, key=lambda scored: scored[0], default=(0, None))
         return table if score else None
 
-    def step_behind(self, table: Table) -> int | None:
+    def step_behind(self, table: TableBlock) -> int | None:
         """The step whose result a table in the answer is most like; of equals, the last."""
         scores = [(self._likeness(table, number), number) for number, _ in self.numbered_steps]
         score, number = max(scores, default=(0, 0))
         return number if score else None
 
-    def _likeness(self, table: Table, number: int) -> float:
+    def _likeness(self, table: TableBlock, number: int) -> float:
         position = number - self.first_step
         figures = [figure for figure in self.turn.figures if position in figure.steps]
         return likeness(table, self.turn.steps[position], figures)

@@ -21,7 +21,7 @@ from iquery.app.reports.blocks import (
     Paragraph,
     Picture,
     Span,
-    Table,
+    TableBlock,
     small_print,
 )
 from iquery.app.reports.compose import Section
@@ -94,7 +94,7 @@ def _block(block: Block, links: bool) -> str:
         case Items(items, start):
             content = "".join(f"<li>{blocks_html(item, links=links)}</li>" for item in items)
             return f"<ul>{content}</ul>" if start is None else f'<ol start="{start}">{content}</ol>'
-        case Table(header, rows, numeric):
+        case TableBlock(header, rows, numeric):
             head, body = _row("th", header, numeric), "\n".join(_row("td", row, numeric) for row in rows)
             return f'<div class="scrolls"><table><thead>{head}</thead><tbody>\n{body}</tbody></table></div>'
         case Picture(png, description):

@@ -18,7 +18,7 @@ from iquery.app.reports.blocks import (
     Paragraph,
     Picture,
     Span,
-    Table,
+    TableBlock,
 )
 from iquery.paths import replacing
 from iquery.text import printable
@@ -53,7 +53,7 @@ class MarkdownWriter:
             case Items(items, start):
                 markers = ["- " if start is None else f"{start + index}. " for index in range(len(items))]
                 return "\n".join(self._item(marker, item) for marker, item in zip(markers, items, strict=True))
-            case Table(header, rows, numeric):
+            case TableBlock(header, rows, numeric):
                 head, *body = [[self._cell(cell) for cell in row] for row in (header, *rows)]
                 rule = ["---:" if is_number else "---" for is_number in numeric]
                 return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from iquery.app.reports.blocks import Block, Callout, Code, Heading, Items, Line, Paragraph, Span, Table, text_of
+from iquery.app.reports.blocks import Block, Callout, Code, Heading, Items, Line, Paragraph, Span, TableBlock, text_of
 
 _BLOCKS = MarkdownIt("zero", {"maxNesting": 40}).enable(["blockquote", "fence", "heading", "hr", "list", "table"])
 
@@ -44,7 +44,7 @@ def _block(node: SyntaxTreeNode) -> Block:
             return Items([_blocks(item) for item in node.children], int(node.attrs.get("start", 1)))
         case "table":
             header, *rows = [[_line(cell) for cell in row.children] for part in node.children for row in part.children]
-            return Table(header, rows, [_is_numeric([row[index] for row in rows]) for index in range(len(header))])
+            return TableBlock(header, rows, [_is_numeric([row[index] for row in rows]) for index in range(len(header))])
     return Paragraph(_line(node))
 
 

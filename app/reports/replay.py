@@ -12,11 +12,11 @@ from matplotlib import font_manager
 from noto_cjk_sans_otc import FONT_PATH
 
 from iquery.data.dataset import open_dataset
-from iquery.data.location import with_credentials
+from iquery.data.sources.location import with_credentials
 from iquery.events import no_progress
 from iquery.settings import load_settings
-from iquery.tools.extract_file import write_extract
-from iquery.tools.worker.inside.frames import read_frame
+from iquery.tools.extract.file import write_extract
+from iquery.tools.python.worker.inside.frames import read_frame
 
 
 class Replay:
@@ -41,7 +41,7 @@ class Replay:
 
 def use_chart_style() -> None:
     """The look of iQuery's own charts, and a font for Chinese labels."""
-    with as_file(files("iquery.tools.worker.inside") / "charts.mplstyle") as style:
+    with as_file(files("iquery.tools.python.worker.inside") / "charts.mplstyle") as style:
         matplotlib.style.use(style)
     font_manager.fontManager.addfont(str(FONT_PATH))
     matplotlib.rcParams["font.family"] = ["DejaVu Sans", "Noto Sans CJK SC"]

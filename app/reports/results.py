@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from iquery.app.reports.blocks import Block, Picture, Span, Table, small_print, text_of
+from iquery.app.reports.blocks import Block, Picture, Span, TableBlock, small_print, text_of
 from iquery.app.reports.labels import Labels
 from iquery.records import Figure, Step
 from iquery.text import shorten
@@ -35,7 +35,7 @@ def result_blocks(step: Step, most_rows: int, say: Labels) -> list[Block]:
     rows, names = step.rows[:most_rows], step.columns[:MOST_COLUMNS]
     values = [[row[index] for row in rows] for index in range(len(names))]
     columns = [_column_texts(column, is_amount(name, step)) for name, column in zip(names, values, strict=True)]
-    table = Table(
+    table = TableBlock(
         [[Span(name)] for name in names],
         [[[Span(text)] for text in row] for row in zip(*columns, strict=True)],
         [_is_numeric(column) for column in values],
@@ -85,7 +85,7 @@ def _number_text(value: float | None, places: int, separator: str) -> str:
     return f"{value:.3g}" if 0 < abs(value) < 0.001 else f"{value:{separator}.{places}f}"
 
 
-def likeness(table: Table, step: Step, figures: Sequence[Figure]) -> float:
+def likeness(table: TableBlock, step: Step, figures: Sequence[Figure]) -> float:
     """The share of an answer's table that is in a step's result; 0 unless most of its rows are.
 
     `figures`, those traced to the step, cover the numbers that the model rounded.

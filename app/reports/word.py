@@ -19,7 +19,7 @@ from iquery.app.reports.blocks import (
     Paragraph,
     Picture,
     Span,
-    Table,
+    TableBlock,
 )
 from iquery.app.reports.word_styles import blank_document, element, write_line, xml_text
 from iquery.app.reports.word_tables import add_table
@@ -51,7 +51,7 @@ def _add(word: WordDocument, blocks: Sequence[Block], style: str = "Normal", dep
                 write_line(word.add_paragraph(style="Small Print" if quiet else style), line)
             case Items():
                 _add_items(word, block, style, depth)
-            case Table():
+            case TableBlock():
                 add_table(word, block)
             case Picture(png, description):
                 picture = word.add_picture(BytesIO(png))

@@ -8,7 +8,7 @@ from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Emu, Pt
 
-from iquery.app.reports.blocks import Line, Table, text_of
+from iquery.app.reports.blocks import Line, TableBlock, text_of
 from iquery.app.reports.word_styles import TEXT_WIDTH, border, element, shading, write_line
 
 _CHARACTER, _CELL_MARGINS = Pt(5.4), Pt(16)
@@ -16,7 +16,7 @@ _WRAPS_AT = 26  # Characters.
 _KEPT_WHOLE = 15  # Rows. A longer table may break across pages.
 
 
-def add_table(word: Document, table: Table) -> None:
+def add_table(word: Document, table: TableBlock) -> None:
     """One that is wider than the page goes on below, in parts that each repeat its first column."""
     longest = [max(map(_length, column)) for column in zip(table.header, *table.rows, strict=True)]
     for widths in _parts([min(length, _WRAPS_AT) * _CHARACTER + _CELL_MARGINS for length in longest]):
@@ -43,7 +43,7 @@ def _length(line: Line) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text_of(line))
 
 
-def _add_part(word: Document, table: Table, widths: Mapping[int, int]) -> None:
+def _add_part(word: Document, table: TableBlock, widths: Mapping[int, int]) -> None:
     lines = [[[replace(span, bold=True) for span in cell] for cell in table.header], *table.rows]
     grid = word.add_table(len(lines), len(widths))
     grid.autofit = False

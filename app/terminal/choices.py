@@ -4,7 +4,7 @@ from rich.console import Console
 
 from iquery.app.terminal.keyboard import Keyboard
 from iquery.app.terminal.text import line
-from iquery.nodes.decisions import NEEDS_TEXT
+from iquery.nodes.pauses.decisions import NEEDS_TEXT
 from iquery.records import Json, Pending
 
 LEAVING = ("exit", "退出", "/exit")

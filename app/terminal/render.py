@@ -85,7 +85,7 @@ def show_way_on(screen: Console, turn: Turn) -> None:
     """The command that takes the turn further, where one does."""
     resume = f"iquery resume {shlex.quote(turn.thread_id)}"
     if pending := turn.pending:
-        from iquery.nodes.decisions import NEEDS_TEXT
+        from iquery.nodes.pauses.decisions import NEEDS_TEXT
 
         for number, option in enumerate(pending.options, 1):
             screen.print(line(f"  {number}. {option}"), soft_wrap=True)

@@ -51,7 +51,7 @@ def _button(
             try:
                 path = agent.export(Path(folder, stem + kind), thread_id, summarize=summarize, step=step)
             except Exception as error:  # Streamlit would say only that the download failed.
-                visit.desk.report(thread_id, error)
+                visit.backend.report(thread_id, error)
                 raise
             return _zip(Path(folder)) if zipped else path.read_bytes()
 

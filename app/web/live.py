@@ -8,7 +8,7 @@ from iquery.app.reports.blocks import small_print
 from iquery.app.reports.compose import step_title
 from iquery.app.reports.labels import Labels
 from iquery.app.reports.prose import read_prose
-from iquery.app.web.desk import Job
+from iquery.app.web.backend import Job
 from iquery.app.web.show import label, show, show_code
 from iquery.app.web.turns import show_step, step_box
 from iquery.app.web.visit import Visit
@@ -17,11 +17,11 @@ from iquery.events import Event
 
 @st.fragment(run_every=0.4)
 def show_progress(visit: Visit, job: Job, first_step: int) -> None:
-    if visit.desk.job(visit.thread.id) is not job:
+    if visit.backend.job(visit.thread.id) is not job:
         st.rerun()
     _show_events(list(job.events), first_step, visit.say)
     if st.button(visit.say("stop"), icon=":material/stop_circle:", type="tertiary", disabled=job.stopping):
-        visit.desk.stop(job)
+        visit.backend.stop(job)
 
 
 def _show_events(events: Sequence[Event], number: int, say: Labels) -> None:

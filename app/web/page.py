@@ -8,7 +8,7 @@ import streamlit as st
 from iquery.app.reports.blocks import paragraph, small_print
 from iquery.app.reports.compose import Section, byline, sections
 from iquery.app.reports.html import stylesheet
-from iquery.app.web.desk import Desk, Job, explain
+from iquery.app.web.backend import Job, WebBackend, explain
 from iquery.app.web.downloads import report_buttons
 from iquery.app.web.live import show_progress
 from iquery.app.web.pauses import show_pause
@@ -24,11 +24,11 @@ _TURNS_SHOWN = 15
 _STYLES = stylesheet() + files(__package__).joinpath("page.css").read_text(encoding="utf-8")
 
 
-def show_page(desk: Desk) -> None:
+def show_page(backend: WebBackend) -> None:
     st.set_page_config("iQuery", initial_sidebar_state="auto")
     st.html(f"<style>{_STYLES}</style>")
     try:
-        _show(Visit.from_address(desk))
+        _show(Visit.from_address(backend))
     except Exception as error:
         show_problem(explain(error))
 
@@ -53,7 +53,7 @@ def _show(visit: Visit) -> None:
         else:
             show_welcome(visit, dataset := _open_dataset(visit))
     if not visit.job:
-        if problem := visit.desk.take_problem(visit.thread.id):
+        if problem := visit.backend.take_problem(visit.thread.id):
             show_problem(problem)
         _watch(visit)
     with st.sidebar:  # Last, so that a slow or absent database doesn't hold up the thread.
@@ -73,7 +73,7 @@ def _open_dataset(visit: Visit) -> Dataset | None:
 @st.fragment(run_every=2)
 def _watch(visit: Visit) -> None:
     """Notices a download that failed, and a question asked in another tab."""
-    if visit.desk.has_problem(visit.thread.id) or visit.desk.job(visit.thread.id):
+    if visit.backend.has_problem(visit.thread.id) or visit.backend.job(visit.thread.id):
         st.rerun()
 
 
@@ -125,8 +125,8 @@ def _show_running(visit: Visit, job: Job) -> None:
 
 def _delete(visit: Visit) -> None:
     try:
-        visit.desk.agent().delete(visit.thread.id)
+        visit.backend.agent().delete(visit.thread.id)
     except IQueryError as error:
-        visit.desk.report(visit.thread.id, error)
+        visit.backend.report(visit.thread.id, error)
     else:
         open_thread()

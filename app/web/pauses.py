@@ -81,6 +81,6 @@ def _decide(visit: Visit, pending: Pending, decision: str) -> None:
     if not edits:
         return visit.decide(pending.id, "approve")
     if len(edits) > 1:
-        return visit.desk.report(visit.thread.id, DecisionRefused(visit.say("one_edit")))
+        return visit.backend.report(visit.thread.id, DecisionRefused(visit.say("one_edit")))
     number, text = edits[0]
     return visit.decide(pending.id, "edit", text, number if pending.calls else None)

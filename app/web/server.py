@@ -14,7 +14,7 @@ import streamlit as st
 import uvicorn
 from streamlit.web.bootstrap import load_config_options
 
-from iquery.app.web.desk import Desk
+from iquery.app.web.backend import WebBackend
 from iquery.app.web.gate import Gate
 from iquery.app.web.page import show_page
 from iquery.errors import SetupError
@@ -44,12 +44,14 @@ _OPTIONS = {
 }
 
 
-def serve(desk: Desk, port: int | None, announce: Callable[[str], None], *, open_browser: bool = False) -> None:
+def serve(
+    backend: WebBackend, port: int | None, announce: Callable[[str], None], *, open_browser: bool = False
+) -> None:
     """Run until interrupted. `announce` is given the address, with its token, once it takes connections."""
     with closing(_listen(port)) as listener, tempfile.TemporaryDirectory() as private:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-        upload_mb = min(MAX_UPLOAD_MB, desk.settings.max_file_mb)
-        page = st.App(lambda: show_page(desk))
+        upload_mb = min(MAX_UPLOAD_MB, backend.settings.max_file_mb)
+        page = st.App(lambda: show_page(backend))
         load_config_options({**_OPTIONS, "server.port": port, "server.maxUploadSize": upload_mb})
         config = uvicorn.Config(Gate(page, token, port), log_level="error", timeout_graceful_shutdown=2)
         address = f"http://{HOST}:{port}/?token={token}"

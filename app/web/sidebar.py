@@ -38,7 +38,7 @@ def _keep_mode(mode: str) -> None:
 
 
 def _show_threads(visit: Visit) -> None:
-    say, threads = visit.say, visit.desk.agent().threads()
+    say, threads = visit.say, visit.backend.agent().threads()
     st.subheader(say("threads"), anchor=False)
     if len(threads) > _THREADS_LISTED:
         hint = say("find_thread")

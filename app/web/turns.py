@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from iquery.app.reports.blocks import Block, Table, listing, paragraph, small_print, text_of
+from iquery.app.reports.blocks import Block, TableBlock, listing, paragraph, small_print, text_of
 from iquery.app.reports.compose import Section, step_title, warning_blocks
 from iquery.app.reports.labels import Labels
 from iquery.app.reports.prose import read_prose
@@ -66,7 +66,7 @@ def show_answer(visit: Visit, section: Section) -> None:
     steps = dict(section.numbered_steps)
     unshown: list[Block] = []
     for index, block in enumerate([] if section.turn.pending else section.outcome()):
-        if not (isinstance(block, Table) and (number := section.step_behind(block))):
+        if not (isinstance(block, TableBlock) and (number := section.step_behind(block))):
             unshown.append(block)
             continue
         if len(block.rows) > _READ_AT_A_GLANCE and list(map(text_of, block.header)) == steps[number].columns:

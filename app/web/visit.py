@@ -9,11 +9,11 @@ import streamlit as st
 
 from iquery.app.agent import IQueryAgent
 from iquery.app.reports.labels import Labels, thread_language
-from iquery.app.web.desk import Desk, Job
+from iquery.app.web.backend import Job, WebBackend
 from iquery.app.web.uploads import Uploads
 from iquery.app.web.words import page_labels
 from iquery.data.dataset import Dataset
-from iquery.data.location import references, same_place
+from iquery.data.sources.location import references, same_source
 from iquery.errors import UsageError
 from iquery.records import Thread
 
@@ -26,45 +26,47 @@ def open_thread(thread_id: str | None = None) -> None:
 
 @dataclass
 class Visit:
-    desk: Desk
+    backend: WebBackend
     thread: Thread
     job: Job | None
     modes: dict[str, bool]
     say: Labels
 
     @classmethod
-    def from_address(cls, desk: Desk) -> Self:
+    def from_address(cls, backend: WebBackend) -> Self:
         address = st.query_params
         if not address.get("thread"):
             open_thread()
-        job = desk.job(address["thread"])  # Before the thread is read, so that a job that ends just now is not missed.
+        job = backend.job(
+            address["thread"]
+        )  # Before the thread is read, so that a job that ends just now is not missed.
         try:
-            thread = desk.agent().thread(address["thread"])
+            thread = backend.agent().thread(address["thread"])
         except UsageError:
             thread = Thread(address["thread"])
         usual = thread_language(thread) if thread.turns else (st.context.locale or "")[:2]
         say = page_labels("zh" if address.get("lang", usual) == "zh" else "en")
-        modes = {mode: address[mode] == "1" if mode in address else getattr(desk.agent(), mode) for mode in MODES}
-        return cls(desk, thread, job, modes, say)
+        modes = {mode: address[mode] == "1" if mode in address else getattr(backend.agent(), mode) for mode in MODES}
+        return cls(backend, thread, job, modes, say)
 
     @property
     def uploads(self) -> Uploads:
-        return Uploads(self.desk.settings.home, self.thread.id)
+        return Uploads(self.backend.settings.home, self.thread.id)
 
     @property
     def _source(self) -> dict[str, Any]:
         """How this thread's source differs from the command line's. A thread that has begun keeps its own."""
-        data, dictionaries, usual = self.uploads.data, self.uploads.dictionaries, self.desk.options.get("db")
+        data, dictionaries, usual = self.uploads.data, self.uploads.dictionaries, self.backend.options.get("db")
         if data and not self.thread.turns:
             return {"db": data, "dictionary": dictionaries}
-        if self.thread.turns and usual and not same_place(references(usual), self.thread.db):
+        if self.thread.turns and usual and not same_source(references(usual), self.thread.db):
             return {"db": None, "dictionary": None}
         return {"dictionary": dictionaries} if dictionaries else {}
 
     @property
     def agent(self) -> IQueryAgent:
         """A copy that shares the graph and the connections, since tabs may differ in their modes."""
-        agent = copy.copy(self.desk.agent(**self._source))
+        agent = copy.copy(self.backend.agent(**self._source))
         for mode, was_on in self.modes.items():  # A switch and a question can arrive together, before any redraw.
             setattr(agent, mode, st.session_state.get(mode, was_on))
         return agent
@@ -75,7 +77,7 @@ class Visit:
     def ask(self, question: str) -> None:
         agent, thread_id = self.agent, self.thread.id
         job = Job(question, self.thread.turns)
-        self.desk.start(thread_id, job, lambda hear: agent.ask(question, thread_id, on_event=hear))
+        self.backend.start(thread_id, job, lambda hear: agent.ask(question, thread_id, on_event=hear))
 
     def decide(
         self, pause_id: str | None, decision: str | None, text: str | None = None, call: int | None = None
@@ -83,6 +85,6 @@ class Visit:
         """`pause_id` is that of the pause which the user saw, so a button in a stale tab approves nothing."""
         agent, thread_id = self.agent, self.thread.id
         job = Job("", self.thread.turns)
-        self.desk.start(
+        self.backend.start(
             thread_id, job, lambda hear: agent.resume(thread_id, decision, text, call, pause_id=pause_id, on_event=hear)
         )

@@ -47,5 +47,5 @@ def _store(visit: Visit, key: str) -> None:
         try:
             visit.uploads.add(file.name, file.getvalue())
         except UsageError as error:
-            visit.desk.report(visit.thread.id, error)
+            visit.backend.report(visit.thread.id, error)
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1

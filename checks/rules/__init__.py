@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from iquery.checks.query import RanQuery
 from iquery.checks.rules.empty import empty
 from iquery.checks.rules.fan_out import fan_out
 from iquery.checks.rules.integer_division import integer_division
@@ -10,6 +9,7 @@ from iquery.checks.rules.null_in_not_in import null_in_not_in
 from iquery.checks.rules.text_as_number import text_as_number
 from iquery.checks.rules.truncated import truncated
 from iquery.checks.rules.unknown_value import unknown_value
+from iquery.checks.sql.query import RanQuery
 
 RULES: tuple[Callable[[RanQuery], Iterator[str]], ...] = (
     unknown_value,

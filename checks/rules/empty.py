@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from iquery.checks.query import RanQuery
+from iquery.checks.sql.query import RanQuery
 
 
 def empty(query: RanQuery) -> Iterator[str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from iquery.checks.names import Relation, Stored, aggregates_of, conjuncts, grouped_by, own_nodes
-from iquery.checks.query import RanQuery
-from iquery.checks.repeats import JoinGraph, Repeat
+from iquery.checks.sql.query import RanQuery
+from iquery.checks.sql.repeats import JoinGraph, Repeat
+from iquery.checks.sql.scopes import Relation, Stored, aggregates_of, conjuncts, grouped_by, own_nodes
 
 _UNHARMED_BY_REPEATS = (exp.Min, exp.Max, exp.AnyValue, exp.ApproxDistinct, exp.LogicalAnd, exp.LogicalOr)
 _NOT_FIGURES = (exp.GroupConcat, exp.ArrayAgg, exp.ArgMax, exp.ArgMin, exp.First, exp.Last)
@@ -54,12 +54,12 @@ def _check(
         if not isinstance(aggregate, exp.Sum) and held <= graph.pinned([], keys)[0]:
             return _check_row_count(query, aggregate, graph, keys) if isinstance(aggregate, exp.Count) else None
         one = " and ".join(sorted(relation.label for relation in held))
-        cure = (
+        advice = (
             "Use COUNT(DISTINCT ...) of its key" if isinstance(aggregate, exp.Count) else f"Aggregate {one} by itself"
         )
         return (
             f"{query.shown(aggregate)} takes each row of {one} more than once: {_cause(repeat)}. "
-            f"{cure}, or replace that join with EXISTS."
+            f"{advice}, or replace that join with EXISTS."
         )
     if len(held) == 1 and depth < _DEEPEST and (inner := _passes_rows_on(relation := held.pop())):
         inside = [column for part in _inside(query, relation, columns) for column in _value_columns(part)]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import Dialect, exp
 
-from iquery.checks.names import Stored, grouped_by
-from iquery.checks.query import RanQuery
+from iquery.checks.sql.query import RanQuery
+from iquery.checks.sql.scopes import Stored, grouped_by
 
 _ALWAYS_WHOLE = (exp.Count, exp.CountIf, exp.Length, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Null, exp.Predicate)
 _AS_ITS_ARGUMENT = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Nullif, exp.Window, exp.Filter, exp.Alias)
@@ -18,11 +18,11 @@ def integer_division(query: RanQuery) -> Iterator[str]:
         if not Dialect.get_or_raise(query.dialect).TYPED_DIVISION or _is_meant(division):
             continue
         if not isinstance(division.this.unnest(), exp.Div) and _is_whole(query, division):
-            mended = division.copy()
-            mended.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=mended.this))
+            corrected = division.copy()
+            corrected.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=corrected.this))
             yield (
                 f"{query.shown(division)} divides whole numbers, and this engine drops the fraction. "
-                f"Write {query.probes.sql(mended)} instead."
+                f"Write {query.probes.sql(corrected)} instead."
             )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from iquery.checks.query import RanQuery
+from iquery.checks.sql.query import RanQuery
 
 _WHY = "NOT IN is true for no row when its list holds a NULL"
 

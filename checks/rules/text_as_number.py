@@ -8,9 +8,9 @@ from typing import Literal
 
 from sqlglot import exp
 
-from iquery.checks.names import Stored, conjuncts, projected
-from iquery.checks.probes import SAMPLE_ROWS
-from iquery.checks.query import RanQuery
+from iquery.checks.sql.probes import SAMPLE_ROWS
+from iquery.checks.sql.query import RanQuery
+from iquery.checks.sql.scopes import Stored, conjuncts, projected
 
 Use = Literal["order", "mean", "sum"]
 
@@ -22,7 +22,7 @@ _STILL_TEXT = (exp.Paren, exp.Trim, exp.Nullif, exp.Distinct, exp.Case, exp.If)
 _CONVERTING = (exp.Cast, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Round, exp.Abs, exp.Neg)
 _COERCING_DIALECTS = ("sqlite", "mysql")
 _NUMBER_SHARE = 0.8
-_GLANCE_ROWS = 300
+_SAMPLE_ROWS = 300
 _CASTS = {  # For blanks alone, and for any text.
     "sqlite": (
         "CAST(NULLIF(TRIM({0}), '') AS REAL)",
@@ -134,8 +134,8 @@ def _may_hold_numbers_as_text(query: RanQuery, stored: Stored) -> bool:
     if profile:
         return any(_DECORATED.fullmatch(str(value)) for value in profile.values)
     sample = probes.sample(stored.table, [stored.column.name])
-    glance = probes.limited(f"SELECT SUBSTR({name}, 1, 40) FROM {sample} WHERE {name} <> ''", _GLANCE_ROWS)
-    texts = [str(text) for (text,) in probes.rows(glance, limit=_GLANCE_ROWS) or []]
+    first_rows = probes.limited(f"SELECT SUBSTR({name}, 1, 40) FROM {sample} WHERE {name} <> ''", _SAMPLE_ROWS)
+    texts = [str(text) for (text,) in probes.rows(first_rows, limit=_SAMPLE_ROWS) or []]
     return any(_NUMBER.fullmatch(text) or _DECORATED.fullmatch(text) for text in texts)
 
 

@@ -7,10 +7,10 @@ from itertools import islice
 
 from sqlglot import exp
 
-from iquery.checks import suggestions
-from iquery.checks.names import Stored
-from iquery.checks.probes import SAMPLE_ROWS
-from iquery.checks.query import RanQuery
+from iquery.checks.sql import suggestions
+from iquery.checks.sql.probes import SAMPLE_ROWS
+from iquery.checks.sql.query import RanQuery
+from iquery.checks.sql.scopes import Stored
 from iquery.text import printable, shorten
 
 _MOST_LITERALS = 50

@@ -8,7 +8,7 @@ from iquery.data.demo.tables import KEY, LONGEST_TEXT, NUMBERS, TABLES, Customer
 from iquery.errors import SetupError
 
 _COLUMNS = list(dict.fromkeys(name for columns in TABLES.values() for name in columns))
-_CURE = "Give IBM's Telco-Customer-Churn.csv as it was published, or leave out --csv for synthetic rows."
+_ADVICE = "Give IBM's Telco-Customer-Churn.csv as it was published, or leave out --csv for synthetic rows."
 
 
 def read_customers(path: Path) -> list[Customer]:
@@ -17,20 +17,20 @@ def read_customers(path: Path) -> list[Customer]:
         with path.expanduser().open(encoding="utf-8-sig", newline="") as file:
             reader = csv.DictReader(file)
             if lacking := [name for name in _COLUMNS if name not in (reader.fieldnames or ())]:
-                raise SetupError(f"{path} has no column {lacking[0]} in its comma-separated first line. {_CURE}")
+                raise SetupError(f"{path} has no column {lacking[0]} in its comma-separated first line. {_ADVICE}")
             for row in reader:
                 place = f"Line {reader.line_num} of {path}"
                 if None in row or None in row.values():
-                    raise SetupError(f"{place} has too many or too few cells. {_CURE}")
+                    raise SetupError(f"{place} has too many or too few cells. {_ADVICE}")
                 if row[KEY] in customers:
-                    raise SetupError(f"{place} repeats the {KEY} {row[KEY]!r}. {_CURE}")
+                    raise SetupError(f"{place} repeats the {KEY} {row[KEY]!r}. {_ADVICE}")
                 customers[row[KEY]] = {name: _cell(name, row[name], place) for name in _COLUMNS}
     except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}. {_CURE}") from None
+        raise SetupError(f"Cannot read {path}: {error.strerror}. {_ADVICE}") from None
     except (UnicodeDecodeError, csv.Error):
-        raise SetupError(f"{path} is not a CSV file in UTF-8. {_CURE}") from None
+        raise SetupError(f"{path} is not a CSV file in UTF-8. {_ADVICE}") from None
     if not customers:
-        raise SetupError(f"{path} has no rows. {_CURE}")
+        raise SetupError(f"{path} has no rows. {_ADVICE}")
     return list(customers.values())
 
 
@@ -44,4 +44,4 @@ def _cell(name: str, text: str, place: str) -> str | int | float:
             return int(text) if NUMBERS[name] == "INTEGER" else float(text)
     except ValueError:
         pass
-    raise SetupError(f"{place} has {text[:LONGEST_TEXT]!r} for {name}. {_CURE}")
+    raise SetupError(f"{place} has {text[:LONGEST_TEXT]!r} for {name}. {_ADVICE}")

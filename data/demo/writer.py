@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from iquery.data.address import Address
 from iquery.data.demo.tables import TABLES, Customer, create_sql
 from iquery.data.files import is_data_file
-from iquery.data.location import complete, locate
+from iquery.data.sources.address import Address
+from iquery.data.sources.location import complete, locate
 from iquery.errors import IQueryError, SetupError
 from iquery.paths import replacing
 from iquery.secrets import redact

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from iquery.data.catalog.naming import name_words
 from iquery.data.dictionary.entries import Dictionary, Entry
 from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, take_synonyms
-from iquery.data.naming import name_words
 from iquery.data.schema import Column, Table, Term
 
 _ENOUGH = 0.6  # The share of a section's columns that a table of another name must have, to be the one meant.

@@ -8,43 +8,43 @@ from dataclasses import dataclass, replace
 from iquery.data.files.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, Kind, kind_of, usual_kind
 from iquery.data.files.date_columns import DateHabits, Dates, numbers_as_dates
 from iquery.data.files.jsonl import nested_reading
-from iquery.data.files.layout import Table
+from iquery.data.files.layout import GridTable
 from iquery.data.files.names import listed, literal, shown
-from iquery.data.files.numbers import Numbers, parse_number
-from iquery.data.files.survey import Column, Reading, Shape
+from iquery.data.files.numbers import NumberReader, parse_number
+from iquery.data.files.survey import Shape, TextColumn, TypedColumn
 from iquery.text import language_of
 
 _ZERO_DATE = re.compile(r"0000-00-00( 00:00:00)?")
 _PLACE_OR_CODE = re.compile(r"countr|region|continent|market|geo|territor|area|iso|code|symbol|name|国|区|码", re.I)
 _MOSTLY = 0.6
-_GLANCE_ROWS = 500
+_SAMPLE_ROWS = 500
 
 
 @dataclass
 class _Finding:
     """What a column holds, before the rest of the file has had its say."""
 
-    column: Column
-    values: Numbers | Dates | Reading | None
+    column: TextColumn
+    values: NumberReader | Dates | TypedColumn | None
     """None for ordinary text."""
     markers: Sequence[str] = ()
 
 
-def read_columns(tables: Sequence[Table]) -> list[list[Reading]]:
+def read_columns(tables: Sequence[GridTable]) -> list[list[TypedColumn]]:
     """A reading for each column of each table. The tables are those of one file, and share its habits."""
     findings = [_examine_table(table) for table in tables]
     every = [finding for found in findings for finding in found]
-    marks = {f.values.evidence for f in every if isinstance(f.values, Numbers)} - {None}
-    groupings = {f.values.grouping_mark for f in every if isinstance(f.values, Numbers) and not marks}
+    marks = {f.values.evidence for f in every if isinstance(f.values, NumberReader)} - {None}
+    groupings = {f.values.grouping_mark for f in every if isinstance(f.values, NumberReader) and not marks}
     orders = {f.values.evidence for f in every if isinstance(f.values, Dates) and f.values.evidence}
     habits = DateHabits({order for order in orders if order}, decimal_comma=marks == {","})
     markers = {marker for finding in every for marker in finding.markers if marker.lower() in WORD_MARKERS}
 
-    def read(finding: _Finding, table: Table) -> Reading:
+    def read(finding: _Finding, table: GridTable) -> TypedColumn:
         values = finding.values
         if values is None:
             return _text(finding.column, markers)
-        if isinstance(values, Numbers):
+        if isinstance(values, NumberReader):
             values = values.read(_usual_mark(table, marks, groupings))
         elif isinstance(values, Dates):
             values = values.read(habits)
@@ -55,9 +55,9 @@ def read_columns(tables: Sequence[Table]) -> list[list[Reading]]:
     return [[read(finding, table) for finding in found] for table, found in zip(tables, findings, strict=True)]
 
 
-def _usual_mark(table: Table, marks: set[str | None], groupings: set[str | None]) -> str | None:
+def _usual_mark(table: GridTable, marks: set[str | None], groupings: set[str | None]) -> str | None:
     """The decimal mark for a column such as 1.234, which could have either."""
-    if chosen := table.grid.bench.settings.decimal:
+    if chosen := table.grid.staging.settings.decimal:
         return chosen
     if marks:
         return next(iter(marks)) if len(marks) == 1 else None
@@ -68,24 +68,24 @@ def _usual_mark(table: Table, marks: set[str | None], groupings: set[str | None]
     return clues.pop() if len(clues) == 1 else None
 
 
-def _examine_table(table: Table) -> list[_Finding]:
+def _examine_table(table: GridTable) -> list[_Finding]:
     grid = table.grid
-    glance = grid.rows(table.rows_sql, _GLANCE_ROWS)
+    sample = grid.rows(table.rows_sql, _SAMPLE_ROWS)
     findings = []
     for done, (index, name) in enumerate(table.columns.items()):
-        grid.bench.advance(0.5 + 0.3 * done / len(table.columns))
-        column = Column(grid, name, index, table.values_sql, f"c{index}")
-        kinds = Counter(kind_of(row.cells[index]) for row in glance)
+        grid.staging.advance(0.5 + 0.3 * done / len(table.columns))
+        column = TextColumn(grid, name, index, table.values_sql, f"c{index}")
+        kinds = Counter(kind_of(row.cells[index]) for row in sample)
         if index in grid.nested_columns:
             findings.append(_Finding(column, nested_reading(column)))
-        elif kinds["text"] > (len(glance) - kinds["missing"]) / 2 + 5:  # Some text proves it; no number could.
+        elif kinds["text"] > (len(sample) - kinds["missing"]) / 2 + 5:  # Some text proves it; no number could.
             findings.append(_Finding(column, None))
         else:
             findings.append(_examine(column))
     return findings
 
 
-def _examine(column: Column) -> _Finding:
+def _examine(column: TextColumn) -> _Finding:
     if not column.survey():
         return _Finding(column, None)
     markers = [shape.example for shape in column.shapes if _is_marker(shape)]
@@ -103,18 +103,18 @@ def _examine(column: Column) -> _Finding:
             return _Finding(column, None)
         return _Finding(column, column.as_text(stray.line, stray.example, f"is no {kind}"))
     if kind == "boolean":
-        return _Finding(column, Reading(f"CAST({column.cell} AS BOOLEAN)"), markers)
+        return _Finding(column, TypedColumn(f"CAST({column.cell} AS BOOLEAN)"), markers)
     if kind == "date":
         return _Finding(column, Dates(column), markers)
     numbers = {shape: number for shape in column.shapes if (number := parse_number(shape.text))}
-    return _Finding(column, numbers_as_dates(column) or Numbers(column, numbers), markers)
+    return _Finding(column, numbers_as_dates(column) or NumberReader(column, numbers), markers)
 
 
 def _is_marker(shape: Shape) -> bool:
     return shape.text.lower() in MARKERS or bool(_ZERO_DATE.fullmatch(shape.example))
 
 
-def _text(column: Column, file_markers: set[str]) -> Reading:
+def _text(column: TextColumn, file_markers: set[str]) -> TypedColumn:
     """In text, a word such as N/A is missing only if the file's numbers use it so, and NA only if it is no code."""
     column.cell = cell = f"c{column.index}"
     errors = {marker.upper() for marker in ERROR_MARKERS}
@@ -127,9 +127,9 @@ def _text(column: Column, file_markers: set[str]) -> Reading:
         markers.remove("NA")
         remarks.append('"NA" was kept as text, since it may be a code')
     if not markers:
-        return Reading(cell, tuple(remarks))
+        return TypedColumn(cell, tuple(remarks))
     sql = f"CASE WHEN {cell} NOT IN ({', '.join(map(literal, markers))}) THEN {cell} END"
-    return Reading(sql, (*remarks, _as_missing(markers)))
+    return TypedColumn(sql, (*remarks, _as_missing(markers)))
 
 
 def _as_missing(markers: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 
 from iquery.data.files.dates import ORDERS, TRAILING_CLOCK, date_parts, fits_weekday, to_date
 from iquery.data.files.names import literal, shown
-from iquery.data.files.survey import Column, Reading
+from iquery.data.files.survey import TextColumn, TypedColumn
 from iquery.errors import SetupError
 from iquery.text import language_of
 
@@ -33,7 +33,7 @@ class DateHabits:
 class Dates:
     """A column whose every value is spelled like a date. Its distinct days are few, so Python reads them."""
 
-    def __init__(self, column: Column):
+    def __init__(self, column: TextColumn):
         self.column = column
         self._clocks = [re.search(TRAILING_CLOCK, shape.text) for shape in column.shapes]
         self._iso = all(_ISO.fullmatch(shape.text) for shape in column.shapes)
@@ -57,12 +57,12 @@ class Dates:
         orders = self._likely_orders()
         return orders[0] if len(orders) == 1 else None
 
-    def read(self, habits: DateHabits) -> Reading:
+    def read(self, habits: DateHabits) -> TypedColumn:
         column = self.column
         if self._iso:
             sql_type = "TIMESTAMP" if any(self._clocks) else "DATE"
             wrong = column.first(f"TRY_CAST({column.cell} AS {sql_type}) IS NULL")
-            return column.as_text(*wrong, "is no date") if wrong else Reading(f"CAST({column.cell} AS {sql_type})")
+            return column.as_text(*wrong, "is no date") if wrong else TypedColumn(f"CAST({column.cell} AS {sql_type})")
         if list(self._lines) == [""]:
             return self._times()
         if not self._valid or len(self._lines) == _MAX_DAYS:
@@ -76,7 +76,7 @@ class Dates:
         if self._short_years:
             remarks.append(f"two-digit years were read as {self._last_year - 99} to {self._last_year}")
         day = self._lookup_sql(self._valid[order])
-        return self._timestamps(day, remarks) if any(self._clocks) else Reading(day, tuple(remarks))
+        return self._timestamps(day, remarks) if any(self._clocks) else TypedColumn(day, tuple(remarks))
 
     def _half_converted(self, order: str) -> bool:
         """A spreadsheet that expects the other order misreads the dates that it can, and leaves the rest as text."""
@@ -95,7 +95,7 @@ class Dates:
         return list(self._valid) if closer or same or language_of(self.column.name) == "zh" else others
 
     def _order(self, habits: DateHabits) -> tuple[str, list[str]]:
-        chosen = self.column.grid.bench.settings.date_order
+        chosen = self.column.grid.staging.settings.date_order
         if chosen is not None and chosen in self._valid:
             return chosen, []
         orders = self._likely_orders()
@@ -131,10 +131,10 @@ class Dates:
             f"Say which: {options} (or IQUERY_DATE_ORDER)."
         )
 
-    def _unreadable(self) -> Reading:
+    def _unreadable(self) -> TypedColumn:
         best = min(self._dates.values(), key=lambda dates: dates.count(None))
         if best.count(None) > len(best) / 2:
-            return Reading(f"c{self.column.index}")  # Codes such as 40-47-84.
+            return TypedColumn(f"c{self.column.index}")  # Codes such as 40-47-84.
         index = best.index(None) if None in best else 0
         day, line = list(self._lines.items())[index]
         in_another_order = any(dates[index] for dates in self._dates.values())
@@ -143,10 +143,10 @@ class Dates:
 
     def _lookup_sql(self, dates: list[date]) -> str:
         """An enum serves as the look-up table: unlike a join, it streams and keeps the rows in order."""
-        bench = self.column.grid.bench
-        name = bench.new_name()
-        bench.run(f"CREATE TYPE {name} AS ENUM ({', '.join(map(literal, self._lines))})")
-        bench.run(f"SET VARIABLE {name} = CAST(string_split('{' '.join(map(str, dates))}', ' ') AS DATE[])")
+        staging = self.column.grid.staging
+        name = staging.new_name()
+        staging.run(f"CREATE TYPE {name} AS ENUM ({', '.join(map(literal, self._lines))})")
+        staging.run(f"SET VARIABLE {name} = CAST(string_split('{' '.join(map(str, dates))}', ' ') AS DATE[])")
         return f"getvariable('{name}')[CAST(enum_code(CAST({self._day_sql} AS {name})) AS BIGINT) + 1]"
 
     def _clock_sql(self) -> tuple[str, str]:
@@ -170,30 +170,30 @@ class Dates:
     def _zoned(self) -> list[bool]:
         return [bool(clock and (clock[6] or clock[7])) for clock in self._clocks]
 
-    def _times(self) -> Reading:
+    def _times(self) -> TypedColumn:
         """Without seconds or AM and PM, 3:45 may as well be a song's length, and stays text."""
         time, _ = self._clock_sql()
         clear = all(clock and (clock[1] or clock[4] or clock[5]) for clock in self._clocks)
         if not clear or any(self._zoned()) or self.column.first(f"{time} IS NULL"):
-            return Reading(f"c{self.column.index}")
-        return Reading(time)
+            return TypedColumn(f"c{self.column.index}")
+        return TypedColumn(time)
 
-    def _timestamps(self, day: str, remarks: list[str]) -> Reading:
+    def _timestamps(self, day: str, remarks: list[str]) -> TypedColumn:
         column, zoned = self.column, self._zoned()
         time, offset = self._clock_sql()
         if wrong := column.first(f"{time} IS NULL"):
             return column.as_text(*wrong, "has no valid time")
         if not any(zoned):
-            return Reading(f"{day} + {time}", tuple(remarks))
+            return TypedColumn(f"{day} + {time}", tuple(remarks))
         if not all(zoned):
             shape = column.shapes[zoned.index(False)]
             return column.as_text(shape.line, shape.example, "has no time zone, as other values do")
         if any(clock and clock[7] for clock in self._clocks) and column.first(f"{offset} <> 0"):
             remarks.append("times were converted to UTC")
-        return Reading(f"{day} + {time} - to_minutes({offset})", tuple(remarks), "In UTC.")
+        return TypedColumn(f"{day} + {time} - to_minutes({offset})", tuple(remarks), "In UTC.")
 
 
-def numbers_as_dates(column: Column) -> Reading | None:
+def numbers_as_dates(column: TextColumn) -> TypedColumn | None:
     """20240105, or the 45296 that a spreadsheet shows for a date which has lost its format. The name must agree."""
     name = column.name_in_words
     if not _EVENT_NAME.search(name) and (not _DATE_NAME.search(name) or _NO_DATE_NAME.search(name)):
@@ -202,7 +202,7 @@ def numbers_as_dates(column: Column) -> Reading | None:
     if all(shape.text == "99999999" for shape in column.shapes):
         day = f"CAST(try_strptime({cell}, '%Y%m%d') AS DATE)"
         fits = not column.first(f"{day} IS NULL OR year({day}) NOT BETWEEN 1800 AND 2200")
-        return Reading(day, ("numbers such as 20240131 were read as dates",)) if fits else None
+        return TypedColumn(day, ("numbers such as 20240131 were read as dates",)) if fits else None
     wholes = {re.sub(r"\.9+$", "", shape.text) for shape in column.shapes}
     if wholes not in ({"99999"}, {"9999", "99999"}):  # By themselves, four digits would be years.
         return None
@@ -211,7 +211,7 @@ def numbers_as_dates(column: Column) -> Reading | None:
     moment = f"TIMESTAMP '1899-12-30' + to_seconds(round(CAST({cell} AS DOUBLE) * 86400))"
     timed = any("." in shape.text for shape in column.shapes)
     remark = "numbers were read as a spreadsheet's dates, so 45322 is 2024-01-31"
-    return Reading(moment if timed else f"CAST({moment} AS DATE)", (remark,))
+    return TypedColumn(moment if timed else f"CAST({moment} AS DATE)", (remark,))
 
 
 def _is_monthly(dates: list[date], named_month: bool) -> bool:

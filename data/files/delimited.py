@@ -9,40 +9,40 @@ import duckdb
 
 from iquery.data.files.dialect import Dialect, detect_dialect
 from iquery.data.files.encoding import Text, inspect_text
-from iquery.data.files.grid import MAX_LINE_BYTES, Grid, Workbench, check_width, csv_sql, stage_rows, tidied_sql
-from iquery.data.files.inputs import DataFile, Unreadable
+from iquery.data.files.grid import MAX_LINE_BYTES, Grid, Staging, check_width, csv_sql, stage_rows, tidied_sql
+from iquery.data.files.inputs import DataFile, UnreadableFile
 
 _SAMPLE_CHARS = 64_000
 _LARGE_BYTES = 2 * 2**20
 
 
-class _OpenQuote(Unreadable):
+class _OpenQuote(UnreadableFile):
     pass
 
 
-def read_delimited(bench: Workbench, file: DataFile) -> Grid:
+def read_delimited(staging: Staging, file: DataFile) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    text = inspect_text(file, bench.settings)
+    text = inspect_text(file, staging.settings)
     sample = _sample(file, text)
     dialect = detect_dialect(sample)
-    grid = _read_regular(bench, file, text, dialect, sample)
+    grid = _read_regular(staging, file, text, dialect, sample)
     try:
-        grid = grid or stage_rows(bench, file.label, _records(bench, file, text, dialect))
+        grid = grid or stage_rows(staging, file.label, _records(staging, file, text, dialect))
     except _OpenQuote:
         if dialect.separator not in ("\t", "|"):
             raise
         # Such files are often written with no quoting at all, so that a quote is just a character.
-        grid = stage_rows(bench, file.label, _records(bench, file, text, replace(dialect, quote=None)))
+        grid = stage_rows(staging, file.label, _records(staging, file, text, replace(dialect, quote=None)))
         grid.notes.append("its quotation marks don't pair up, so they were kept as part of the text")
     grid.separator = dialect.separator
     grid.notes[:0] = text.notes
     return grid
 
 
-def lines_of(bench: Workbench, file: DataFile, text: Text) -> Iterator[str]:
+def lines_of(staging: Staging, file: DataFile, text: Text) -> Iterator[str]:
     with file.open() as raw, io.TextIOWrapper(raw, text.encoding, newline="") as stream:
         while lines := stream.readlines(2**20):
-            bench.advance(0.5 * raw.tell() / text.size)
+            staging.advance(0.5 * raw.tell() / text.size)
             yield from lines
 
 
@@ -51,20 +51,22 @@ def _sample(file: DataFile, text: Text) -> str:
         sample = stream.read(_SAMPLE_CHARS) + stream.readline(MAX_LINE_BYTES // 2)
     start = sample.lstrip().lower()
     if not start.strip(",;\t\r\n "):
-        raise Unreadable(f"{file.label} is empty. Export it again.")
+        raise UnreadableFile(f"{file.label} is empty. Export it again.")
     if start.startswith(("<!doctype", "<html", "<?xml", "<table", "<meta", "%pdf", "{\\rtf")):
-        raise Unreadable(f"{file.label} is a web page or a document, whatever its name says. Save it as CSV or .xlsx.")
+        raise UnreadableFile(
+            f"{file.label} is a web page or a document, whatever its name says. Save it as CSV or .xlsx."
+        )
     if start.startswith("version https://git-lfs"):
-        raise Unreadable(f"{file.label} is only a Git LFS pointer. Fetch the data with `git lfs pull`.")
+        raise UnreadableFile(f"{file.label} is only a Git LFS pointer. Fetch the data with `git lfs pull`.")
     return sample
 
 
-def _records(bench: Workbench, file: DataFile, text: Text, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
+def _records(staging: Staging, file: DataFile, text: Text, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
     """Every record with its first line's number. A stray quote never swallows the lines below it."""
     pending: list[str] = []
 
     def remembered() -> Iterator[str]:
-        for line in lines_of(bench, file, text):
+        for line in lines_of(staging, file, text):
             pending.append(line)
             yield line
 
@@ -79,14 +81,14 @@ def _records(bench: Workbench, file: DataFile, text: Text, dialect: Dialect) -> 
         except StopIteration:
             return
         except csv.Error as error:
-            cells = _mended(pending, dialect, f"{file.label}, line {number}", str(error))
+            cells = _repaired(pending, dialect, f"{file.label}, line {number}", str(error))
         yield number, cells
 
 
-def _mended(lines: list[str], dialect: Dialect, place: str, problem: str) -> list[str]:
+def _repaired(lines: list[str], dialect: Dialect, place: str, problem: str) -> list[str]:
     """A record with text after a closing quote, such as padding, or `"Big" Joe`."""
     if len(lines) == 1 and "field limit" in problem:
-        raise Unreadable(f"{place}: a cell is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. Shorten it.")
+        raise UnreadableFile(f"{place}: a cell is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. Shorten it.")
     if len(lines) == 1 and "end of data" not in problem:
         cells = next(dialect.reader(lines))
         if not cells[-1].endswith(("\r", "\n")):
@@ -98,7 +100,7 @@ def _mended(lines: list[str], dialect: Dialect, place: str, problem: str) -> lis
     raise _OpenQuote(f"{place}: a quotation mark opens here and is never closed. Close it or remove it.")
 
 
-def _read_regular(bench: Workbench, file: DataFile, text: Text, dialect: Dialect, sample: str) -> Grid | None:
+def _read_regular(staging: Staging, file: DataFile, text: Text, dialect: Dialect, sample: str) -> Grid | None:
     """Let DuckDB read a large file by itself, if every line of it is one row of the same width."""
     separator = dialect.separator
     if text.size < _LARGE_BYTES or file.compressed or text.encoding not in ("utf-8", "utf-8-sig"):
@@ -109,19 +111,19 @@ def _read_regular(bench: Workbench, file: DataFile, text: Text, dialect: Dialect
     if other_widths:
         return None
     check_width(file.label, width)
-    name = bench.new_name()
-    bench.make_room(width)
-    bench.advance(0.05)
+    name = staging.new_name()
+    staging.make_room(width)
+    staging.advance(0.05)
     source = csv_sql(file.path, separator, width, (), "strict_mode = true, compression = 'none'")
     try:
         cells = f"row_number() OVER () AS line, {width} AS fields, {tidied_sql(width)}"
-        [(rows,)] = bench.run(f"CREATE TABLE {name} AS SELECT {cells} FROM {source}")
+        [(rows,)] = staging.run(f"CREATE TABLE {name} AS SELECT {cells} FROM {source}")
     except (duckdb.InvalidInputException, duckdb.IOException, UnicodeError):
         return None
     if rows != _count_lines(file):
-        bench.run(f"DROP TABLE {name}")
+        staging.run(f"DROP TABLE {name}")
         return None
-    return Grid(bench, file.label, name, width)
+    return Grid(staging, file.label, name, width)
 
 
 def _count_lines(file: DataFile) -> int:

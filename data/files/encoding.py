@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from iquery.data.files.inputs import DataFile, Unreadable, check_size
+from iquery.data.files.inputs import DataFile, UnreadableFile, check_size
 from iquery.data.files.names import shown
 from iquery.errors import SetupError
 from iquery.settings import Settings
@@ -61,14 +61,18 @@ def inspect_text(file: DataFile, settings: Settings) -> Text:
     start = next(_chunks(file), b"")[:_SAMPLE_BYTES]
     certain = next((name for mark, name in _MARKS if start.startswith(mark)), None) or _unmarked_utf16(start)
     if not certain and len(_CONTROL.findall(start)) + start.count(0) / 20 > max(2, len(start) / 50):
-        raise Unreadable(f"{file.label} is not a text file. Save it as CSV, or give it the extension of its format.")
+        raise UnreadableFile(
+            f"{file.label} is not a text file. Save it as CSV, or give it the extension of its format."
+        )
     # Text in another encoding is almost never valid UTF-8, so the option can serve a folder that mixes the two.
     if not certain and not (chosen or "").startswith(("utf-16", "utf-32")) and _bad_line(file, "utf-8") is None:
         return Text("utf-8", size)
     if encoding := certain or chosen:
         if line := _bad_line(file, encoding):
-            cure = "Mend that line, or save the file again." if certain else "Name the right one with --encoding."
-            raise Unreadable(f"{file.label}, line {line}: this is not {encoding.removesuffix('-sig')} text. {cure}")
+            advice = "Fix that line, or save the file again." if certain else "Name the right one with --encoding."
+            raise UnreadableFile(
+                f"{file.label}, line {line}: this is not {encoding.removesuffix('-sig')} text. {advice}"
+            )
         return Text(encoding, size)
     encoding = _guess(file)
     name = _FAMILIAR_NAMES.get(encoding, encoding)
@@ -158,8 +162,8 @@ def _guess(file: DataFile) -> str:
     as_utf8 = [field.decode(errors="replace") for field in fields]
     sound = sum(len(re.findall(r"[^\x00-\x7f]", text)) for text in as_utf8 if "\ufffd" not in text)
     if sound and sound >= sum(text.count("\ufffd") for text in as_utf8):
-        raise Unreadable(
-            f"{file.label}, line {line}: this line is not UTF-8, though others are. Mend it, or set --encoding."
+        raise UnreadableFile(
+            f"{file.label}, line {line}: this line is not UTF-8, though others are. Fix it, or set --encoding."
         )
 
     sample = b"\n".join(fields)[:_SAMPLE_BYTES]

@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from iquery.data.files.inputs import Unreadable
+from iquery.data.files.inputs import UnreadableFile
 from iquery.data.files.names import path_literal
 from iquery.events import Progress
 from iquery.settings import Settings
@@ -34,7 +34,7 @@ CREATE TEMP MACRO tidy(cell) AS nullif(
 """
 
 
-class Workbench:
+class Staging:
     """The connection, scratch space and progress bar of one load."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path, settings: Settings, progress: Progress):
@@ -86,7 +86,7 @@ class Row:
 class Grid:
     """The relation `name` has the columns `line`, `fields`, and `c0`, `c1` and so on, which are NULL where empty."""
 
-    bench: Workbench
+    staging: Staging
     label: str
     name: str
     width: int
@@ -112,10 +112,10 @@ class Grid:
         """The first or the last rows that meet a condition, in the file's order."""
         # Finding the lines first spares DuckDB from sorting every column.
         order = "DESC" if last else "ASC"
-        lines = self.bench.run(f"SELECT line FROM {self.name} WHERE {where} ORDER BY line {order} LIMIT {limit}")
+        lines = self.staging.run(f"SELECT line FROM {self.name} WHERE {where} ORDER BY line {order} LIMIT {limit}")
         if not lines:
             return []
-        found = self.bench.run(
+        found = self.staging.run(
             f"SELECT line, fields, {self.cells_sql} FROM {self.name} "
             f"WHERE line BETWEEN {min(lines)[0]} AND {max(lines)[0]} AND ({where})"
         )
@@ -124,13 +124,15 @@ class Grid:
 
 def check_width(label: str, width: int) -> None:
     if width > MAX_COLUMNS:
-        raise Unreadable(f"{label} has more than the limit of {MAX_COLUMNS:,} columns. Save the ones that you need.")
+        raise UnreadableFile(
+            f"{label} has more than the limit of {MAX_COLUMNS:,} columns. Save the ones that you need."
+        )
 
 
-def stage_rows(bench: Workbench, label: str, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+def stage_rows(staging: Staging, label: str, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
     """Stream numbered rows of any lengths into DuckDB, by way of a regular CSV file."""
-    name, width = bench.new_name(), 1
-    regular = bench.scratch / f"{name}.csv"
+    name, width = staging.new_name(), 1
+    regular = staging.scratch / f"{name}.csv"
     with regular.open("w", encoding="utf-8", errors="replace", newline="") as out:
         write = csv.writer(out).writerow
         for line, cells in rows:
@@ -141,10 +143,10 @@ def stage_rows(bench: Workbench, label: str, rows: Iterable[tuple[int, Sequence[
     source = csv_sql(
         regular, ",", width, ("line", "fields"), r"null_padding = true, parallel = false, new_line = '\r\n'"
     )
-    bench.make_room(width)
-    bench.run(f"CREATE TABLE {name} AS SELECT line, fields, {tidied_sql(width)} FROM {source}")
+    staging.make_room(width)
+    staging.run(f"CREATE TABLE {name} AS SELECT line, fields, {tidied_sql(width)} FROM {source}")
     regular.unlink()
-    return Grid(bench, label, name, width)
+    return Grid(staging, label, name, width)
 
 
 def csv_sql(path: Path, separator: str, width: int, counters: Sequence[str], options: str) -> str:

@@ -17,7 +17,7 @@ _DELIMITED = {".csv", ".tsv", ".tab", ".psv", ".txt"}
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
-class Unreadable(SetupError):
+class UnreadableFile(SetupError):
     """No table can be read from the file. In a folder it is skipped with a note; named alone, it is an error."""
 
 
@@ -122,8 +122,8 @@ def _folder(folder: Path) -> tuple[list[DataFile], list[str]]:
         elif _has_data_suffix(entry) and entry.is_file():
             files.append(DataFile(entry, in_folder=True))
     if not files:
-        cure = f"Name {passed_over[0]} itself with --db." if passed_over else "Check the path given to --db."
-        raise SetupError(f"The folder {folder} holds no CSV, TSV, Excel, Parquet or JSON Lines file. {cure}")
+        advice = f"Name {passed_over[0]} itself with --db." if passed_over else "Check the path given to --db."
+        raise SetupError(f"The folder {folder} holds no CSV, TSV, Excel, Parquet or JSON Lines file. {advice}")
     return files, passed_over
 
 

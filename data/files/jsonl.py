@@ -9,11 +9,11 @@ from typing import Any
 
 from iquery.data.files.delimited import lines_of
 from iquery.data.files.encoding import inspect_text
-from iquery.data.files.grid import Workbench, stage_rows
-from iquery.data.files.inputs import DataFile, Unreadable
-from iquery.data.files.layout import Table, name_columns
+from iquery.data.files.grid import Staging, stage_rows
+from iquery.data.files.inputs import DataFile, UnreadableFile
+from iquery.data.files.layout import GridTable, name_columns
 from iquery.data.files.names import literal
-from iquery.data.files.survey import Column, Reading
+from iquery.data.files.survey import TextColumn, TypedColumn
 from iquery.errors import SetupError
 
 _MAX_DOCUMENT_BYTES = 200 * 2**20
@@ -21,18 +21,20 @@ _MAX_NESTED_FIELDS = 200
 _decode = json.JSONDecoder(parse_float=Decimal, strict=False).decode
 
 
-def read_json(bench: Workbench, file: DataFile) -> Table:
+def read_json(staging: Staging, file: DataFile) -> GridTable:
     """Each key is a column. DuckDB's own reader would guess the order of dates, and round long numbers."""
-    text = inspect_text(file, bench.settings)
+    text = inspect_text(file, staging.settings)
     keys: dict[str, int] = {}
     stored_numbers: set[int] = set()
     nested: set[int] = set()
     notes = list(text.notes)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, record in _records(file, lines_of(bench, file, text), text.size, notes):
+        for line, record in _records(file, lines_of(staging, file, text), text.size, notes):
             if not isinstance(record, dict):
-                raise Unreadable(f'{file.label}, line {line}: this is not a record. Write each as {{"name": value}}.')
+                raise UnreadableFile(
+                    f'{file.label}, line {line}: this is not a record. Write each as {{"name": value}}.'
+                )
             for key in record:
                 keys.setdefault(key, len(keys))
             cells = [""] * len(keys)
@@ -48,11 +50,11 @@ def read_json(bench: Workbench, file: DataFile) -> Table:
                 cells[index] = "" if value is None else str(value)
             yield line, cells
 
-    grid = stage_rows(bench, file.label, rows())
+    grid = stage_rows(staging, file.label, rows())
     if not keys:
-        raise Unreadable(f"{file.label} holds no records. Export it again.")
+        raise UnreadableFile(f"{file.label} holds no records. Export it again.")
     grid.point_columns, grid.nested_columns, grid.notes, grid.separator = stored_numbers, nested, notes, ","
-    table = Table(grid)
+    table = GridTable(grid)
     name_columns(table, {index: key.replace("\0", "").strip() for key, index in keys.items()})
     return table
 
@@ -64,7 +66,7 @@ def _records(file: DataFile, lines: Iterator[str], size: int, notes: list[str]) 
         return
     if first[1].strip() == "{" or first[1].lstrip().startswith("[") or (file.suffix == ".json" and _wraps(first[1])):
         if size > _MAX_DOCUMENT_BYTES:
-            raise Unreadable(f"{file.label} is one JSON document of more than 200 MB. Save it as JSON Lines.")
+            raise UnreadableFile(f"{file.label} is one JSON document of more than 200 MB. Save it as JSON Lines.")
         yield from enumerate(_document(file, first[1] + "".join(lines), notes), 1)
         return
     for number, line in chain([first], numbered):
@@ -104,20 +106,20 @@ def _document(file: DataFile, text: str, notes: list[str]) -> list[Any]:
 
 def _invalid(file: DataFile, line: int, error: Exception) -> SetupError:
     problem = getattr(error, "msg", "too long or too deep").removesuffix(" at")
-    return Unreadable(f"{file.label}, line {line}: this is not valid JSON ({problem}). Mend or remove it.")
+    return UnreadableFile(f"{file.label}, line {line}: this is not valid JSON ({problem}). Fix or remove it.")
 
 
-def nested_reading(column: Column) -> Reading:
+def nested_reading(column: TextColumn) -> TypedColumn:
     """Structs and lists where the values agree on a structure, and JSON text where they don't."""
     cell = column.cell
     if column.first(f"NOT json_valid({cell}) OR {cell}[1] NOT IN ('[', '{{')"):
-        return Reading(cell, ("kept as JSON text, because only some values are nested",))
+        return TypedColumn(cell, ("kept as JSON text, because only some values are nested",))
     [(structure,)] = column.select(f"json_group_structure(CAST({cell} AS JSON))")
     names = re.findall(r'"((?:[^"\\]|\\.)*)":', structure)
     awkward = len(set(names)) != len({name.lower() for name in names}) or "" in names or "{}" in structure
     if awkward or len(names) > _MAX_NESTED_FIELDS or column.first(f"regexp_matches({cell}, '[ \\[]-?\\d{{19}}')"):
-        return Reading(f"CAST({cell} AS JSON)")
+        return TypedColumn(f"CAST({cell} AS JSON)")
     structure = re.sub(
         r'"(NULL|UBIGINT|HUGEINT)"(?!:)', lambda m: '"VARCHAR"' if m[1] == "NULL" else '"BIGINT"', structure
     )
-    return Reading(f"from_json({cell}, {literal(structure)})")
+    return TypedColumn(f"from_json({cell}, {literal(structure)})")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from iquery.data.files.footer import count_notes
 from iquery.data.files.grid import Grid, Row
 from iquery.data.files.header import Body, Header, find_header
-from iquery.data.files.inputs import Unreadable
+from iquery.data.files.inputs import UnreadableFile
 from iquery.data.files.names import counted, listed, literal, shown, unused_name
 from iquery.data.files.totals import SUBTOTAL, TOTAL, group_totals, is_summary, is_total_label, may_be_total
 
@@ -18,7 +18,7 @@ _RULE = re.compile(r"[-=:+ ]+")
 
 
 @dataclass
-class Table:
+class GridTable:
     grid: Grid
     conditions: list[str] = field(default_factory=list)
     """Together they pick its rows of data from the grid."""
@@ -37,10 +37,10 @@ class Table:
         return " AND ".join(["true", *(part for part in self.conditions if self.grid.blank_sql not in part)])
 
 
-def find_tables(grid: Grid) -> list[Table]:
+def find_tables(grid: Grid) -> list[GridTable]:
     """Usually one; none if the grid is blank; more where tables stand one below another."""
-    tables: list[Table] = []
-    [(start, last)] = grid.bench.run(f"SELECT min(line), max(line) FROM {grid.name} WHERE NOT ({grid.blank_sql})")
+    tables: list[GridTable] = []
+    [(start, last)] = grid.staging.run(f"SELECT min(line), max(line) FROM {grid.name} WHERE NOT ({grid.blank_sql})")
     while start is not None:
         head = grid.rows(f"line BETWEEN {start} AND {last}", _SAMPLE_ROWS)
         following = _next_table(grid, head) if len(tables) < _MAX_TABLES else None
@@ -50,7 +50,7 @@ def find_tables(grid: Grid) -> list[Table]:
     return tables
 
 
-def name_columns(table: Table, names: dict[int, str]) -> None:
+def name_columns(table: GridTable, names: dict[int, str]) -> None:
     """Keep the header's names, and make up those that it lacks or repeats."""
     renamed = []
     for position, (index, written) in enumerate(names.items(), 1):
@@ -65,7 +65,7 @@ def name_columns(table: Table, names: dict[int, str]) -> None:
 
 def _next_table(grid: Grid, head: list[Row]) -> int | None:
     """The line of a new header, below a blank row that ends a table with a header and data of its own."""
-    gaps = grid.bench.run(
+    gaps = grid.staging.run(
         f"SELECT line FROM {grid.name} WHERE line > {head[0].line} AND {grid.blank_sql} ORDER BY 1 LIMIT 100"
     )
     if not gaps:
@@ -93,10 +93,10 @@ def _next_table(grid: Grid, head: list[Row]) -> int | None:
     return None
 
 
-def _table(grid: Grid, head: list[Row], end: int) -> Table:
+def _table(grid: Grid, head: list[Row], end: int) -> GridTable:
     body = Body(head)
     header = find_header(head, body)
-    table = Table(grid)
+    table = GridTable(grid)
     _note_skipped(table, [row for row in head if row.line < header.first_line], "above the header")
     table.notes += header.notes
 
@@ -114,7 +114,7 @@ def _table(grid: Grid, head: list[Row], end: int) -> Table:
         header = _check_lengths(table, header, body)
 
     counts = ", ".join(f"count(c{index})" for index in range(grid.width))
-    [filled] = grid.bench.run(f"SELECT {counts} FROM {grid.name} WHERE {table.rows_sql}")
+    [filled] = grid.staging.run(f"SELECT {counts} FROM {grid.name} WHERE {table.rows_sql}")
     names = header.names or ("",) * grid.width
     name_columns(table, {index: name for index, name in enumerate(names) if name or filled[index]})
     if not any(filled):
@@ -122,7 +122,7 @@ def _table(grid: Grid, head: list[Row], end: int) -> Table:
     return table
 
 
-def _end_of_data(table: Table, header: Header, body: Body, end: int) -> int:
+def _end_of_data(table: GridTable, header: Header, body: Body, end: int) -> int:
     grid = table.grid
     tail = grid.rows(f"line BETWEEN {header.data_line} AND {end}", _SAMPLE_ROWS, last=True)
     notes: list[Row] = []
@@ -142,29 +142,29 @@ def _end_of_data(table: Table, header: Header, body: Body, end: int) -> int:
     return tail[-1].line if tail else header.data_line - 1
 
 
-def _note_skipped(table: Table, rows: Sequence[Row], what: str) -> None:
+def _note_skipped(table: GridTable, rows: Sequence[Row], what: str) -> None:
     if rows := [row for row in rows if row.filled]:
         start = f"{'from ' if len(rows) > 1 else ''}{table.grid.place(rows[0].line)}"
         table.notes.append(f"skipped {counted(len(rows), 'row')} {what} ({start}: {shown(' '.join(rows[0].filled))})")
 
 
-def _find(table: Table, condition: str) -> tuple[int, int]:
+def _find(table: GridTable, condition: str) -> tuple[int, int]:
     """How many of the table's rows meet the condition, and the line of the first."""
     grid = table.grid
-    [(count, line)] = grid.bench.run(
+    [(count, line)] = grid.staging.run(
         f"SELECT count(*), min(line) FROM {grid.name} WHERE {table.rows_sql} AND ({condition})"
     )
     return count, line
 
 
-def _leave_out(table: Table, condition: str, noun: str) -> None:
+def _leave_out(table: GridTable, condition: str, noun: str) -> None:
     count, line = _find(table, condition)
     if count:
         table.conditions.append(f"({condition}) IS NOT TRUE")
         table.notes.append(f"skipped {counted(count, noun)} ({'from ' if count > 1 else ''}{table.grid.place(line)})")
 
 
-def _mind_totals(table: Table, body: Body) -> None:
+def _mind_totals(table: GridTable, body: Body) -> None:
     """Totals among the rows would be counted twice in a sum. Those that may also be data stay, with a warning."""
     grid = table.grid
     if "number" not in body.kinds.values():
@@ -197,7 +197,7 @@ def _mind_totals(table: Table, body: Body) -> None:
         table.notes.append(f"kept {counted(count, 'row')} labelled as a total ({place}), which a sum may count twice")
 
 
-def _overall_total(table: Table, body: Body) -> Row | None:
+def _overall_total(table: GridTable, body: Body) -> Row | None:
     """The first or the last row, if it equals the sum of the others."""
     grid = table.grid
     for last in (False, True):
@@ -207,7 +207,7 @@ def _overall_total(table: Table, body: Body) -> Row | None:
     return None
 
 
-def _check_lengths(table: Table, header: Header, body: Body) -> Header:
+def _check_lengths(table: GridTable, header: Header, body: Body) -> Header:
     """A line with too many cells has values under the wrong names, and nothing tells which."""
     grid = table.grid
     named = max((index + 1 for index, name in enumerate(header.names) if name), default=header.fields)
@@ -227,7 +227,7 @@ def _check_lengths(table: Table, header: Header, body: Body) -> Header:
             if not has_id:  # R writes no name over its row numbers.
                 return replace(header, names=("", *header.names[:-1]))
     [row] = grid.rows(f"line = {line}", 1)
-    raise Unreadable(
+    raise UnreadableFile(
         f"{grid.label}, line {line}: there are {row.fields} cells where the table has {header.fields} "
         f"({shown((grid.separator or ',').join(row.cells[: row.fields]))}). "
         "Put quotes round the value that holds a separator, or name the extra column in the header."

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from iquery.data.files.names import shown
-from iquery.data.files.survey import Column, Reading, Shape, narrowed
+from iquery.data.files.survey import Shape, TextColumn, TypedColumn, narrowed
 from iquery.errors import SetupError
 
 _UNIT = (
@@ -66,10 +66,10 @@ def parse_number(text: str) -> Number | None:
 
 
 @dataclass
-class Numbers:
+class NumberReader:
     """A column whose every value is a number."""
 
-    column: Column
+    column: TextColumn
     numbers: dict[Shape, Number]
 
     @property
@@ -95,10 +95,10 @@ class Numbers:
             return None
         return marks.pop() if self.column.first(rf"regexp_matches({self.column.cell}, '[.,]\d\d0')") else None
 
-    def read(self, usual_mark: str | None) -> Reading:
+    def read(self, usual_mark: str | None) -> TypedColumn:
         column = self.column
         if self._is_code():
-            return Reading(f"c{column.index}")
+            return TypedColumn(f"c{column.index}")
         if misfit := self._misfit():
             return column.as_text(misfit[0].line, misfit[0].example, misfit[1])
         mark, remarks = self._decimal_mark(usual_mark)
@@ -120,7 +120,7 @@ class Numbers:
             remarks.append("numbers in brackets were read as negative")
         if any(re.search(r"\d *-$", shape.text) for shape in self.numbers):
             remarks.append("numbers with a minus after them were read as negative")
-        return Reading(f"CAST({self._plain_sql(mark)} AS {sql_type})", tuple(remarks), comment)
+        return TypedColumn(f"CAST({self._plain_sql(mark)} AS {sql_type})", tuple(remarks), comment)
 
     def _is_code(self) -> bool:
         """Postal codes and telephone numbers would lose their leading zero or plus."""
@@ -170,7 +170,7 @@ class Numbers:
                 f"{self.column.where(doubtful.line)}: {shown(doubtful.example)} could have decimals or thousands. "
                 "Name the decimal mark: --decimal . or --decimal , (or IQUERY_DECIMAL)."
             )
-        if self.column.grid.bench.settings.decimal or (mark == "." and "." in number.digits):
+        if self.column.grid.staging.settings.decimal or (mark == "." and "." in number.digits):
             return mark, []
         written = "comma" if "," in number.digits else "point"
         meaning = "marks decimals" if mark in number.digits else "groups thousands"

@@ -2,13 +2,13 @@
 
 import duckdb
 
-from iquery.data.files.grid import Workbench, check_width
-from iquery.data.files.inputs import DataFile, Unreadable, check_size
+from iquery.data.files.grid import Staging, check_width
+from iquery.data.files.inputs import DataFile, UnreadableFile, check_size
 from iquery.data.files.names import path_literal
 from iquery.text import one_line, shorten
 
 
-def copy_parquet(bench: Workbench, file: DataFile, target: str) -> None:
+def copy_parquet(staging: Staging, file: DataFile, target: str) -> None:
     paths = f"[{', '.join(map(path_literal, file.members))}]"
     # Folders named year=2024 become columns only where they lie inside the table's own folder.
     partitioned = any(part.parent != file.path for part in file.parts)
@@ -16,14 +16,14 @@ def copy_parquet(bench: Workbench, file: DataFile, target: str) -> None:
     try:
         # A byte for each value at least: a run of a billion equal values takes up almost nothing in the file.
         unpacked = "coalesce(sum(greatest(total_uncompressed_size, num_values)), 0)"
-        [(size,)] = bench.run(f"SELECT {unpacked} FROM parquet_metadata({paths})")
-        check_size(file.label, size, bench.settings, unpacked=True)
-        width = len(bench.run(f"DESCRIBE FROM {source}"))
+        [(size,)] = staging.run(f"SELECT {unpacked} FROM parquet_metadata({paths})")
+        check_size(file.label, size, staging.settings, unpacked=True)
+        width = len(staging.run(f"DESCRIBE FROM {source}"))
         check_width(file.label, width)
-        bench.make_room(width)
-        bench.run(f"CREATE TABLE {target} AS FROM {source}")
+        staging.make_room(width)
+        staging.run(f"CREATE TABLE {target} AS FROM {source}")
     except duckdb.OutOfMemoryException:
         raise
     except duckdb.Error as error:
         problem = shorten(one_line(str(error).split("\n")[0]), 200)
-        raise Unreadable(f"{file.label} can't be read as Parquet ({problem}). Export it again.") from None
+        raise UnreadableFile(f"{file.label} can't be read as Parquet ({problem}). Export it again.") from None

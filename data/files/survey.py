@@ -25,7 +25,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TypedColumn:
     """How a column's text becomes its values."""
 
     sql: str
@@ -35,7 +35,7 @@ class Reading:
 
 
 @dataclass
-class Column:
+class TextColumn:
     grid: Grid
     name: str
     index: int
@@ -51,7 +51,7 @@ class Column:
         return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.name).lower()
 
     def select(self, expressions: str, rest: str = "") -> list[tuple[Any, ...]]:
-        return self.grid.bench.run(
+        return self.grid.staging.run(
             f"SELECT {expressions} FROM {self.grid.name} WHERE {self.rows_sql} AND {self.cell} IS NOT NULL {rest}"
         )
 
@@ -63,8 +63,8 @@ class Column:
     def where(self, line: int) -> str:
         return f"{self.grid.label}, {self.grid.place(line)}, column {shown(self.name)}"
 
-    def as_text(self, line: int, value: str, problem: str) -> Reading:
-        return Reading(
+    def as_text(self, line: int, value: str, problem: str) -> TypedColumn:
+        return TypedColumn(
             f"c{self.index}", (f"kept as text, because {shown(value)} in {self.grid.place(line)} {problem}",)
         )
 

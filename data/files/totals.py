@@ -50,8 +50,10 @@ def is_summary(row: Row, body: Body, grid: Grid, rows_above: str) -> bool:
 def _adds_up(row: Row, body: Body, grid: Grid, rows: str, tolerance: float = _EXACT, function: str = "sum") -> int:
     """In how many columns the row holds the sum of `rows`."""
     values = _values_sql(_numbers(row, body))
-    [expected] = grid.bench.run(f"SELECT {', '.join(f'{function}({v})' for v in values)} FROM {grid.name} WHERE {rows}")
-    [stated] = grid.bench.run(f"SELECT {', '.join(values)} FROM {grid.name} WHERE line = {row.line}")
+    [expected] = grid.staging.run(
+        f"SELECT {', '.join(f'{function}({v})' for v in values)} FROM {grid.name} WHERE {rows}"
+    )
+    [stated] = grid.staging.run(f"SELECT {', '.join(values)} FROM {grid.name} WHERE line = {row.line}")
     agree = [bool(a and b and math.isclose(a, b, rel_tol=tolerance)) for a, b in zip(expected, stated, strict=True)]
     return sum(point or comma for point, comma in zip(agree[::2], agree[1::2], strict=True))
 
@@ -105,7 +107,7 @@ def _groups_add_up(grid: Grid, rows: str, condition: str, numbers: Sequence[int]
         for n in range(len(values))
         for expected in ("own", "running")
     )
-    [(proved,)] = grid.bench.run(f"""
+    [(proved,)] = grid.staging.run(f"""
         WITH marked AS (SELECT line, {condition} AS is_total, {terms} FROM {grid.name} WHERE {rows}),
         parted AS (SELECT *, count_if(is_total) OVER (ORDER BY line) - is_total::INTEGER AS part FROM marked),
         parts AS (SELECT count(*) AS size, bool_or(is_total) AS closed, {sums} FROM parted GROUP BY part)

@@ -14,28 +14,30 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from iquery.data.files.grid import Grid, Workbench, stage_rows
-from iquery.data.files.inputs import DataFile, Unreadable
+from iquery.data.files.grid import Grid, Staging, stage_rows
+from iquery.data.files.inputs import DataFile, UnreadableFile
 from iquery.data.files.names import counted, listed, shown
 from iquery.data.files.xlsx import Package, inspect_package
 
 
-def read_workbook(bench: Workbench, file: DataFile) -> tuple[list[Grid], list[str]]:
+def read_workbook(staging: Staging, file: DataFile) -> tuple[list[Grid], list[str]]:
     """The grids, and notes on the workbook as a whole."""
     grids, hidden = [], []
     try:
-        package = inspect_package(file, bench.settings) if zipfile.is_zipfile(file.path) else Package()
+        package = inspect_package(file, staging.settings) if zipfile.is_zipfile(file.path) else Package()
         with _open(file) as workbook:
             for done, entry in enumerate(workbook.sheets_metadata):
-                bench.advance(0.5 * done / len(workbook.sheet_names))
+                staging.advance(0.5 * done / len(workbook.sheet_names))
                 if entry.visible != SheetVisibleEnum.Visible:
                     hidden.append(shown(entry.name))
                 elif entry.typ == SheetTypeEnum.WorkSheet:
-                    grids.append(_read_sheet(bench, file, workbook.get_sheet_by_name(entry.name), package))
+                    grids.append(_read_sheet(staging, file, workbook.get_sheet_by_name(entry.name), package))
     except PasswordError:
-        raise Unreadable(f"{file.label} is protected by a password. Save a copy without one.") from None
+        raise UnreadableFile(f"{file.label} is protected by a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile):
-        raise Unreadable(f"{file.label} is damaged, encrypted or no workbook. Save it again as plain .xlsx.") from None
+        raise UnreadableFile(
+            f"{file.label} is damaged, encrypted or no workbook. Save it again as plain .xlsx."
+        ) from None
     notes = [f"skipped the hidden {'sheets' if len(hidden) > 1 else 'sheet'} {listed(hidden)}"] if hidden else []
     if package.uncalculated:
         notes.append(
@@ -52,7 +54,7 @@ def _open(file: DataFile) -> CalamineWorkbook:
         return CalamineWorkbook.from_filelike(stream)
 
 
-def _read_sheet(bench: Workbench, file: DataFile, sheet: CalamineSheet, package: Package) -> Grid:
+def _read_sheet(staging: Staging, file: DataFile, sheet: CalamineSheet, package: Package) -> Grid:
     stored_numbers: set[int] = set()
     padding = package.padded.get(sheet.name, {})
     _, left = sheet.start or (0, 0)
@@ -86,7 +88,7 @@ def _read_sheet(bench: Workbench, file: DataFile, sheet: CalamineSheet, package:
                     cells[index] = repeated[index][1]
             yield row + 1, cells
 
-    grid = stage_rows(bench, f"{file.label}, sheet {shown(sheet.name)}", rows())
+    grid = stage_rows(staging, f"{file.label}, sheet {shown(sheet.name)}", rows())
     grid.sheet, grid.point_columns, grid.notes = sheet.name, stored_numbers, list(notes)
     return grid
 

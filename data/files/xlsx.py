@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass, field
 
-from iquery.data.files.inputs import DataFile, Unreadable, check_size
+from iquery.data.files.inputs import DataFile, UnreadableFile, check_size
 from iquery.settings import Settings
 
 MAX_CELLS = 30_000_000
@@ -53,7 +53,7 @@ def _scan_sheet(file: DataFile, archive: zipfile.ZipFile, name: str, package: Pa
                 rows = max(rows, int(cells[-1][1]))
                 columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
             if rows * columns > MAX_CELLS:
-                raise Unreadable(
+                raise UnreadableFile(
                     f"{file.label} has a sheet of {rows:,} rows by {columns:,} columns, past the limit of "
                     f"{MAX_CELLS:,} cells. Delete any stray cells far from the table, or save it as CSV."
                 )

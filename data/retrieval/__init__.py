@@ -76,9 +76,9 @@ def _named_values(
     mostly_unknown = bool(unknown) and 3 * len(unknown) >= len(words)
     if mostly_unknown or unknown.intersection(marked):
         tables = [index.tables[position] for position in _best_first(index.scores(evidence))]
-        cells.glance_at(tables[:_LIKELY_TABLES])
+        cells.sample(tables[:_LIKELY_TABLES])
         if mostly_unknown and not cells.named_in(" ".join(word for word in words if word in unknown), unknown):
-            cells.glance_at(tables)
+            cells.sample(tables)
     return cells.named_in(question, unknown)
 
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from iquery.data.catalog import Catalog
-from iquery.data.profile import first_rows_sql
+from iquery.data.catalog.profile import first_rows_sql
 from iquery.data.retrieval.words import content_words
 from iquery.data.schema import Table, ValueMatch
 from iquery.errors import ToolError
 
-GLANCE_ROWS = 300
-GLANCE_SECONDS = 2.0  # A question. Tables that it doesn't reach wait for the next.
+SAMPLE_ROWS = 300
+SAMPLE_SECONDS = 2.0  # A question. Tables that it doesn't reach wait for the next.
 _MOST_COLUMNS = 30
 _MOST_VALUES = 100_000
 _LONGEST = 40
@@ -33,9 +33,9 @@ class CellIndex:
         self._size = 0
         self._lock = threading.Lock()
 
-    def glance_at(self, tables: Iterable[Table]) -> None:
+    def sample(self, tables: Iterable[Table]) -> None:
         """Views are left out, since their first row may cost as much as all."""
-        deadline = time.monotonic() + GLANCE_SECONDS
+        deadline = time.monotonic() + SAMPLE_SECONDS
         with self._lock:
             for table in tables:
                 if time.monotonic() > deadline or self._size > _MOST_VALUES:
@@ -49,9 +49,9 @@ class CellIndex:
         columns = [column for column in table.columns if column.kind == "text" or not column.type][:_MOST_COLUMNS]
         if not columns:
             return
-        sql = first_rows_sql(source, table, ", ".join(source.quote(column.name) for column in columns), GLANCE_ROWS)
+        sql = first_rows_sql(source, table, ", ".join(source.quote(column.name) for column in columns), SAMPLE_ROWS)
         try:
-            rows = source.query(sql, max_rows=GLANCE_ROWS, timeout=GLANCE_SECONDS).rows
+            rows = source.query(sql, max_rows=SAMPLE_ROWS, timeout=SAMPLE_SECONDS).rows
         except ToolError:
             return
         for column, cells in zip(columns, zip(*rows, strict=True), strict=False):

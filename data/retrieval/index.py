@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from iquery.data.naming import name_prefixes, name_words
+from iquery.data.catalog.naming import name_prefixes, name_words
 from iquery.data.retrieval.words import ASKING_WORDS, HAN_RUN, content_words, keys_of, keys_of_word, stem, thesaurus
 from iquery.data.schema import Column, Join, Table
 

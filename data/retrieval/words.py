@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from pathlib import Path
 
-from iquery.data.naming import name_words
+from iquery.data.catalog.naming import name_words
 
 HAN_RUN = re.compile(r"[\u3400-\u9fff]+")
 _EMPTY_WORDS = """a about above across after all along also among an and any anything are as at be been before being

@@ -17,7 +17,7 @@ from iquery.text import one_line, shorten
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
 
-    from iquery.nodes.state import Place
+    from iquery.nodes.state import SourceRef
 
 FORMAT_VERSION = 1
 KEPT_CHECKPOINTS = 64  # Each holds the whole state. Older turns live on in their records.
@@ -66,10 +66,10 @@ class ThreadStore:
                 self._held.discard(thread_id)
                 backend.release(thread_id)
 
-    def begin_turn(self, place: "Place", turn: Json) -> None:
+    def begin_turn(self, place: "SourceRef", turn: Json) -> None:
         self._index(place, turn, "unfinished")
 
-    def record_turn(self, place: "Place", turn: Json) -> None:
+    def record_turn(self, place: "SourceRef", turn: Json) -> None:
         record = zlib.compress(json.dumps(turn, ensure_ascii=False).encode(errors="replace"))
         row = {"thread_id": turn["thread_id"], "number": turn["number"], "record": record}
         with store_errors():
@@ -77,7 +77,7 @@ class ThreadStore:
             self.backend.prune(turn["thread_id"], KEPT_CHECKPOINTS)
         self._index(place, turn, turn["status"])
 
-    def place(self, thread_id: str) -> "Place | None":
+    def place(self, thread_id: str) -> "SourceRef | None":
         rows = self._rows("SELECT place FROM iquery_threads WHERE id = ?", thread_id)
         return json.loads(rows[0][0]) if rows else None
 
@@ -112,7 +112,7 @@ class ThreadStore:
         with store_errors():
             return self.backend.execute(sql, *values)
 
-    def _index(self, place: "Place", turn: Json, status: str) -> None:
+    def _index(self, place: "SourceRef", turn: Json, status: str) -> None:
         known = self.thread(turn["thread_id"])
         row = {
             "id": turn["thread_id"],

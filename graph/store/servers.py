@@ -10,7 +10,7 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from iquery.data.address import Address, is_url
+from iquery.data.sources.address import Address, is_url
 from iquery.errors import SetupError, require_extra
 from iquery.graph.store.backend import TABLES, Backend, insert_clause, prune_checkpoints
 

@@ -17,8 +17,8 @@ from iquery.models.builtin.answer.inspections import INSPECTIONS, about
 from iquery.models.builtin.answer.results import answer_correlation, answer_distribution, answer_query, plain_result
 from iquery.models.builtin.answer.study import Study
 from iquery.models.builtin.answer.voice import Voice, code, paragraphs
-from iquery.models.builtin.answer.work import Desk, Move, Work
-from iquery.models.builtin.conversation import CALL_PREFIX, Turn, options_for, turns_in, understand
+from iquery.models.builtin.answer.work import Job, Move, Work
+from iquery.models.builtin.conversation import CALL_PREFIX, Exchange, options_for, turns_in, understand
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import interpret
 from iquery.models.builtin.query import Request, Unreadable
@@ -43,11 +43,11 @@ class BuiltinAnalyst(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        move = self._move(turns_in(messages) or [Turn("")], kwargs.get("tools", ()))
+        move = self._move(turns_in(messages) or [Exchange("")], kwargs.get("tools", ()))
         calls = [{"name": move.tool, "args": move.args, "id": CALL_PREFIX + uuid.uuid4().hex[:16]}] if move.tool else []
         return ChatResult(generations=[ChatGeneration(message=AIMessage(move.text, tool_calls=calls))])
 
-    def _move(self, turns: list[Turn], tools: Sequence[str]) -> Move:
+    def _move(self, turns: list[Exchange], tools: Sequence[str]) -> Move:
         turn, say = turns[-1], turns[-1].voice
         if failed := next((step for _, step in turn.steps if step.status != "ok"), None):
             cause = say("declined.failed", words=code(failed.output))
@@ -62,10 +62,10 @@ class BuiltinAnalyst(BaseChatModel):
                 return Move("ask_user", {"question": say("declined.confirm"), "options": options})
             if others:
                 return Move("ask_user", {"question": say("declined.clarify"), "options": options_for(readings, say)})
-            request, desk = reading.request, Desk(reading.domain, say, len(domains) > 1)
+            request, job = reading.request, Job(reading.domain, say, len(domains) > 1)
             if request.topic in _STUDIES and "propose_plan" in tools and turn.plan is None:
-                return Move("propose_plan", {"steps": list(Study(request, desk).stages)})
-            return _replay(_answer(request, desk, turn.plan), turn)
+                return Move("propose_plan", {"steps": list(Study(request, job).stages)})
+            return _replay(_answer(request, job, turn.plan), turn)
         except Unreadable as failure:
             reason = refusal(failure, domains[0], say)
             return Move("decline", {"reason": reason}) if tools else Move(text=reason)
@@ -76,7 +76,7 @@ def example_questions(dataset: Dataset, language: Language = "en") -> list[str]:
     return examples_for(Domain.of(dataset.primary), Voice(language))
 
 
-def _replay(work: Work[str], turn: Turn) -> Move:
+def _replay(work: Work[str], turn: Exchange) -> Move:
     """Bring the work up to where the turn stands."""
     try:
         move = next(work)
@@ -89,28 +89,28 @@ def _replay(work: Work[str], turn: Turn) -> Move:
     return move
 
 
-def _answer(request: Request, desk: Desk, plan: Sequence[str] | None = None) -> Work[str]:
+def _answer(request: Request, job: Job, plan: Sequence[str] | None = None) -> Work[str]:
     if request.topic in _STUDIES:
-        text = yield from _study(Study(request, desk), desk, plan)
+        text = yield from _study(Study(request, job), job, plan)
     elif request.topic in INSPECTIONS:
-        text = yield from INSPECTIONS[request.topic](request, desk)
+        text = yield from INSPECTIONS[request.topic](request, job)
     elif not request.query:
-        text = about(request, desk)
+        text = about(request, job)
     elif request.topic:
         text = yield from (answer_distribution if request.topic == "distribution" else answer_correlation)(
-            request.query, desk
+            request.query, job
         )
     else:
-        text = yield from answer_query(request, request.query, desk)
-    return paragraphs(text, desk.say("reading.line", reading=desk.describe.request(request)))
+        text = yield from answer_query(request, request.query, job)
+    return paragraphs(text, job.say("reading.line", reading=job.describe.request(request)))
 
 
-def _study(study: Study, desk: Desk, plan: Sequence[str] | None) -> Work[str]:
+def _study(study: Study, job: Job, plan: Sequence[str] | None) -> Work[str]:
     """A step that the user added to the plan is read as a question of its own."""
     parts: list[str] = []
     for number, wording in enumerate(plan or study.stages, 1):
-        work = study.stages[wording]() if wording in study.stages else _added_step(wording, desk)
-        heading = desk.say("text.step", number=number, text=wording) if plan else ""
+        work = study.stages[wording]() if wording in study.stages else _added_step(wording, job)
+        heading = job.say("text.step", number=number, text=wording) if plan else ""
         try:
             move = next(work)
             while True:
@@ -121,11 +121,11 @@ def _study(study: Study, desk: Desk, plan: Sequence[str] | None) -> Work[str]:
     return paragraphs(*parts)
 
 
-def _added_step(wording: str, desk: Desk) -> Work[str]:
+def _added_step(wording: str, job: Job) -> Work[str]:
     try:
-        readings = interpret(wording, [desk.domain])
+        readings = interpret(wording, [job.domain])
     except Unreadable:
         readings = []
     if [reading.is_sure for reading in readings] != [True] or readings[0].request.topic in _STUDIES:
-        return desk.say("study.skipped", step=code(wording))
-    return (yield from _answer(readings[0].request, desk))
+        return job.say("study.skipped", step=code(wording))
+    return (yield from _answer(readings[0].request, job))

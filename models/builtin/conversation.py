@@ -19,7 +19,7 @@ CALL_PREFIX = "builtin_"
 
 
 @dataclass
-class Turn:
+class Exchange:
     question: str
     remarks: list[tuple[str, str]] = field(default_factory=list)  # Each "reply" or "feedback", and its text.
     # Since the last remark; and whether the call was ours.
@@ -32,19 +32,19 @@ class Turn:
         return Voice(language_of(self.question))
 
 
-def turns_in(messages: Sequence[BaseMessage]) -> list[Turn]:
-    turns: list[Turn] = []
+def turns_in(messages: Sequence[BaseMessage]) -> list[Exchange]:
+    turns: list[Exchange] = []
     tools: dict[str | None, str] = {}
     for message in messages:
         tag = message.additional_kwargs.get("iquery", "question")
         if isinstance(message, HumanMessage) and tag == "question":
-            turns.append(Turn(message.text))
+            turns.append(Exchange(message.text))
         elif turns and tag != "example":
             _record(turns[-1], message, tag, tools)
     return turns
 
 
-def _record(turn: Turn, message: BaseMessage, tag: str, tools: dict[str | None, str]) -> None:
+def _record(turn: Exchange, message: BaseMessage, tag: str, tools: dict[str | None, str]) -> None:
     if isinstance(message, AIMessage):
         tools |= {call["id"]: call["name"] for call in message.tool_calls}
         turn.queries += [call["args"]["sql_query"] for call in message.tool_calls if "sql_query" in call["args"]]
@@ -70,7 +70,7 @@ def options_for(readings: Sequence[Reading], say: Voice) -> list[str]:
     return [option.replace("`", "") for option in (plain if len(set(plain)) == len(plain) else qualified)]
 
 
-def understand(turns: Sequence[Turn], domains: Sequence[Domain]) -> list[Reading]:
+def understand(turns: Sequence[Exchange], domains: Sequence[Domain]) -> list[Reading]:
     """The last turn's readings. Raises `Unreadable`."""
     *earlier, turn = turns
     readings = interpret(turn.question, domains, _once(lambda: _last_reading(earlier, domains)))
@@ -100,7 +100,7 @@ def _chosen(reply: str, readings: list[Reading], say: Voice) -> list[Reading]:
     ]
 
 
-def _last_reading(turns: Sequence[Turn], domains: Sequence[Domain]) -> Reading | None:
+def _last_reading(turns: Sequence[Exchange], domains: Sequence[Domain]) -> Reading | None:
     """What a follow-up builds on. It must be what really ran: not a query that the user edited or revised."""
     while turns and not turns[-1].queries and _opens_as_follow_up(turns[-1].question):
         turns = turns[:-1]

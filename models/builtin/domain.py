@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from iquery.data.catalog import Catalog
-from iquery.data.naming import name_words, singular
+from iquery.data.catalog.naming import name_words, singular
 from iquery.data.schema import Column, ColumnProfile, Table
 from iquery.models.builtin.language import full_words, phrase, spelling, stem, tokenize, vocabulary
 from iquery.models.builtin.query import Compare, Field, Hop, Unreadable

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Parsing, require
 from iquery.models.builtin.compose.parser import Parser
 from iquery.models.builtin.compose.topics import request_of
 from iquery.models.builtin.domain import Domain
@@ -57,7 +57,7 @@ def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading
         raise Unreadable("follow")
 
     sentence = Sentence(question, domain)
-    context = Context(sentence, last)
+    context = Parsing(sentence, last)
     unsure = doubt.UNSURE - (0 if domain.only_table else doubt.MANY_THINGS)
     readings, refusals = [], []
     for phrase in Parser(link(sentence), language_of(question), context).questions():

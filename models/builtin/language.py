@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
-from iquery.data.naming import name_words, singular
+from iquery.data.catalog.naming import name_words, singular
 from iquery.text import Language
 
 _FOLDER = Path(__file__).parent / "languages"

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp, parse_one
 
-from iquery.data.naming import name_words
+from iquery.data.catalog.naming import name_words
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.query import (
     Compare,

@@ -61,8 +61,8 @@ def test_a_summary_passes_the_check_of_figures(endpoint, new_agent, tmp_path):
     agent = new_agent()
     endpoint.script(*counted(), say("- 5,120 orders."), say("- We have 37 orders."), *[say("- 5,120 orders.")] * 2)
     agent.ask("How many orders?")
-    mended = agent.export(tmp_path / "a.md", summarize=True).read_text()
-    assert "We have 37 orders." in mended and "5,120" not in mended
+    corrected = agent.export(tmp_path / "a.md", summarize=True).read_text()
+    assert "We have 37 orders." in corrected and "5,120" not in corrected
     assert (
         agent.export(tmp_path / "b.md", summarize=True).read_text().count("5,120") >= 2
     )  # The claim, and its warning.

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iquery.checks import standing_warnings, trace_figures
+from iquery.checks import trace_figures, unresolved_warnings
 from iquery.records import Figure, Finding, Step
 from iquery.tools.result_text import result_text
 
@@ -143,7 +143,7 @@ CUT = step("SELECT * FROM bills", columns=["paid"], rows=[[19.5]], truncated=Tru
     ],
 )
 def test_a_finding_stands_while_the_answer_rests_on_its_step(steps, answer, kinds):
-    warnings = standing_warnings(steps, trace_figures(answer, steps, question="?"))
+    warnings = unresolved_warnings(steps, trace_figures(answer, steps, question="?"))
     assert [finding.kind for finding in warnings] == kinds
 
 

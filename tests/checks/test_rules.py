@@ -8,9 +8,10 @@ import duckdb
 import pytest
 import yaml
 
-from iquery.checks import check_query, findings_text, probes, results
+from iquery.checks import check_query, findings_text, results
+from iquery.checks.sql import probes
 from iquery.data.dataset import open_dataset
-from iquery.data.guard import parse_query
+from iquery.data.sources.guard import parse_query
 from iquery.errors import QueryTimeout
 from iquery.settings import load_settings
 from support import servers
@@ -117,17 +118,17 @@ def test_rule(shop, caplog, engine, kind, case):
 def test_the_suggested_cast_gives_the_right_figures(shop, engine, column, mean, most):
     (finding,) = check(shop(engine), f"SELECT MAX(a.{column}) FROM account a")
     cast = re.search(r"Use (.*) instead", finding.message)[1]
-    mended = f"SELECT AVG({cast}), MAX({cast}) FROM account a"
-    assert list(map(float, shop(engine).source.query(mended).rows[0])) == pytest.approx([mean, most])
-    assert check(shop(engine), mended) == []
+    corrected = f"SELECT AVG({cast}), MAX({cast}) FROM account a"
+    assert list(map(float, shop(engine).source.query(corrected).rows[0])) == pytest.approx([mean, most])
+    assert check(shop(engine), corrected) == []
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
 def test_the_suggested_division_keeps_the_fraction(shop, engine):
     (finding,) = check(shop(engine), "SELECT 100 * SUM(senior) / (COUNT(*) + 3 + 8) FROM customer")
-    mended = f"SELECT {re.search('Write (.*) instead', finding.message)[1]} FROM customer"
-    assert shop(engine).source.query(mended).rows == [(12.5,)]
-    assert check(shop(engine), mended) == []
+    corrected = f"SELECT {re.search('Write (.*) instead', finding.message)[1]} FROM customer"
+    assert shop(engine).source.query(corrected).rows == [(12.5,)]
+    assert check(shop(engine), corrected) == []
 
 
 def test_sqlite_goes_by_what_is_stored_not_by_what_is_declared(sqlite_catalog):

@@ -108,7 +108,7 @@ def test_schema_json():
 
 @pytest.fixture
 def wide(monkeypatch):
-    monkeypatch.setattr("iquery.data.retrieval.cells.GLANCE_SECONDS", 60)  # However busy the machine is.
+    monkeypatch.setattr("iquery.data.retrieval.cells.SAMPLE_SECONDS", 60)  # However busy the machine is.
     return opened(sqlite_file(WIDE), WIDE_DICTIONARY)
 
 

@@ -63,7 +63,7 @@ def test_an_approval_that_a_crash_left_behind_does_not_beat_quit(endpoint, new_a
     endpoint.script(call("ship"))
     agent.ask("Ship")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("iquery.nodes.pause.read_decision", crash)
+        patch.setattr("iquery.nodes.pauses.pause.read_decision", crash)
         agent.resume(None, "approve")
     assert (agent.resume(None, "quit").status, ship.runs) == ("cancelled", 0)
 

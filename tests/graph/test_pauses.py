@@ -8,7 +8,7 @@ from langgraph.types import Command
 
 from iquery.errors import DecisionRefused, ThreadBusy, UsageError
 from iquery.graph import build_graph
-from iquery.nodes.plans import steps_of
+from iquery.nodes.turn.plans import steps_of
 from support.endpoint import Failure, call, calls, python, say, sql
 from support.shop import BROKEN, COUNT, PARIS, counted, make_shop
 
@@ -161,7 +161,7 @@ def test_reasoning_and_markdown_are_settings_of_their_own(endpoint, new_agent):
 
 
 def test_python_waits_for_approval_where_it_cannot_be_confined(endpoint, new_agent, monkeypatch):
-    monkeypatch.setattr("iquery.nodes.dispatch.confinement_gap", lambda: "Python is not confined here.")
+    monkeypatch.setattr("iquery.nodes.llm.dispatch.confinement_gap", lambda: "Python is not confined here.")
     endpoint.script(python("1 + 1"), *counted(), python("1 + 1"), say("2."))
     assert new_agent().ask("Add").pending.reason == "Python is not confined here."
     assert new_agent().ask("How many?").status == "answered"
@@ -230,7 +230,7 @@ def test_expert_mode_follows_the_edited_plan_and_debugs_in_stages(endpoint, new_
     assert [step.plan_step for step in turn.steps] == [1, 2, 2]
     assert [event.text for event in events if event.kind == "step_started"][-1] == "Step 2 of 2: Count Paris"
     stages = [event.note.text for event in events if event.kind == "note" and event.note.kind == "debug"]
-    assert stages == ["What is wrong: There is no such column.", "How to mend it: Count instead."]
+    assert stages == ["What is wrong: There is no such column.", "How to fix it: Count instead."]
     assert "".join(event.text for event in events if event.kind == "token").endswith("23 of 37.")
 
     agent.expert = False

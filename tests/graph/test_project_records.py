@@ -5,7 +5,7 @@ import json
 import pytest
 
 from iquery.errors import SetupError
-from iquery.nodes.steps import unstow
+from iquery.nodes.turn.steps import load_step
 from iquery.records import Step, Thread
 from support.endpoint import say, sql
 from support.shop import COUNT, make_shop
@@ -55,4 +55,4 @@ def test_a_markdown_report_is_kept_with_its_pictures(new_agent, tmp_path):
 
 def test_pictures_follow_a_moved_home(home):
     stored = Step("fig_inter", {}, files=["/old/threads/t1/figures/a.png", "/elsewhere/b.png"]).to_dict()
-    assert unstow(stored, home / "threads/t1").files == [str(home / "threads/t1/figures/a.png"), "/elsewhere/b.png"]
+    assert load_step(stored, home / "threads/t1").files == [str(home / "threads/t1/figures/a.png"), "/elsewhere/b.png"]

@@ -90,7 +90,7 @@ def test_the_token_cap_stops_a_turn_that_can_then_go_on(endpoint, new_agent):
     assert new_agent().resume("t1").answer == "There are 37 orders."
 
 
-def test_a_warning_reaches_the_model_and_goes_once_it_is_mended(endpoint, new_agent):
+def test_a_warning_reaches_the_model_and_goes_once_it_is_repaired(endpoint, new_agent):
     endpoint.script(sql(PARIS.replace("Paris", "paris")), sql(PARIS), say("23 orders."))
     turn = new_agent().ask("How many in paris?")
     assert [warning.kind for warning in turn.steps[0].warnings] == ["unknown_value"]

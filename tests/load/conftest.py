@@ -11,7 +11,7 @@ from support.needs import ROOT
 def forks():
     """A multiprocessing context whose processes start in milliseconds, from a parent that has done the imports."""
     context = multiprocessing.get_context("forkserver")
-    lazy = ["jsonschema", "iquery.tools.user_binding", "iquery.tools.worker.workspace"]
+    lazy = ["jsonschema", "iquery.tools.custom.binding", "iquery.tools.python.worker.workspace"]
     context.set_forkserver_preload(["pytest", "support.load", *lazy, "support.warm"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(ROOT / "tests"))

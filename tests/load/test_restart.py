@@ -82,7 +82,7 @@ def test_a_restart_in_mid_query_fails_the_turn_plainly_and_resume_finishes_it(se
         turn = asking.result()
         assert (turn.status, turn.resumable) == ("failed", True)
         assert "lost" in turn.answer and "\n" not in turn.answer
-        assert len(endpoint.requests) == 2, "the model was asked to mend an outage"
+        assert len(endpoint.requests) == 2, "the model was asked to fix an outage"
 
         too_soon = agent.resume("t")
         assert (too_soon.status, too_soon.resumable) == ("failed", True)

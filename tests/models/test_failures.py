@@ -38,7 +38,7 @@ def test_a_server_that_is_down_is_no_unclear_question_and_no_cue_for_the_builtin
 
 
 @pytest.mark.parametrize(
-    ("failure", "cure"),
+    ("failure", "advice"),
     [
         (Failure(401, "Incorrect key sk-secret-0123456789"), "OPENAI_API_KEY"),
         (Failure(404, "No such model", "model_not_found"), "--model"),
@@ -46,10 +46,10 @@ def test_a_server_that_is_down_is_no_unclear_question_and_no_cue_for_the_builtin
         (Failure(400, "Bad request with sk-secret-0123456789"), "--model"),
     ],
 )
-def test_lasting_failures_fail_at_once_with_the_cure(endpoint, new_agent, home, failure, cure):
+def test_lasting_failures_fail_at_once_with_the_cure(endpoint, new_agent, home, failure, advice):
     endpoint.otherwise = failure
     turn = new_agent(api_key="sk-secret-0123456789").ask("Hi")
-    assert (turn.status, len(endpoint.requests)) == ("failed", 1) and cure in turn.answer
+    assert (turn.status, len(endpoint.requests)) == ("failed", 1) and advice in turn.answer
     assert "Bearer sk-secret-0123456789" in endpoint.headers[0].values()
     assert not any(b"sk-secret" in path.read_bytes() for path in home.rglob("*") if path.is_file())
 

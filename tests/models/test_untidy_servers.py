@@ -60,7 +60,7 @@ def test_a_call_in_another_shape_runs(ask, endpoint, reply):
         (calls(("sql_inter", '{"sql_query": ' + "[" * 300 + "]" * 300 + "}")), "nesting"),
     ],
 )
-def test_a_bad_call_is_told_so_and_mended(ask, endpoint, reply, told):
+def test_a_bad_call_is_told_so_and_repaired(ask, endpoint, reply, told):
     endpoint.script(reply, *counted())
     turn = ask()
     assert (turn.status, [step.status for step in turn.steps]) == ("answered", ["error", "ok"])

@@ -12,7 +12,7 @@ import duckdb
 import pytest
 from sqlglot import exp
 
-from iquery.data.sources import open_sources
+from iquery.data.sources.opening import open_sources
 from iquery.settings import load_settings
 from support import servers
 from support.needs import missing

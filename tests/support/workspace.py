@@ -5,15 +5,16 @@ import uuid
 
 import psutil
 
+from iquery.checks import check_step
 from iquery.paths import thread_folder
 from iquery.settings import load_settings
-from iquery.tools.extract import extract_tool
-from iquery.tools.python import close_workspace, python_tools, workspace_summary
+from iquery.tools.extract.tool import extract_tool
+from iquery.tools.python.tool import close_workspace, python_tools, workspace_summary
 from iquery.tools.result_text import unfenced
 from iquery.tools.tool import ToolContext
 
 
-class Bench:
+class Sandbox:
     def __init__(self, thread="t", dataset=None, **settings):
         self.settings, self.dataset = load_settings(**settings), dataset
         self.folder = thread_folder(self.settings.home, thread)
@@ -30,7 +31,8 @@ class Bench:
         return python_tools()[1].run({"py_code": code}, self._context())
 
     def extract(self, sql, name="df"):
-        return extract_tool(self.dataset).run({"sql_query": sql, "df_name": name}, self._context())
+        step = extract_tool(self.dataset).run({"sql_query": sql, "df_name": name}, self._context())
+        return check_step(step, self.dataset)
 
     def ok(self, code):
         step = self.run(code)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from iquery.models.builtin.answer.voice import Voice
-from iquery.models.builtin.answer.work import Desk, Move
+from iquery.models.builtin.answer.work import Job, Move
 from iquery.models.builtin.query import Compare, Field, Measure, Query
 from iquery.records import Step
 
@@ -34,20 +34,20 @@ def axis_label(item: Field | Measure, say: Voice) -> str:
     return say(f"chart.{item.function}")
 
 
-def comparison(query: Query, step: Step, kind: str, desk: Desk) -> Move:
+def comparison(query: Query, step: Step, kind: str, job: Job) -> Move:
     """A figure for each group: bars, a line through time, or a pie."""
     at = query.outputs.index(query.measures[0]) if query.measures else len(query.outputs) - 1
     group, y = query.outputs[0], step.columns[at]
-    is_time = isinstance(group, Field) and (group.role == "date" or desk.domain.is_year(group))
+    is_time = isinstance(group, Field) and (group.role == "date" or job.domain.is_year(group))
     is_long_scale = isinstance(group, Field) and group.role == "number" and (step.row_count or 0) > _MOST_BARS
     if kind not in ("bar", "line", "pie"):
         kind = "line" if (is_time or is_long_scale) and not query.order else "bar"
-    x_label, y_label = axis_label(group, desk.say), axis_label(query.outputs[at], desk.say)
+    x_label, y_label = axis_label(group, job.say), axis_label(query.outputs[at], job.say)
     has_series = at == 2 and len(query.groups) == 2 and not query.limit and kind != "pie"
     index = step.columns[: 2 if has_series else max(at, 1)]
     lines = [f"values = {FRAME}.set_index({index if len(index) > 1 else index[0]!r})[{y!r}].astype(float)"]
     lines.append("values = values.unstack()" if has_series else "")
-    title = desk.say("chart.by", measure=y_label, group=x_label)
+    title = job.say("chart.by", measure=y_label, group=x_label)
     if kind == "pie":
         return _figure(*lines, f'ax = values.plot.pie(autopct="%.1f%%", title={title!r}, ylabel="")')
     if kind == "line":
@@ -56,7 +56,7 @@ def comparison(query: Query, step: Step, kind: str, desk: Desk) -> Move:
         )
     if (step.row_count or 0) > _MOST_BARS:
         lines.append(f"values = values.head({_MOST_BARS})")
-        title += f" ({desk.say('reading.limit', count=_MOST_BARS)})"
+        title += f" ({job.say('reading.limit', count=_MOST_BARS)})"
     is_whole = isinstance(measure := query.outputs[at], Measure) and measure.function in ("count", "distinct")
     return _figure(
         *lines,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from sqlglot import exp
 
 from iquery.models.builtin.answer.voice import code, escaped, figure, paragraphs
-from iquery.models.builtin.answer.work import Desk, Work
+from iquery.models.builtin.answer.work import Job, Work
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.query import Hop, Not, Related, Request, Unreadable
 from iquery.models.builtin.render import Renderer, sql_text
@@ -15,8 +15,8 @@ _LONG_TEXT = 600
 _ALL_ROWS = 60
 
 
-def union(selects: Iterable[exp.Select], desk: Desk) -> str:
-    dialect = desk.domain.catalog.source.dialect or None
+def union(selects: Iterable[exp.Select], job: Job) -> str:
+    dialect = job.domain.catalog.source.dialect or None
     return "\nUNION ALL\n".join(select.sql(dialect) for select in selects)
 
 
@@ -28,25 +28,25 @@ def count_as(name: str) -> exp.Expr:
     return exp.alias_(exp.Count(this=exp.Star()), name)
 
 
-def _tables(request: Request, desk: Desk) -> Sequence[str]:
-    return request.tables or list(desk.domain.tables)
+def _tables(request: Request, job: Job) -> Sequence[str]:
+    return request.tables or list(job.domain.tables)
 
 
-def _table(desk: Desk, headers: str, rows: Sequence[Sequence[str]]) -> str:
-    return desk.say.table([desk.say(f"inspect.{header}") for header in headers.split()], rows, most=_ALL_ROWS)
+def _table(job: Job, headers: str, rows: Sequence[Sequence[str]]) -> str:
+    return job.say.table([job.say(f"inspect.{header}") for header in headers.split()], rows, most=_ALL_ROWS)
 
 
-def about(request: Request, desk: Desk) -> str:
+def about(request: Request, job: Job) -> str:
     """From the dictionary and the database's comments. No query is needed."""
-    say, domain = desk.say, desk.domain
-    tables = [domain.tables[name] for name in _tables(request, desk)]
+    say, domain = job.say, job.domain
+    tables = [domain.tables[name] for name in _tables(request, job)]
     overview = "" if request.tables else escaped(domain.catalog.about, _LONG_TEXT)
     documented = overview or any(table.description for table in tables)
     if request.topic == "origin":
         rows = [
             [escaped(table.full_name), escaped(table.description, _LONG_TEXT)] for table in tables if table.description
         ]
-        listed = _table(desk, "table description", rows) if rows else ""
+        listed = _table(job, "table description", rows) if rows else ""
         return paragraphs(say("inspect.origin"), overview, listed) if documented else say("inspect.undocumented")
     if len(tables) > 1:
         rows = [
@@ -57,7 +57,7 @@ def about(request: Request, desk: Desk) -> str:
             ]
             for t in tables
         ]
-        listed = paragraphs(say("inspect.tables"), _table(desk, "table description columns", rows))
+        listed = paragraphs(say("inspect.tables"), _table(job, "table description columns", rows))
     else:
         columns = [domain.column(field) for field in request.fields] or [c for table in tables for c in table.columns]
         rows = [
@@ -67,35 +67,35 @@ def about(request: Request, desk: Desk) -> str:
         listed = paragraphs(
             *(escaped(table.description, _LONG_TEXT) for table in tables if not request.fields),
             *(say("inspect.table_columns", table=code(table.full_name)) for table in tables),
-            _table(desk, "column type description", rows),
+            _table(job, "column type description", rows),
         )
     return paragraphs(overview, listed, "" if documented else say("inspect.undocumented"))
 
 
-def missing(request: Request, desk: Desk) -> Work[str]:
-    renderer, found = Renderer(desk.domain, qualify=False), []
-    if len(_tables(request, desk)) > _MOST_TABLES:
+def missing(request: Request, job: Job) -> Work[str]:
+    renderer, found = Renderer(job.domain, qualify=False), []
+    if len(_tables(request, job)) > _MOST_TABLES:
         raise Unreadable("which_table")
-    for table in _tables(request, desk):
-        fields = [field for field in request.fields if field.table == table] or desk.domain.fields(table)
+    for table in _tables(request, job):
+        fields = [field for field in request.fields if field.table == table] or job.domain.fields(table)
         counts = (
             exp.alias_(exp.Count(this=exp.case().when(renderer.blank(field), "1")), renderer.identifier(field.column))
             for field in fields
         )
-        step = yield desk.sql(sql_text(renderer.rows(counts, table), desk.domain))
+        step = yield job.sql(sql_text(renderer.rows(counts, table), job.domain))
         found += [(count, field) for count, field in zip(step.rows[0], fields, strict=True) if count]
     if not found:
-        return desk.say("inspect.none_missing")
+        return job.say("inspect.none_missing")
     found.sort(key=lambda pair: -pair[0])
-    sentence = desk.say("inspect.some_missing", column=code(found[0][1].column), count=f"**{figure(found[0][0])}**")
+    sentence = job.say("inspect.some_missing", column=code(found[0][1].column), count=f"**{figure(found[0][0])}**")
     rows = [[escaped(field.table), escaped(field.column), figure(count)] for count, field in found]
-    return paragraphs(sentence, _table(desk, "table column missing", rows))
+    return paragraphs(sentence, _table(job, "table column missing", rows))
 
 
-def duplicates(request: Request, desk: Desk) -> Work[str]:
+def duplicates(request: Request, job: Job) -> Work[str]:
     """Whole rows, and a first column that is named like a key without being declared one."""
-    domain, renderer, selects = desk.domain, Renderer(desk.domain, qualify=False), []
-    for table in _tables(request, desk):
+    domain, renderer, selects = job.domain, Renderer(job.domain, qualify=False), []
+    for table in _tables(request, job):
         fields, asked = domain.fields(table), [field for field in request.fields if field.table == table]
         keys = [
             [first] for first in fields[:1] if is_called(first.column, "key") and not domain.tables[table].primary_key
@@ -107,49 +107,49 @@ def duplicates(request: Request, desk: Desk) -> Work[str]:
                 table_name=table, compared_by="*" if compared is fields else ", ".join(f.column for f in compared)
             )
             selects.append(renderer.rows([*names, count_as("row_count"), exp.alias_(repeats, "duplicates")], table))
-    step = yield desk.sql(union(selects, desk))
-    everything = desk.say("reading.all_columns")
+    step = yield job.sql(union(selects, job))
+    everything = job.say("reading.all_columns")
     rows = [
         [escaped(table), everything if by == "*" else escaped(by), figure(count), figure(repeats)]
         for table, by, count, repeats in step.rows
     ]
-    sentence = desk.say("inspect.some_duplicates" if any(row[-1] for row in step.rows) else "inspect.no_duplicates")
-    return paragraphs(sentence, _table(desk, "table compared rows duplicates", rows))
+    sentence = job.say("inspect.some_duplicates" if any(row[-1] for row in step.rows) else "inspect.no_duplicates")
+    return paragraphs(sentence, _table(job, "table compared rows duplicates", rows))
 
 
-def same_rows(request: Request, desk: Desk) -> Work[str]:
-    renderer = Renderer(desk.domain, qualify=False)
+def same_rows(request: Request, job: Job) -> Work[str]:
+    renderer = Renderer(job.domain, qualify=False)
     selects = (
-        renderer.rows([*labelled(table_name=table), count_as("row_count")], table) for table in _tables(request, desk)
+        renderer.rows([*labelled(table_name=table), count_as("row_count")], table) for table in _tables(request, job)
     )
-    step = yield desk.sql(union(selects, desk))
+    step = yield job.sql(union(selects, job))
     counts = {count for _, count in step.rows}
     phrase = (
         "answer.count" if len(step.rows) == 1 else "inspect.same_rows" if len(counts) == 1 else "inspect.other_rows"
     )
     count = f"**{figure(min(counts))}**"
-    sentence = desk.say(phrase, count=count, value=count, noun=desk.say("answer.rows"))
+    sentence = job.say(phrase, count=count, value=count, noun=job.say("answer.rows"))
     return paragraphs(
-        sentence, _table(desk, "table rows", [[escaped(table), figure(count)] for table, count in step.rows])
+        sentence, _table(job, "table rows", [[escaped(table), figure(count)] for table, count in step.rows])
     )
 
 
-def same_keys(request: Request, desk: Desk) -> Work[str]:
+def same_keys(request: Request, job: Job) -> Work[str]:
     """The first table against each of the others, both ways."""
-    renderer, selects = Renderer(desk.domain, qualify=False), []
+    renderer, selects = Renderer(job.domain, qualify=False), []
     first, *others = request.fields
     for one, other in (pair for field in others for pair in ((first, field), (field, first))):
         hop = Hop(one.table, (one.column,), other.table, (other.column,), to_one=False, downward=True)
         count = exp.alias_(exp.Count(this=exp.Distinct(expressions=[renderer.column(one)])), "unmatched")
         names = labelled(table_name=one.table, other_table=other.table)
         selects.append(renderer.rows([*names, count], one.table, conditions=[Not(Related(other.table, (hop,)))]))
-    step = yield desk.sql(union(selects, desk))
-    sentence = desk.say("inspect.other_keys" if any(row[-1] for row in step.rows) else "inspect.same_keys")
+    step = yield job.sql(union(selects, job))
+    sentence = job.say("inspect.other_keys" if any(row[-1] for row in step.rows) else "inspect.same_keys")
     rows = [[escaped(table), escaped(other), figure(count)] for table, other, count in step.rows]
-    return paragraphs(sentence, _table(desk, "table other unmatched", rows))
+    return paragraphs(sentence, _table(job, "table other unmatched", rows))
 
 
-INSPECTIONS: dict[str, Callable[[Request, Desk], Work[str]]] = {
+INSPECTIONS: dict[str, Callable[[Request, Job], Work[str]]] = {
     "missing": missing,
     "duplicates": duplicates,
     "same_rows": same_rows,

@@ -7,47 +7,47 @@ from typing import Any
 from iquery.models.builtin.answer import charts
 from iquery.models.builtin.answer.reading import Describer
 from iquery.models.builtin.answer.voice import Voice, capitalized, code, escaped, figure, paragraphs
-from iquery.models.builtin.answer.work import Desk, Move, Work
+from iquery.models.builtin.answer.work import Job, Move, Work
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.query import Field, Measure, Query, Request, fields_in
 from iquery.models.builtin.render import render
 from iquery.records import Step
 
 
-def answer_query(request: Request, query: Query, desk: Desk) -> Work[str]:
-    sql = render(query, desk.domain)
-    step = yield desk.extract(sql, charts.FRAME) if request.chart else desk.sql(sql)
+def answer_query(request: Request, query: Query, job: Job) -> Work[str]:
+    sql = render(query, job.domain)
+    step = yield job.extract(sql, charts.FRAME) if request.chart else job.sql(sql)
     drawn = ""
     if request.chart and step.rows:
-        yield charts.comparison(query, step, request.chart, desk)
-        drawn = desk.say("answer.chart")
+        yield charts.comparison(query, step, request.chart, job)
+        drawn = job.say("answer.chart")
     if not step.rows:
-        return desk.say("answer.nothing")
+        return job.say("answer.nothing")
     rows = [[_cell(value, output) for value, output in zip(row, query.outputs, strict=False)] for row in step.rows]
-    sentence = _sentence(query, request.noun, step, rows, desk)
-    table = desk.say.table(step.columns[: len(query.outputs)], rows, more=_is_partial(step))
-    left_out = desk.say("answer.left_out") if _lacks_groups(query, step, desk.domain) else ""
-    return paragraphs(desk.say.join([capitalized(sentence), left_out, drawn], "space"), table)
+    sentence = _sentence(query, request.noun, step, rows, job)
+    table = job.say.table(step.columns[: len(query.outputs)], rows, more=_is_partial(step))
+    left_out = job.say("answer.left_out") if _lacks_groups(query, step, job.domain) else ""
+    return paragraphs(job.say.join([capitalized(sentence), left_out, drawn], "space"), table)
 
 
-def answer_distribution(query: Query, desk: Desk) -> Work[str]:
+def answer_distribution(query: Query, job: Job) -> Work[str]:
     field = next(fields_in(query.outputs))
     figures = tuple(Measure(function, field) for function in ("min", "avg", "max"))
-    summary = yield desk.sql(render(replace(query, outputs=figures), desk.domain))
+    summary = yield job.sql(render(replace(query, outputs=figures), job.domain))
     if summary.rows[0][0] is None:
-        return desk.say("answer.nothing")
-    frame = yield desk.extract(render(query, desk.domain), charts.FRAME)
-    yield charts.histograms(frame.columns, desk.say)
+        return job.say("answer.nothing")
+    frame = yield job.extract(render(query, job.domain), charts.FRAME)
+    yield charts.histograms(frame.columns, job.say)
     low, mean, high = cells = [figure(value) for value in summary.rows[0]]
-    sentence = desk.say("answer.distribution", field=desk.describe.value(field), low=low, mean=mean, high=high)
+    sentence = job.say("answer.distribution", field=job.describe.value(field), low=low, mean=mean, high=high)
     return paragraphs(
-        desk.say.join([sentence, desk.say("answer.chart")], "space"), desk.say.table(summary.columns, [cells])
+        job.say.join([sentence, job.say("answer.chart")], "space"), job.say.table(summary.columns, [cells])
     )
 
 
-def answer_correlation(query: Query, desk: Desk) -> Work[str]:
-    say = desk.say
-    frame = yield desk.extract(render(query, desk.domain), charts.FRAME)
+def answer_correlation(query: Query, job: Job) -> Work[str]:
+    say = job.say
+    frame = yield job.extract(render(query, job.domain), charts.FRAME)
     pairs = yield Move("python_inter", {"py_code": charts.CORRELATIONS})
     if not pairs.rows:
         return say("answer.no_correlation")
@@ -85,8 +85,8 @@ def _cell(value: Any, output: Field | Measure) -> str:
     return figure(value, percent=output.function == "share")
 
 
-def _sentence(query: Query, noun: str, step: Step, rows: Sequence[Sequence[str]], desk: Desk) -> str:
-    say, describe, first = desk.say, Describer(desk.domain, desk.say, noun=escaped(noun)), rows[0]
+def _sentence(query: Query, noun: str, step: Step, rows: Sequence[Sequence[str]], job: Job) -> str:
+    say, describe, first = job.say, Describer(job.domain, job.say, noun=escaped(noun)), rows[0]
     names = [position for position, output in enumerate(query.outputs) if isinstance(output, Field)]
     if not names:
         if len(first) == 1 and query.measures[0].function == "count":

@@ -9,7 +9,7 @@ from sqlglot import exp
 from iquery.models.builtin.answer import charts, inspections
 from iquery.models.builtin.answer.inspections import count_as, labelled, union
 from iquery.models.builtin.answer.voice import capitalized, code, escaped, figure, paragraphs
-from iquery.models.builtin.answer.work import Desk, Work
+from iquery.models.builtin.answer.work import Job, Work
 from iquery.models.builtin.language import entries
 from iquery.models.builtin.query import Compare, Field, Hop, Measure, Not, Query, Request, fields_in
 from iquery.models.builtin.render import Renderer, output_names, render
@@ -39,16 +39,16 @@ def spread(groups: Sequence[Group]) -> float:
 class Study:
     """`stages` are the plan's steps by their wording, so that an edited plan runs what it keeps, in its own order."""
 
-    def __init__(self, request: Request, desk: Desk) -> None:
-        self.desk, self.domain, self.say = desk, desk.domain, desk.say
+    def __init__(self, request: Request, job: Job) -> None:
+        self.job, self.domain, self.say = job, job.domain, job.say
         self.tables = request.tables
         self.fields = [field for table in self.tables for field in self.domain.fields(table)]
         self.target = request.query.measures[0] if request.query else Measure("count")
         self._ranked: list[tuple[Field, list[Group]]] | None = None
         scope = Request(tables=self.tables)
         stages: dict[str, Stage] = {
-            "missing": lambda: inspections.missing(scope, desk),
-            "duplicates": lambda: inspections.duplicates(scope, desk),
+            "missing": lambda: inspections.missing(scope, job),
+            "duplicates": lambda: inspections.duplicates(scope, job),
         }
         if request.query:
             stages |= {
@@ -60,7 +60,7 @@ class Study:
         else:
             stages |= {"categories": self.common_values} if self.categories else {}
             stages |= {"numbers": self.numbers, "histograms": self.histograms} if self.quantities else {}
-        target = desk.describe.value(self.target)
+        target = job.describe.value(self.target)
         self.stages = {self.say(f"study.{name}", target=target): stage for name, stage in stages.items()}
 
     @property
@@ -83,9 +83,9 @@ class Study:
 
     def overall(self) -> Work[str]:
         query = Query(self.tables[0], (self.target,), self._hops(*fields_in(self.target)))
-        step = yield self.desk.sql(render(query, self.domain))
+        step = yield self.job.sql(render(query, self.domain))
         text = self.say(
-            "answer.figure", measure=self.desk.describe.value(self.target), value=f"**{self._figure(step.rows[0][0])}**"
+            "answer.figure", measure=self.job.describe.value(self.target), value=f"**{self._figure(step.rows[0][0])}**"
         )
         return capitalized(self.say("answer.sentence", text=text))
 
@@ -111,7 +111,7 @@ class Study:
             hops = self._hops(field, *fields_in(self.target))
             known = [Not(Compare(read, "blank")) for read in (field, self.target.of) if isinstance(read, Field)]
             selects.append(renderer.rows(outputs, self.tables[0], hops, known).group_by("2"))
-        return union(selects, self.desk)
+        return union(selects, self.job)
 
     def _name(self, field: Field) -> str:
         is_shared = sum(other.column == field.column for other in self.fields) > 1
@@ -124,7 +124,7 @@ class Study:
             }
             groups: dict[str, list[Group]] = defaultdict(list)
             for feature, name, size, value in (
-                (yield self.desk.sql(self._by_feature(list(features.values())))).rows if features else ()
+                (yield self.job.sql(self._by_feature(list(features.values())))).rows if features else ()
             ):
                 groups[feature] += [Group(name, size, float(value))] if value is not None else []
             compared = [(features[name], found) for name, found in groups.items() if len(found) > 1]
@@ -137,7 +137,7 @@ class Study:
 
     def chart(self) -> Work[str]:
         if ranked := (yield from self.ranked()):
-            frame = yield self.desk.extract(self._by_feature([field for field, _ in ranked[:_CHARTED]]), charts.FRAME)
+            frame = yield self.job.extract(self._by_feature([field for field, _ in ranked[:_CHARTED]]), charts.FRAME)
             yield charts.by_feature(frame.columns, charts.axis_label(self.target, self.say))
         return ""
 
@@ -158,7 +158,7 @@ class Study:
         top = dict(zip(("feature", "high", "high_value", "low", "low_value"), rows[0], strict=True))
         cells = [[cell.replace("|", r"\|") for cell in row] for row in rows]
         return paragraphs(
-            self.say("study.top", target=self.desk.describe.value(self.target), **top),
+            self.say("study.top", target=self.job.describe.value(self.target), **top),
             self.say.table(entries(self.say("study.headers")), cells),
             self.say("study.caution"),
         )
@@ -168,7 +168,7 @@ class Study:
         for field in self.quantities:
             figures = (renderer.named(Measure(name, field), f"{name}_value") for name in ("min", "avg", "max"))
             selects.append(renderer.rows([*labelled(column_name=self._name(field)), *figures], field.table))
-        step = yield self.desk.sql(union(selects, self.desk))
+        step = yield self.job.sql(union(selects, self.job))
         rows = [[escaped(name), *map(figure, values)] for name, *values in step.rows]
         return self.say.table(entries(self.say("study.number_headers")), rows, most=_MOST_FEATURES)
 
@@ -178,7 +178,7 @@ class Study:
             value = exp.alias_(exp.cast(renderer.column(field), "TEXT"), "category")
             outputs = [*labelled(column_name=self._name(field)), value, count_as("row_count")]
             selects.append(renderer.rows(outputs, field.table).group_by("2"))
-        step = yield self.desk.sql(union(selects, self.desk))
+        step = yield self.job.sql(union(selects, self.job))
         commonest = {name: (value, count) for name, value, count in sorted(step.rows, key=lambda row: row[2])}
         rows = [
             [escaped(name), escaped(commonest[name][0]), figure(commonest[name][1])]
@@ -190,6 +190,6 @@ class Study:
     def histograms(self) -> Work[str]:
         fields = self.quantities[:_CHARTED]
         query = Query(self.tables[0], tuple(fields), self._hops(*fields))
-        frame = yield self.desk.extract(render(query, self.domain), charts.FRAME)
+        frame = yield self.job.extract(render(query, self.domain), charts.FRAME)
         yield charts.histograms(frame.columns, self.say)
         return ""

@@ -28,7 +28,7 @@ Work = Generator[Move, Step, T]
 
 
 @dataclass(frozen=True)
-class Desk:
+class Job:
     """What any piece of work has at hand."""
 
     domain: Domain

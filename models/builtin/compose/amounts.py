@@ -3,10 +3,10 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from iquery.data.naming import name_words, singular
+from iquery.data.catalog.naming import name_words, singular
 from iquery.models.builtin.compose.assembly import figure_of
 from iquery.models.builtin.compose.conditions import any_of, joined
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Parsing, expected, require
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import spelling, vocabulary
 from iquery.models.builtin.link.literals import Period, exact, year_of
@@ -20,57 +20,57 @@ _PERCENT = ("percent", 1)
 _SIGNS = {"share": _PERCENT, "percent": _PERCENT, "currency": ("money", 1)}
 
 
-def amount(context: Context, value: float | Period, unit: tuple[str, int] | str | None) -> Test:
+def amount(context: Parsing, value: float | Period, unit: tuple[str, int] | str | None) -> Test:
     return Test("=", (value,), _SIGNS[unit] if isinstance(unit, str) else unit)
 
 
-def year(context: Context, part: str, number: float) -> Test:
+def year(context: Parsing, part: str, number: float) -> Test:
     """the year 2020"""
     require(part == "year" and year_of(number))
     return Test("=", (number,))
 
 
-def many(context: Context) -> Test:
+def many(context: Parsing) -> Test:
     return Test(">", (1,))
 
 
-def how_often(context: Context, number: str, op: str | None) -> Test:
+def how_often(context: Parsing, number: str, op: str | None) -> Test:
     """more than twice"""
     return Test(op or "=", (int(number),))
 
 
-def typical(context: Context, function: str, things: Things) -> Ask:
+def typical(context: Parsing, function: str, things: Things) -> Ask:
     """(dearer than) the average item: the comparison will say which column's average"""
     require(function == "avg" and things.noun and not things.columns and not things.ranking)
     return Ask(measures=(Measure(function),), over=things)
 
 
-def compared(context: Context, op: str, standard: Standard, denial: object = None) -> Test:
+def compared(context: Parsing, op: str, standard: Standard, denial: object = None) -> Test:
     test = standard if isinstance(standard, Test) else Test("=", (standard,))
     return replace(test, op=OPPOSITE[op] if denial else op)
 
 
-def by_degree(context: Context, degree: str, standard: Standard) -> Test:
+def by_degree(context: Parsing, degree: str, standard: Standard) -> Test:
     """比……高"""
     return compared(context, ">" if degree == "max" else "<", standard)
 
 
-def between(context: Context, low: Test, high: Test) -> Test:
+def between(context: Parsing, low: Test, high: Test) -> Test:
     require(isinstance(low.values[0], tuple) == isinstance(high.values[0], tuple))
     require(not (low.unit and high.unit) or low.unit == high.unit)
     return Test("between", tuple(sorted(low.values + high.values)), low.unit or high.unit)
 
 
-def spanning(context: Context, low: Test, high: Test, field: Field) -> Condition:
+def spanning(context: Parsing, low: Test, high: Test, field: Field) -> Condition:
     """18到20岁"""
     return tested(context, field, between(context, low, high))
 
 
-def several(context: Context, first: Test, link: str, second: Test, both: object = None) -> Test:
+def several(context: Parsing, first: Test, link: str, second: Test, both: object = None) -> Test:
     return Test("both" if both else link, (replace(first, unit=first.unit or second.unit), second))
 
 
-def tested(context: Context, left: Field | Measure, test: Test, denial: object = None) -> Condition:
+def tested(context: Parsing, left: Field | Measure, test: Test, denial: object = None) -> Condition:
     if denial and test.op in ("<", ">", "<=", ">="):
         return tested(context, left, replace(test, op=OPPOSITE[test.op]))
     if denial:
@@ -96,24 +96,24 @@ def tested(context: Context, left: Field | Measure, test: Test, denial: object =
     return Compare(left, "in" if test.op == "=" else test.op, values)
 
 
-def at_time(context: Context, field: Field, test: Test, denial: object) -> Condition:
+def at_time(context: Parsing, field: Field, test: Test, denial: object) -> Condition:
     """shipped in 2020"""
     require(context.domain.is_time(field))
     return tested(context, field, test, denial)
 
 
-def around(context: Context, op: str | None, field: Field, standard: Standard) -> Condition:
+def around(context: Parsing, op: str | None, field: Field, standard: Standard) -> Condition:
     """above age 20; a greater weight than 10"""
     return tested(context, field, compared(context, op or "=", standard))
 
 
-def on_scale(context: Context, word: tuple[Field, str], standard: Standard, field: Field | None) -> Condition:
+def on_scale(context: Parsing, word: tuple[Field, str], standard: Standard, field: Field | None) -> Condition:
     """older than 20; whose age is older than 20"""
     require(field in (None, word[0]))
     return around(context, word[1], word[0], standard)
 
 
-def alone(context: Context, test: Test, at: object = None) -> Condition:
+def alone(context: Parsing, test: Test, at: object = None) -> Condition:
     """With no column before it, "above the average price" names its own, and "in 2020" is about some date."""
     value = test.values[0]
     while isinstance(value, Test):
@@ -126,7 +126,7 @@ def alone(context: Context, test: Test, at: object = None) -> Condition:
     return tested(context, field, test)
 
 
-def _between_columns(context: Context, field: Field, op: str, things: Things) -> Compare:
+def _between_columns(context: Parsing, field: Field, op: str, things: Things) -> Compare:
     """A price below the cost, in the same row."""
     domain, (other, *more) = context.domain, things.columns
     require(not (more or things.noun) and field != other and domain.same_things(field.table, other.table))
@@ -136,7 +136,7 @@ def _between_columns(context: Context, field: Field, op: str, things: Things) ->
     return Compare(field, op, (other,))
 
 
-def _figure(context: Context, field: Field, standard: Standard) -> Query:
+def _figure(context: Parsing, field: Field, standard: Standard) -> Query:
     """The query that gives the figure to compare with."""
     if standard == "avg":
         standard = Ask(measures=(Measure("avg", field),), over=Things(field.table))
@@ -162,7 +162,7 @@ def _figure(context: Context, field: Field, standard: Standard) -> Query:
     return figure_of(context, figure)
 
 
-def _dated(context: Context, field: Field, test: Test) -> Compare:
+def _dated(context: Parsing, field: Field, test: Test) -> Compare:
     """A period runs up to the next one's first day, so that times of day on its last are inside it."""
     periods = [expected(tuple, value if isinstance(value, tuple) else year_of(value)) for value in test.values]
     require(context.domain.is_time(field) and not test.unit)
@@ -176,7 +176,7 @@ def _dated(context: Context, field: Field, test: Test) -> Compare:
     return Compare(field, op, (edge,))
 
 
-def _as_stored(context: Context, field: Field, test: Test) -> tuple[int | float, ...]:
+def _as_stored(context: Parsing, field: Field, test: Test) -> tuple[int | float, ...]:
     """The numbers in the column's own unit."""
     scales = (vocabulary().multipliers.get(singular(word), 0) for word in name_words(field.column))
     require(not any(0 < scale <= abs(test.values[0]) for scale in scales), "unit", field.column)  # `cost_millions`

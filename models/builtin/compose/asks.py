@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import permutations
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, any_bare, expected, require
+from iquery.models.builtin.compose.context import Parsing, any_bare, expected, require
 from iquery.models.builtin.compose.things import owned
 from iquery.models.builtin.meaning import Ask, Fields, Things, Via
 from iquery.models.builtin.query import related_in
 
 
-def showing(context: Context, things: Things, each: object = None) -> Ask:
+def showing(context: Parsing, things: Things, each: object = None) -> Ask:
     # A yes-or-no column on its own may be the column, or the rows that say yes.
     is_unclear = not things.noun and not things.ranking and all(map(context.domain.truth, things.columns))
     context.doubt(doubt.LESS_LIKELY * is_unclear)
@@ -18,20 +18,20 @@ def showing(context: Context, things: Things, each: object = None) -> Ask:
     return Ask((things,), of_each=bool(each))
 
 
-def of_those(context: Context, things: Things, fields: Fields, each: object) -> Ask:
+def of_those(context: Parsing, things: Things, fields: Fields, each: object) -> Ask:
     """for red items, show the name and the shop's town"""
     require(things.noun and things.conditions)
     return showing(context, owned(context, fields, things), each)
 
 
-def an_amount(context: Context, ask: Ask) -> Ask:
+def an_amount(context: Parsing, ask: Ask) -> Ask:
     """……是多少: what is asked for is no thing, but a value."""
     require(ask.measures or all(things.columns for things in ask.shown))
     context.doubt(doubt.LESS_LIKELY * any(things.ranking for things in ask.shown))
     return ask
 
 
-def beside(context: Context, first: Ask, second: Ask) -> Ask:
+def beside(context: Parsing, first: Ask, second: Ask) -> Ask:
     """the names and the number of items. What follows a plain "and" may as well belong to what came last."""
     require(not first.order and not (_is_a_list(first) and _is_a_list(second)))  # That is one longer list.
     for things in second.shown[:1]:
@@ -50,38 +50,38 @@ def beside(context: Context, first: Ask, second: Ask) -> Ask:
     return and_also(context, first, second)
 
 
-def with_theirs(context: Context, first: Ask, things: Things, via: Via) -> Ask:
+def with_theirs(context: Parsing, first: Ask, things: Things, via: Via) -> Ask:
     """the shops and the items they sell"""
     return and_also(context, first, Ask((things.by_way_of(via),)))
 
 
-def with_their(context: Context, first: Ask, fields: Fields) -> Ask:
+def with_their(context: Parsing, first: Ask, fields: Fields) -> Ask:
     """which shop is the largest, and what town is it in"""
     require(first.shown)
     return and_also(context, first, Ask((Things(fields[0].table, fields),)))
 
 
-def with_columns(context: Context, first: Ask, fields: Fields) -> Ask:
+def with_columns(context: Parsing, first: Ask, fields: Fields) -> Ask:
     """……是谁，价格是多少"""
     require(first.shown and not first.measures)
     return with_their(context, first, fields)
 
 
-def with_own_figure(context: Context, fields: Fields, figure: Ask, owner: Things) -> Ask:
+def with_own_figure(context: Parsing, fields: Fields, figure: Ask, owner: Things) -> Ask:
     """the name and the number of items of the shop with the most items"""
     key = expected(Ask, owner.ranking and owner.ranking.key)
     require(figure.over and figure.over.conditions == expected(Things, key.over).conditions)
     return and_also(context, Ask((owned(context, fields, owner),)), figure)
 
 
-def with_figure(context: Context, first: Ask, second: Ask) -> Ask:
+def with_figure(context: Parsing, first: Ask, second: Ask) -> Ask:
     """the shops with the number of items; but "the shop with the highest price" is a ranking"""
     require(not first.measures and not any(measure.function in ("min", "max") for measure in second.measures))
     context.doubt(doubt.LESS_LIKELY)
     return and_also(context, first, second)
 
 
-def instead(context: Context, first: Ask, second: Ask) -> Ask:
+def instead(context: Parsing, first: Ask, second: Ask) -> Ask:
     """Which item is the cheapest? Give its name and price."""
     if first.shown and second.shown and not first.shown[0].columns and _are_only_columns(second.shown[0]):
         subject = owned(context, second.shown[0].columns, first.shown[0])
@@ -89,7 +89,7 @@ def instead(context: Context, first: Ask, second: Ask) -> Ask:
     return and_also(context, first, second)
 
 
-def and_also(context: Context, first: Ask, second: Ask) -> Ask:
+def and_also(context: Parsing, first: Ask, second: Ask) -> Ask:
     """the items and their prices; which has the most items, and how many"""
     require(not (second.order or second.chart or second.topic or first.topic))
     shown = list(first.shown)
@@ -117,7 +117,7 @@ def _is_a_list(ask: Ask) -> bool:
     return bool(things and things.columns and things == Things(things.table, things.columns))
 
 
-def _widened(context: Context, things: Things, more: Things) -> Things:
+def _widened(context: Parsing, things: Things, more: Things) -> Things:
     others = [field for field in more.columns if not context.domain.same_things(things.table, field.table)]
     require(not things.whole and not any_bare(others))
     # More columns would change what is ranked.
@@ -129,7 +129,7 @@ def _widened(context: Context, things: Things, more: Things) -> Things:
     return replace(things, columns=tuple(dict.fromkeys(known + more.columns)))
 
 
-def _with_figures(context: Context, ask: Ask, more: Ask) -> Ask:
+def _with_figures(context: Parsing, ask: Ask, more: Ask) -> Ask:
     """Figures in one result are over the same rows. One that does not say which takes the other's."""
     both = [things for things in (ask.over, more.over) if things]
     said = [things for things in both if things.noun or things.conditions]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from iquery.models.builtin.compose import joins
 from iquery.models.builtin.compose.conditions import any_of, pairs_in
-from iquery.models.builtin.compose.context import Context, expected, require, says_its_table
+from iquery.models.builtin.compose.context import Parsing, expected, require, says_its_table
 from iquery.models.builtin.compose.grouped import grouped_query
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import function_in, opens_with
@@ -22,7 +22,7 @@ from iquery.models.builtin.query import (
 )
 
 
-def query_of(context: Context, ask: Ask) -> Query:
+def query_of(context: Parsing, ask: Ask) -> Query:
     for decide in (_one_order, _figure_to_rank_by, _figure_by_name, _pairs_apart):
         ask = decide(context, ask)
     query = grouped_query(context, ask) if ask.measures else _listing(context, ask)
@@ -35,13 +35,13 @@ def query_of(context: Context, ask: Ask) -> Query:
     return _without_blanks(context, query)
 
 
-def figure_of(context: Context, ask: Ask) -> Query:
+def figure_of(context: Parsing, ask: Ask) -> Query:
     """The query for one figure, to compare with."""
     require(not any(pairs_in(things.conditions) for things in ask.parts) and len(ask.measures) == 1 and not ask.groups)
     return query_of(context, ask)
 
 
-def settled(context: Context, things: Things) -> Things:
+def settled(context: Parsing, things: Things) -> Things:
     """Inside another phrase, "the largest shop" is a condition: its size is the largest. So all that tie are kept."""
     if not (ranking := things.ranking):
         return things
@@ -61,7 +61,7 @@ def cut_and_sorted(cut: Ranking, order: Ranking) -> Ranking:
     return replace(order, limit=cut.limit)
 
 
-def _one_order(context: Context, ask: Ask) -> Ask:
+def _one_order(context: Parsing, ask: Ask) -> Ask:
     """The ranking of what is shown is the result's order. There is no other, so no "best of each"."""
     extremes = [c for things in ask.parts for c in compared_with_figure(things.conditions) if c.op == "="]
     require(not (ask.of_each and extremes) and not any(t.ranking for t in (*ask.shown[1:], *ask.groups)), "nested")
@@ -77,7 +77,7 @@ def _one_order(context: Context, ask: Ask) -> Ask:
     return replace(ask, shown=(replace(ask.shown[0], ranking=None), *ask.shown[1:]), order=ranking)
 
 
-def _figure_to_rank_by(context: Context, ask: Ask) -> Ask:
+def _figure_to_rank_by(context: Parsing, ask: Ask) -> Ask:
     if not ask.order or not isinstance(figure := ask.order.key, Ask):
         return ask
     if repeated := ask.repeated_by(figure):
@@ -88,7 +88,7 @@ def _figure_to_rank_by(context: Context, ask: Ask) -> Ask:
     return replace(ask, measures=tuple(dict.fromkeys(ask.measures + figure.measures)), over=ask.over or figure.over)
 
 
-def _figure_by_name(context: Context, ask: Ask) -> Ask:
+def _figure_by_name(context: Parsing, ask: Ask) -> Ask:
     """A column called "total cost", asked for alone, is wanted as that figure."""
     if len(ask.shown) != 1 or ask.measures or ask.order or ask.topic or ask.chart or ask.of_each:
         return ask
@@ -103,7 +103,7 @@ def _figure_by_name(context: Context, ask: Ask) -> Ask:
     return replace(ask, shown=(), measures=measures, over=replace(things, columns=())) if function else ask
 
 
-def _pairs_apart(context: Context, ask: Ask) -> Ask:
+def _pairs_apart(context: Parsing, ask: Ask) -> Ask:
     """For red and blue: each gets its own figure, or its own rows."""
     paired = set(fields_in([pairs_in(things.conditions) for things in ask.parts]))
     ask = ask.with_parts(lambda things: replace(things, conditions=tuple(map(any_of, things.conditions))))
@@ -113,7 +113,7 @@ def _pairs_apart(context: Context, ask: Ask) -> Ask:
     return ask
 
 
-def _by_value(context: Context, ask: Ask, values: Things) -> Ask:
+def _by_value(context: Parsing, ask: Ask, values: Things) -> Ask:
     if not ask.measures:
         things = ask.shown[0]
         if not (ask.apart and context.are_quantities(things)):  # The price of A and B: say which is whose.
@@ -130,7 +130,7 @@ def _by_value(context: Context, ask: Ask, values: Things) -> Ask:
     return replace(ask, groups=(*ask.groups, values))
 
 
-def _listing(context: Context, ask: Ask) -> Query:
+def _listing(context: Parsing, ask: Ask) -> Query:
     domain, first, order = context.domain, ask.shown[0], ask.order or Ranking()
     is_sample = bool(order.limit and not order.key and not order.is_top)
     require(not is_sample or first.noun or first.whole)  # Any 3 rows will do. In "the 3 colours", 3 is no limit.
@@ -156,7 +156,7 @@ def _listing(context: Context, ask: Ask) -> Query:
     return _without_loop(replace(query, order=Order(key, order.descending)) if key else query)
 
 
-def _is_wanted_once(context: Context, field: Field) -> bool:
+def _is_wanted_once(context: Parsing, field: Field) -> bool:
     """The colours are each colour once. The item notes are each item's note, though two may happen to agree."""
     domain = context.domain
     has_few = 2 * domain.profile(field).distinct <= (domain.row_count(field.table) or 0)
@@ -164,7 +164,7 @@ def _is_wanted_once(context: Context, field: Field) -> bool:
     return (domain.is_category(field) or domain.is_time(field)) and (is_a_kind or not says_its_table(field))
 
 
-def _columns(context: Context, things: Things, ask: Ask, is_sample: bool) -> Fields:
+def _columns(context: Parsing, things: Things, ask: Ask, is_sample: bool) -> Fields:
     """Things that are asked for are shown by their names. A table that has none, or a sample, is shown whole."""
     domain, is_selected = context.domain, things.conditions or ask.order or len(ask.shown) > 1
     names = domain.label(things.table) or (domain.key(things.table) + domain.code(things.table) if is_selected else ())
@@ -184,7 +184,7 @@ def _without_loop(query: Query) -> Query:
     return query
 
 
-def _without_blanks(context: Context, query: Query) -> Query:
+def _without_blanks(context: Parsing, query: Query) -> Query:
     """A missing value is not the lowest, and the rows that lack a name are no group that can win or qualify."""
     key = query.order.key if query.order and query.limit else None
     is_contest = (query.limit or query.having) and Measure("share") not in query.outputs  # A share is of all rows.

@@ -2,54 +2,54 @@
 
 from dataclasses import replace
 
-from iquery.data.naming import name_words
+from iquery.data.catalog.naming import name_words
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Parsing, expected, require
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import is_participle, spelling
 from iquery.models.builtin.meaning import Fields, Things
 from iquery.models.builtin.query import Compare, Field
 
 
-def of_table(context: Context, table: Things, field: Field) -> Field:
+def of_table(context: Parsing, table: Things, field: Field) -> Field:
     """item price; the price of the item"""
     require(context.domain.same_things(table.table, field.table) and not table.via)
     return replace(field, said=f"{table.noun} {field.said}")
 
 
-def numeric_key(context: Context, table: str) -> Field:
+def numeric_key(context: Parsing, table: str) -> Field:
     key = context.domain.key(table)
     require([field.role for field in key] == ["number"])
     return key[0]
 
 
-def key_of(context: Context, table: Things) -> Field:
+def key_of(context: Parsing, table: Things) -> Field:
     """the item number"""
     require(not context.domain.code(table.table))
     return of_table(context, table, numeric_key(context, table.table))
 
 
-def kind_of(context: Context, field: Field) -> Field:
+def kind_of(context: Parsing, field: Field) -> Field:
     """kinds of colour"""
     require(field.role == "text" or context.domain.truth(field))
     require(not context.domain.referred(field) or is_called(field.column, "kind"))  # "Shop names" are no `shop_code`.
     return field
 
 
-def tally(context: Context, count: str, field: Field) -> Field:
+def tally(context: Parsing, count: str, field: Field) -> Field:
     """the number of seats, where a column holds that number"""
     require(count != "how" and context.domain.is_quantity(field))
     context.doubt(0 if context.domain.is_tally(field) else doubt.PART)
     return replace(field, said=f"number {field.said}")
 
 
-def amount_of(context: Context, field: Field) -> Field:
+def amount_of(context: Parsing, field: Field) -> Field:
     """the amount of rent"""
     require(context.domain.is_quantity(field))
     return replace(field, said=f"amount {field.said}")
 
 
-def date_part(context: Context, part: str, field: Field) -> Field:
+def date_part(context: Parsing, part: str, field: Field) -> Field:
     """the month of the start date"""
     if part == "year" and context.domain.is_year(field) and is_participle(field.said):
         return field
@@ -57,14 +57,14 @@ def date_part(context: Context, part: str, field: Field) -> Field:
     return replace(field, part=part)
 
 
-def asked_about(context: Context, value: Compare) -> Field:
+def asked_about(context: Parsing, value: Compare) -> Field:
     """是否付款, whether paid: the column, and not the rows that say yes"""
     field = expected(Field, value.left)
     require(context.domain.truth(field))
     return field
 
 
-def listed(context: Context, first: Field | Fields | Things, rest: Fields | Things | None = None) -> Fields:
+def listed(context: Parsing, first: Field | Fields | Things, rest: Fields | Things | None = None) -> Fields:
     head, tail = _as_fields(context, first), _as_fields(context, rest or ())
     if tail and not context.domain.same_things(head[-1].table, tail[0].table):
         # Where both tables have both columns, the list does not pass from one to the other unless it says so.
@@ -77,7 +77,7 @@ def listed(context: Context, first: Field | Fields | Things, rest: Fields | Thin
     return head + tail
 
 
-def _as_fields(context: Context, part: Field | Fields | Things) -> Fields:
+def _as_fields(context: Parsing, part: Field | Fields | Things) -> Fields:
     if isinstance(part, Things):  # In a list, a table stands for its rows' names: "the title and author".
         keys = context.domain.hops(part.via.table) if isinstance(part.via, Field) else []
         require(sum(hop.target == part.table for hop in keys) < 2)
@@ -89,11 +89,11 @@ def _as_fields(context: Context, part: Field | Fields | Things) -> Fields:
     return part
 
 
-def _could_be_of(context: Context, table: str, field: Field) -> bool:
+def _could_be_of(context: Parsing, table: str, field: Field) -> bool:
     return spelling(field.said) == spelling(field.column) and bool(context.domain.tables[table].column(field.column))
 
 
-def _completed(context: Context, field: Field, neighbour: Field) -> Field:
+def _completed(context: Parsing, field: Field, neighbour: Field) -> Field:
     """In "billing city and country" there may be a billing country, and a plain one."""
     shared = set(name_words(neighbour.column)[:-1]) & set(name_words(neighbour.said))
     fuller = (f for f in context.domain.fields(neighbour.table) if name_words(f.column)[1:] == name_words(field.column))

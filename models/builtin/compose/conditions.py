@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Parsing, expected, require
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import is_participle, opens_with
 from iquery.models.builtin.link.values import Values
@@ -27,7 +27,7 @@ from iquery.models.builtin.query import (
 PAIRS = ("both", "each")
 
 
-def valued(context: Context, field: Field, value: Condition, denial: object = None) -> Condition:
+def valued(context: Parsing, field: Field, value: Condition, denial: object = None) -> Condition:
     """colour is red"""
     require(expected(Compare, value).left == field)
     if denial == "other" and _is_a_choice(value):  # What has a colour other than red has one.
@@ -35,36 +35,36 @@ def valued(context: Context, field: Field, value: Condition, denial: object = No
     return Not(any_of(value)) if denial else value
 
 
-def before_column(context: Context, value: Compare, field: Field) -> Condition:
+def before_column(context: Parsing, value: Compare, field: Field) -> Condition:
     """red colour; but "no refund" is a negation"""
     require(not set(expected(Compare, value).values) & set(context.domain.answers(field, "no")))
     return valued(context, field, value)
 
 
-def before_kind(context: Context, value: Compare) -> Condition:
+def before_kind(context: Parsing, value: Compare) -> Condition:
     """the saw type"""
     field = expected(Field, value.left)
     require(is_called(f"{field.table} {field.column}", "kind"))
     return value
 
 
-def quoted(context: Context, field: Field, text: str, denial: object) -> Condition:
+def quoted(context: Parsing, field: Field, text: str, denial: object) -> Condition:
     """A quotation that is no known value may still be among those that the catalog does not keep."""
     require(field in Values.of(context.domain, field.table).incomplete, "value", text)
     return valued(context, field, Compare(field, "in", (text,)), denial)
 
 
-def matching(context: Context, field: Field, op: str | None, text: str, denial: object = None) -> Condition:
+def matching(context: Parsing, field: Field, op: str | None, text: str, denial: object = None) -> Condition:
     """name contains 'a'"""
     require(field.role == "text")
     return valued(context, field, Compare(field, op or "contains", (text,)), denial)
 
 
-def blank(context: Context, field: Field, denial: object = None) -> Condition:
+def blank(context: Parsing, field: Field, denial: object = None) -> Condition:
     return valued(context, field, Compare(field, "blank"), denial)
 
 
-def filled(context: Context, field: Field, denial: object = None) -> Condition:
+def filled(context: Parsing, field: Field, denial: object = None) -> Condition:
     """with an email; without one"""
     domain = context.domain
     require(not domain.truth(field) and not is_participle(field.said) and (denial or domain.may_be_blank(field)))
@@ -77,7 +77,7 @@ def filled(context: Context, field: Field, denial: object = None) -> Condition:
     return lacking if denial else Not(lacking)
 
 
-def flagged(context: Context, field: Field) -> Condition:
+def flagged(context: Parsing, field: Field) -> Condition:
     """A yes-or-no column states a condition by being named."""
     truth = expected(Compare, context.domain.truth(field))
     require(not opens_with(field.said, "whether"))  # "Whether paid" is the column, and not the rows that say yes.
@@ -85,7 +85,7 @@ def flagged(context: Context, field: Field) -> Condition:
     return truth
 
 
-def denied(context: Context, condition: Condition) -> Condition:
+def denied(context: Parsing, condition: Condition) -> Condition:
     # How far the "not" reaches in "not red and large" is anyone's guess.
     require(not (isinstance(condition, Junction) and condition.op == "and"), "scope", "not")
     field = condition.left if isinstance(condition, Compare) else None
@@ -98,7 +98,7 @@ def denied(context: Context, condition: Condition) -> Condition:
     return context.choose(options[: 1 + has_third])
 
 
-def joined(context: Context, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
+def joined(context: Parsing, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
     """`link` is "and", "yet", "or" or "comma". Without one, both conditions hold: "large red"."""
     if _is_a_choice(first) and _is_a_choice(second) and first.left == second.left:
         return either(context, first, link, second, both)
@@ -108,12 +108,12 @@ def joined(context: Context, first: Condition, link: str | None, second: Conditi
     return Junction(op, in_one_order(part for several in parts for part in several))
 
 
-def alike(context: Context, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
+def alike(context: Parsing, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
     """Before a noun, "and" joins only values of one column: "red and large items" need not be both."""
     return (either if link == "and" and not both else joined)(context, first, link, second, both)
 
 
-def either(context: Context, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
+def either(context: Parsing, first: Condition, link: str | None, second: Condition, both: object = None) -> Condition:
     """Values of one column stay one comparison: "red, green or blue"."""
     if not (_is_a_choice(first) and _is_a_choice(second) and first.left == second.left):
         raise Unreadable
@@ -127,7 +127,7 @@ def either(context: Context, first: Condition, link: str | None, second: Conditi
     return replace(first, op=op, values=tuple(dict.fromkeys(first.values + second.values)))
 
 
-def full_name(context: Context, first: Condition, last: Condition) -> Condition:
+def full_name(context: Parsing, first: Condition, last: Condition) -> Condition:
     fields = expected(Compare, first).left, expected(Compare, last).left
     require(fields == context.domain.label(expected(Field, fields[0]).table))
     return joined(context, first, None, last)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from iquery.data.naming import name_words
+from iquery.data.catalog.naming import name_words
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.language import is_bare, stem
 from iquery.models.builtin.link.sentence import Sentence
@@ -15,7 +15,7 @@ T = TypeVar("T")
 _MOST_OUTCOMES = 24
 
 
-class Context:
+class Parsing:
     """Rules are written as if all were certain. One that calls `choose` is run again for each option."""
 
     def __init__(self, sentence: Sentence, last: Callable[[], Ask | None] = lambda: None) -> None:

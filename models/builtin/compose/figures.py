@@ -3,10 +3,10 @@
 from dataclasses import replace
 from itertools import product
 
-from iquery.data.naming import name_words
+from iquery.data.catalog.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import settled
-from iquery.models.builtin.compose.context import Context, any_bare, require
+from iquery.models.builtin.compose.context import Parsing, any_bare, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, those
 from iquery.models.builtin.domain import is_called
@@ -25,7 +25,7 @@ from iquery.models.builtin.query import (
 # Counts
 
 
-def counted(context: Context, things: Things | Condition | None, scope: Things | None = None) -> Ask:
+def counted(context: Parsing, things: Things | Condition | None, scope: Things | None = None) -> Ask:
     """the number of items; the number of colours; how many are red"""
     if not things:
         return Ask(measures=(Measure("count"),))
@@ -52,7 +52,7 @@ def counted(context: Context, things: Things | Condition | None, scope: Things |
     return over(context, figure, scope) if scope else figure
 
 
-def _may_be_units(context: Context, things: Things) -> bool:
+def _may_be_units(context: Parsing, things: Things) -> bool:
     """How many products were sold: different ones, or the sum of the sales' quantities?"""
     domain, sentence = context.domain, context.sentence
     if things.distinct or things.columns or domain.answers_who(things.table) or is_called(things.table, "sales"):
@@ -62,7 +62,7 @@ def _may_be_units(context: Context, things: Things) -> bool:
     return has_quantity and (sentence.has_verb or any(is_participle(token.folded) for token in sentence.tokens))
 
 
-def counted_among(context: Context, things: Things, condition: Condition) -> Ask:
+def counted_among(context: Parsing, things: Things, condition: Condition) -> Ask:
     """among red items, how many of them are large"""
     return counted(context, narrowed(context, settled(context, things), condition))
 
@@ -70,12 +70,12 @@ def counted_among(context: Context, things: Things, condition: Condition) -> Ask
 # Sums, averages and extremes
 
 
-def functions(context: Context, first: str, rest: tuple[str, ...] | None) -> tuple[str, ...]:
+def functions(context: Parsing, first: str, rest: tuple[str, ...] | None) -> tuple[str, ...]:
     """the minimum, maximum and average"""
     return (first, *(rest or ()))
 
 
-def aggregated(context: Context, functions: tuple[str, ...], fields: Fields, condition: Condition | None = None) -> Ask:
+def aggregated(context: Parsing, functions: tuple[str, ...], fields: Fields, condition: Condition | None = None) -> Ask:
     require(all(context.domain.same_things(fields[0].table, field.table) for field in fields))
     require(not any(field.said.casefold() in vocabulary().words for field in fields[1:]))  # "and the average"
     measures = []
@@ -87,37 +87,37 @@ def aggregated(context: Context, functions: tuple[str, ...], fields: Fields, con
     return Ask(measures=tuple(measures), over=narrowed(context, things, condition) if condition else things)
 
 
-def extreme_of(context: Context, function: str, field: Field) -> str:
+def extreme_of(context: Parsing, function: str, field: Field) -> str:
     require(function in ("min", "max") and field.role in ("number", "date"))
     return context.choose(["min", "max"]) if is_called(field.column, "place") else function  # Rank 1 may be highest.
 
 
-def extreme(context: Context, ranking: Ranking, field: Field) -> Ask:
+def extreme(context: Parsing, ranking: Ranking, field: Field) -> Ask:
     """the earliest start date"""
     require(ranking == Ranking(field, ranking.descending, limit=1))
     return Ask(measures=(Measure("max" if ranking.descending else "min", field),), over=Things(field.table))
 
 
-def first_or_last(context: Context, function: str, field: Field) -> Ask:
+def first_or_last(context: Parsing, function: str, field: Field) -> Ask:
     """the last start date"""
     require(field.role == "date" and not is_participle(field.said))
     return aggregated(context, (function,), (field,))
 
 
-def total(context: Context, count: str, field: Field) -> Ask:
+def total(context: Parsing, count: str, field: Field) -> Ask:
     """how many seats, where a column holds that number"""
     require(count == "how" and context.domain.is_tally(field))
     return aggregated(context, ("sum",), (field,))
 
 
-def split_name(context: Context, first: Field, functions: tuple[str, ...], second: Field) -> Ask:
+def split_name(context: Parsing, first: Field, functions: tuple[str, ...], second: Field) -> Ask:
     """尾巴的平均长度: the two halves make a whole name"""
     require(first == second)
     context.doubt(-doubt.SCRAP)
     return aggregated(context, functions, (first,))
 
 
-def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
+def in_all(context: Parsing, function: str, figure: Ask | Things | None) -> Ask:
     """The total count is the count, and "total items" are counted. "The total" must have been said in full before."""
     if not figure:
         return Ask(measures=(Measure(function),))
@@ -131,7 +131,7 @@ def in_all(context: Context, function: str, figure: Ask | Things | None) -> Ask:
     return figure
 
 
-def throughout(context: Context, ask: Ask, function: str) -> Ask:
+def throughout(context: Parsing, ask: Ask, function: str) -> Ask:
     """the number of items in total; how long is a film on average; how many seats has a hall on average"""
     if (things := ask.only_things) and context.are_quantities(things):
         ask = _figure_of_column(context, things, function)
@@ -144,7 +144,7 @@ def throughout(context: Context, ask: Ask, function: str) -> Ask:
     return ask
 
 
-def _figure_of_column(context: Context, things: Things, function: str) -> Ask:
+def _figure_of_column(context: Parsing, things: Things, function: str) -> Ask:
     require(len(things.columns) == 1 and context.domain.same_things(things.table, things.columns[0].table))
     # In "floors with more than 9 beds in total", the words belong to the test.
     is_tested = any(map(context.domain.is_quantity, fields_in(list(within(things.conditions)))))
@@ -156,7 +156,7 @@ def _figure_of_column(context: Context, things: Things, function: str) -> Ask:
 # What they are over
 
 
-def over(context: Context, figure: Ask, things: Things, via: Via = None) -> Ask:
+def over(context: Parsing, figure: Ask, things: Things, via: Via = None) -> Ask:
     """the average price of red items; the number of items in the largest shop"""
     if not figure.over and not things.columns:
         return replace(figure, over=counted(context, things.by_way_of(via)).over)
@@ -171,19 +171,19 @@ def over(context: Context, figure: Ask, things: Things, via: Via = None) -> Ask:
     return _now_over(figure, among(context, own, things))
 
 
-def of_things(context: Context, figure: Ask, things: Things, via: Via) -> Ask:
+def of_things(context: Parsing, figure: Ask, things: Things, via: Via) -> Ask:
     """What follows "the share of items" is the part, and does not narrow the whole."""
     require(not (figure.over and figure.over.noun and any(measure.when for measure in figure.measures)))
     return over(context, figure, things, via)
 
 
-def where(context: Context, figure: Ask, condition: Condition) -> Ask:
+def where(context: Parsing, figure: Ask, condition: Condition) -> Ask:
     """the average price, for red"""
     require(not (figure.over and compared_with_figure(figure.over.conditions)))
     return _now_over(figure, narrowed(context, figure.over, condition) if figure.over else those(context, condition))
 
 
-def qualified(context: Context, figure: Ask, condition: Condition) -> Ask:
+def qualified(context: Parsing, figure: Ask, condition: Condition) -> Ask:
     """the red refund rate; the average price where the colour is red. What follows a noun is said of the noun."""
     require(figure.over and not figure.over.noun)
     return where(context, figure, condition)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Parsing, require
 from iquery.models.builtin.compose.relations import clash, narrowed
 from iquery.models.builtin.compose.shares import share, share_of
 from iquery.models.builtin.compose.tails import Tail, changed
@@ -13,14 +13,14 @@ from iquery.models.builtin.meaning import Ask, Grouping, Ranking, Things
 from iquery.models.builtin.query import Compare, Condition, Field, Junction, Measure, Not, Unreadable, fields_in, within
 
 
-def them(context: Context) -> Things:
+def them(context: Parsing) -> Things:
     """how many of them. After a share, they may be the part or the whole."""
     things, parts = _subject(context), [measure.when for measure in _last(context).measures if measure.when]
     part = context.choose([*parts, None])
     return narrowed(context, things, part) if part else things
 
 
-def followed(context: Context, tail: Tail, too: object = None) -> Ask:
+def followed(context: Parsing, tail: Tail, too: object = None) -> Ask:
     """and for women; by month; by month too; the top 3; as a chart"""
     last = _last(context)
     match tail:
@@ -37,7 +37,7 @@ def followed(context: Context, tail: Tail, too: object = None) -> Ask:
     return changed(context, _freed(last, said), tail)
 
 
-def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
+def carried(context: Parsing, ask: Ask, word: str | None = None) -> Ask:
     """What about the average price: of the same things, in the same groups. Their average price: of no others."""
     if not context.last():
         return ask
@@ -56,21 +56,21 @@ def carried(context: Context, ask: Ask, word: str | None = None) -> Ask:
     return replace(ask, groups=ask.groups or last.groups) if ask.measures and not ask.shown else ask
 
 
-def share_of_them(context: Context, part: Condition) -> Ask:
+def share_of_them(context: Parsing, part: Condition) -> Ask:
     """What percentage are red: of the things that were just picked out, as likely as of all."""
     whole = them(context)
     require(whole.conditions)
     return share(context, whole, part)
 
 
-def unsaid(context: Context, figure: Ask) -> Ask:
+def unsaid(context: Parsing, figure: Ask) -> Ask:
     """how many are there"""
     require(not figure.parts and context.last())
     ask = carried(context, figure)
     return replace(ask, groups=()) if context.sentence.says("in_all") else ask
 
 
-def _of_other_things(context: Context, last: Ask, things: Things) -> Ask:
+def _of_other_things(context: Parsing, last: Ask, things: Things) -> Ask:
     """what about women"""
     domain, subject = context.domain, last.parts[0]
     require(things.conditions and (not things.noun or domain.same_things(things.table, subject.table)), "follow")
@@ -88,7 +88,7 @@ def _of_other_things(context: Context, last: Ask, things: Things) -> Ask:
     return followed(context, things)
 
 
-def _of_other_columns(context: Context, last: Ask, things: Things) -> Ask:
+def _of_other_columns(context: Parsing, last: Ask, things: Things) -> Ask:
     """After an average, "what about the weight" is the average weight. After a grouping, "and colour" is by colour."""
     domain, subject = context.domain, last.parts[0]
     require(things == Things(things.table, things.columns) and not subject.ranking, "follow")
@@ -104,12 +104,12 @@ def _of_other_columns(context: Context, last: Ask, things: Things) -> Ask:
     return replace(last, measures=tuple(dict.fromkeys(measures)))
 
 
-def _of_another_part(context: Context, last: Ask, part: Things) -> Ask:
+def _of_another_part(context: Parsing, last: Ask, part: Things) -> Ask:
     require(len(last.measures) == 1 and not last.order, "follow")
     return replace(last, measures=share_of(context, part, last.over).measures)
 
 
-def _reordered(context: Context, last: Ask, new: Ranking) -> Ask:
+def _reordered(context: Parsing, last: Ask, new: Ranking) -> Ask:
     old = last.order or last.parts[0].ranking
     if not old:
         return changed(context, last, new)
@@ -119,13 +119,13 @@ def _reordered(context: Context, last: Ask, new: Ranking) -> Ask:
     return replace(last.with_parts(lambda things: replace(things, ranking=None)), order=order)
 
 
-def _last(context: Context) -> Ask:
+def _last(context: Parsing) -> Ask:
     if (last := context.last()) and last.parts:
         return last
     raise Unreadable("follow")
 
 
-def _subject(context: Context) -> Things:
+def _subject(context: Parsing) -> Things:
     last = _last(context)
     things = last.parts[0]
     # A figure of "the top 5" would need the ranking inside the query.

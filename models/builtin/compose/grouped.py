@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import joins
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Parsing, expected, require
 from iquery.models.builtin.meaning import Ask, Things
 from iquery.models.builtin.query import (
     Compare,
@@ -21,7 +21,7 @@ from iquery.models.builtin.query import (
 )
 
 
-def grouped_query(context: Context, ask: Ask) -> Query:
+def grouped_query(context: Parsing, ask: Ask) -> Query:
     domain, order = context.domain, ask.order
     require(all(measure.of or measure.function in ("count", "share") for measure in ask.measures))
     over = ask.over or Things(next((t.table for t in ask.parts if t.columns), domain.only_table or ""))
@@ -49,12 +49,12 @@ def grouped_query(context: Context, ask: Ask) -> Query:
     return _with_the_empty(context, query, tables)
 
 
-def _stand_for_rows(context: Context, things: Things, ask: Ask) -> bool:
+def _stand_for_rows(context: Parsing, things: Things, ask: Ask) -> bool:
     is_ranked = ask.order and ask.order.limit and things.noun  # The town of the shop with the most items.
     return bool(not things.columns or is_ranked or not context.domain.stand_for_values(things.columns))
 
 
-def _names(context: Context, ask: Ask, tables: Sequence[str]) -> list[Field]:
+def _names(context: Parsing, ask: Ask, tables: Sequence[str]) -> list[Field]:
     """The columns that stand beside the figures. `tables` are those that have a group for each row."""
     domain = context.domain
     require(not any(things.whole for things in ask.shown))
@@ -74,7 +74,7 @@ def _names(context: Context, ask: Ask, tables: Sequence[str]) -> list[Field]:
     return list(dict.fromkeys([*stated, *shown, *sorted_by]))
 
 
-def _at_root(context: Context, measure: Measure, over: Things, root: str, tables: Sequence[str], ask: Ask) -> Measure:
+def _at_root(context: Parsing, measure: Measure, over: Things, root: str, tables: Sequence[str], ask: Ask) -> Measure:
     same_things = context.domain.same_things
     if same_things(root, over.table):
         # A count or an average of one row for each row means that some other rows were meant.
@@ -86,7 +86,7 @@ def _at_root(context: Context, measure: Measure, over: Things, root: str, tables
     return joins.met_again(context, measure, over.table, sorted(links))
 
 
-def _with_plain_shares(context: Context, query: Query, ask: Ask) -> Query:
+def _with_plain_shares(context: Parsing, query: Query, ask: Ask) -> Query:
     """A share must not be of rows that are all, or none, its part."""
     chosen = {c.left for c in query.conditions if isinstance(c, Compare) and c.op == "in"}
     require(not any(chosen & set(fields_in(measure.when)) for measure in query.measures))
@@ -101,7 +101,7 @@ def _with_plain_shares(context: Context, query: Query, ask: Ask) -> Query:
     return replace(query, outputs=(*query.outputs[:-1], within_group), conditions=())
 
 
-def _with_the_empty(context: Context, query: Query, tables: Sequence[str]) -> Query:
+def _with_the_empty(context: Parsing, query: Query, tables: Sequence[str]) -> Query:
     """The fewest may be none at all, and a join does not show those. Where there are such, the user decides."""
     key = query.order.key if query.order and query.limit and not (query.order.descending or query.offset) else None
     if not isinstance(key, Measure) or key.function != "count" or not tables or tables_in(query.groups) != tables[:1]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Parsing, require
 from iquery.models.builtin.meaning import Fields, Things, Via
 from iquery.models.builtin.query import (
     Condition,
@@ -23,7 +23,7 @@ Route = tuple[Hop, ...]
 _DEEPEST_LINK = 3
 
 
-def route(context: Context, start: str, end: str, via: Via = None, *, to_one: bool = False) -> Route:
+def route(context: Parsing, start: str, end: str, via: Via = None, *, to_one: bool = False) -> Route:
     """Of the shortest routes, one that the words allow. Between equals, the user decides."""
     domain = context.domain
     if isinstance(via, str) and via != end:
@@ -37,7 +37,7 @@ def route(context: Context, start: str, end: str, via: Via = None, *, to_one: bo
     return context.choose([hops for hops in routes if not isinstance(via, Field) or any(h.uses(via) for h in hops)])
 
 
-def to_rows_of(context: Context, columns: Fields) -> Hop:
+def to_rows_of(context: Parsing, columns: Fields) -> Hop:
     """From a value to the rows that hold it."""
     table, *others = tables_in(columns)
     require(not others and not any(f.part or context.domain.is_quantity(f) or context.domain.truth(f) for f in columns))
@@ -45,13 +45,13 @@ def to_rows_of(context: Context, columns: Fields) -> Hop:
     return Hop(table, names, table, names, to_one=False, downward=True)
 
 
-def with_twins(context: Context, hops: Route, table: str, *parts: object) -> Route:
+def with_twins(context: Parsing, hops: Route, table: str, *parts: object) -> Route:
     """The hops, and those from `table` to the tables of the same things that the parts read."""
     twins, reached = context.domain.twins(table), {hop.table for hop in hops} | _targets(hops)
     return hops + tuple(twins[other] for other in tables_in(*parts) if other in twins and other not in reached)
 
 
-def rows_with(context: Context, parts: Sequence[Things], outputs: Sequence[Field | Measure]) -> Query:
+def rows_with(context: Parsing, parts: Sequence[Things], outputs: Sequence[Field | Measure]) -> Query:
     """The rows that have one of each of the parts, joined to every table that is read. It has no outputs yet."""
     domain = context.domain
     conditions = tuple(dict.fromkeys(condition for things in parts for condition in things.conditions))
@@ -72,7 +72,7 @@ def rows_with(context: Context, parts: Sequence[Things], outputs: Sequence[Field
     return Query(root, (), hops, tuple(c for c in conditions if not _is_implied(c, {root, *_targets(hops)})))
 
 
-def _root_of(context: Context, tables: Sequence[str]) -> str:
+def _root_of(context: Parsing, tables: Sequence[str]) -> str:
     """The table that has one row of each of these for each of its own: one of them, or one that links them."""
     domain, candidates = context.domain, list(tables)
     for _ in range(_DEEPEST_LINK):
@@ -98,7 +98,7 @@ def _is_implied(condition: Condition, joined: set[str]) -> bool:
     return is_implied
 
 
-def met_again(context: Context, measure: Measure, table: str, links: Sequence[str]) -> Measure:
+def met_again(context: Parsing, measure: Measure, table: str, links: Sequence[str]) -> Measure:
     """The measure, where a join may meet one of the table's rows several times. `links` are the tables between."""
     if measure.function in ("distinct", "min", "max"):
         return measure
@@ -109,12 +109,12 @@ def met_again(context: Context, measure: Measure, table: str, links: Sequence[st
     return context.choose([Measure("count", key[0]), measure][: 1 + may_be_times])
 
 
-def some_have_none(context: Context, hop: Hop) -> bool:
+def some_have_none(context: Parsing, hop: Hop) -> bool:
     referred = context.domain.profile(Field(hop.target, hop.target_columns[0])).distinct
     return hop.table != hop.target and referred < (context.domain.row_count(hop.table) or 0)
 
 
-def _may_repeat(context: Context, link: str) -> bool:
+def _may_repeat(context: Parsing, link: str) -> bool:
     domain = context.domain
     is_once = any(not hop.downward and domain.reaches(hop.target, link) for hop in domain.hops(link))
     return len(domain.key(link)) < 2 and not is_once

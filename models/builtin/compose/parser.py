@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from iquery.models.builtin import doubt
-from iquery.models.builtin.compose.context import Context, require
+from iquery.models.builtin.compose.context import Parsing, require
 from iquery.models.builtin.compose.grammar import Rule, Slot, rules_by_first_kind
 from iquery.models.builtin.meaning import Lattice, Phrase
 from iquery.models.builtin.query import Unreadable
@@ -20,7 +20,7 @@ _MOST_WORK = 30_000  # Rules applied to one question.
 
 
 class Parser:
-    def __init__(self, words: Lattice, language: Language, context: Context) -> None:
+    def __init__(self, words: Lattice, language: Language, context: Parsing) -> None:
         self.words, self.rules, self.context = words, rules_by_first_kind(language), context
         self.chart: list[dict[str, list[Phrase]]] = [{} for _ in words]
         self._refusals: list[tuple[int, int, Unreadable]] = []  # Each with the stretch of words that it is about.

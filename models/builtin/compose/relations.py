@@ -7,7 +7,7 @@ from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import joins
 from iquery.models.builtin.compose.assembly import settled
 from iquery.models.builtin.compose.conditions import PAIRS, any_of, denied, in_one_order, pairs_in
-from iquery.models.builtin.compose.context import Context, any_bare, expected, require
+from iquery.models.builtin.compose.context import Parsing, any_bare, expected, require
 from iquery.models.builtin.language import is_participle
 from iquery.models.builtin.meaning import Has, Things, Via
 from iquery.models.builtin.query import (
@@ -37,7 +37,7 @@ _CHOICES = ("in", "during", "blank", *PAIRS)
 # What is said
 
 
-def having(context: Context, things: Things, via: Via = None) -> Condition:
+def having(context: Parsing, things: Things, via: Via = None) -> Condition:
     """with red items; in the largest shop; in colours that have over 9 items"""
     things = settled(context, things.by_way_of(via))
     require(not things.whole)
@@ -49,7 +49,7 @@ def having(context: Context, things: Things, via: Via = None) -> Condition:
     return Has(things.table, (), things.conditions, via=things.via, distinct=things.distinct)
 
 
-def being(context: Context, things: Things, denial: object = None) -> Condition:
+def being(context: Parsing, things: Things, denial: object = None) -> Condition:
     """that are red items"""
     require(things.conditions and not things.columns and not things.ranking)
     condition = all_of(things.conditions)
@@ -60,7 +60,7 @@ def being(context: Context, things: Things, denial: object = None) -> Condition:
     return Has(things.table, (), (condition,), is_same=True)
 
 
-def linked(context: Context, said: Condition | None, via: Via, denial: object = None, via2: Via = None) -> Condition:
+def linked(context: Parsing, said: Condition | None, via: Via, denial: object = None, via2: Via = None) -> Condition:
     """who have not rented a red item; who rented in 2020; who never rented"""
     via = via or via2
     if denial == "other":  # To sell outside Ayr is to sell somewhere else, and not to sell nothing in Ayr.
@@ -73,20 +73,20 @@ def linked(context: Context, said: Condition | None, via: Via, denial: object = 
     return denied(context, said) if denial else said
 
 
-def _otherwise(context: Context, said: Condition | None) -> Condition:
+def _otherwise(context: Parsing, said: Condition | None) -> Condition:
     if not isinstance(said, Has):
         return denied(context, expected(Compare, said))
     require(len(said.conditions) == 1 and not said.having)
     return replace(said, conditions=(_otherwise(context, said.conditions[0]),))
 
 
-def not_one(context: Context, things: Things, number: float) -> Condition:
+def not_one(context: Parsing, things: Things, number: float) -> Condition:
     """一个商品都没有"""
     require(number == 1)
     return Not(having(context, things))
 
 
-def agent(context: Context, said: Condition, via: Via, denial: object) -> Condition:
+def agent(context: Parsing, said: Condition, via: Via, denial: object) -> Condition:
     """by French authors; but "by author" and "by refunded" are groupings, and "by May" is not in May."""
     require(not isinstance(said, Has) or said.conditions or said.having)
     require(not any(context.domain.truth(field) or context.domain.is_time(field) for field in fields_in(said)))
@@ -96,12 +96,12 @@ def agent(context: Context, said: Condition, via: Via, denial: object) -> Condit
 # What it is said of
 
 
-def rows_narrowed(context: Context, things: Things, said: Condition) -> Things:
+def rows_narrowed(context: Parsing, things: Things, said: Condition) -> Things:
     """Of columns, it is the rows that are narrowed, and not their values as groups."""
     return replace(narrowed(context, replace(things, columns=()), said), columns=things.columns)
 
 
-def narrowed(context: Context, things: Things, said: Condition) -> Things:
+def narrowed(context: Parsing, things: Things, said: Condition) -> Things:
     made = _said_of(context, things, said)
     added = _one_by_one(made)
     # "With items in red": what more is said of related rows must describe the same ones. Of values, all of it must.
@@ -114,7 +114,7 @@ def narrowed(context: Context, things: Things, said: Condition) -> Things:
     return replace(things, conditions=conditions)
 
 
-def modified(context: Context, things: Things, said: Condition, verb: str | None = None) -> Things:
+def modified(context: Parsing, things: Things, said: Condition, verb: str | None = None) -> Things:
     """In "shops with items that are red", the nearer noun is likelier meant. A main verb may speak of either."""
     require(not compared_with_figure(things.conditions))  # "Above the average in Ayr" may narrow the average.
     denials = (c.condition for c in things.conditions if isinstance(c, Not) and isinstance(c.condition, Compare))
@@ -126,7 +126,7 @@ def modified(context: Context, things: Things, said: Condition, verb: str | None
     return narrowed(context, things, said)
 
 
-def _said_of(context: Context, things: Things, said: Condition) -> Condition:
+def _said_of(context: Parsing, things: Things, said: Condition) -> Condition:
     domain, are_values = context.domain, context.are_values(things)
     is_of_rows = are_values and not isinstance(affirmed(said), Related) and set(fields_in(said)) != set(things.columns)
     match said:
@@ -157,7 +157,7 @@ def _said_of(context: Context, things: Things, said: Condition) -> Condition:
     return Related(table, joins.with_twins(context, hops, table, said), (said,))
 
 
-def _negation(context: Context, condition: Condition) -> Condition:
+def _negation(context: Parsing, condition: Condition) -> Condition:
     """Is an item with no colour "not red", and one with no shop "not from Ayr"? The user decides."""
     options = [negated(condition)]
     if isinstance(condition, Related) and condition.is_to_one and len(condition.conditions) == 1:
@@ -169,7 +169,7 @@ def _negation(context: Context, condition: Condition) -> Condition:
     return context.choose(options)
 
 
-def _related(context: Context, things: Things, has: Has) -> Condition:
+def _related(context: Parsing, things: Things, has: Has) -> Condition:
     # Neither a bare "name" nor "the newest" says whose it is, so it is not of other things than those named.
     require(things.noun or not (any_bare(things.columns) or (things.ranking and not things.columns)))
     require(not context.are_unowned(things))
@@ -203,7 +203,7 @@ def _related(context: Context, things: Things, has: Has) -> Condition:
     return any_of(related)
 
 
-def _counted(context: Context, related: Related, test: Compare, hops: joins.Route, distinct: bool) -> Condition:
+def _counted(context: Parsing, related: Related, test: Compare, hops: joins.Route, distinct: bool) -> Condition:
     measure, op, low = expected(Measure, test.left), test.op, test.values[0]
     if not all(hop.downward or context.domain.is_twin(hop) for hop in hops):
         links = [] if distinct else [hop.target for hop in hops if hop.downward and hop.target != hop.table]

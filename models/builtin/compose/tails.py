@@ -6,7 +6,7 @@ from iquery.models.builtin import doubt
 from iquery.models.builtin.compose import figures
 from iquery.models.builtin.compose.assembly import cut_and_sorted
 from iquery.models.builtin.compose.columns import date_part
-from iquery.models.builtin.compose.context import Context, any_bare, require
+from iquery.models.builtin.compose.context import Parsing, any_bare, require
 from iquery.models.builtin.compose.relations import narrowed
 from iquery.models.builtin.compose.things import among, columns, owned, those
 from iquery.models.builtin.language import function_in, is_participle
@@ -25,7 +25,7 @@ from iquery.models.builtin.query import (
 Tail = Grouping | Ranking | Things | Condition | str  # The text is a kind of chart.
 
 
-def changed(context: Context, ask: Ask, *tails: Tail | None) -> Ask:
+def changed(context: Parsing, ask: Ask, *tails: Tail | None) -> Ask:
     for tail in tails:
         match tail:
             case Grouping():
@@ -39,18 +39,18 @@ def changed(context: Context, ask: Ask, *tails: Tail | None) -> Ask:
     return ask
 
 
-def apart(context: Context, ask: Ask, scope: Things | None = None) -> Ask:
+def apart(context: Parsing, ask: Ask, scope: Things | None = None) -> Ask:
     """compare the price of red and blue items"""
     return replace(changed(context, ask, scope), apart=True)
 
 
-def unrepeated(context: Context, ask: Ask) -> Ask:
+def unrepeated(context: Parsing, ask: Ask) -> Ask:
     """the colours, without repeats"""
     require(ask.shown and ask.shown[0].columns and not ask.measures)
     return replace(ask, shown=(replace(ask.shown[0], distinct=True), *ask.shown[1:]))
 
 
-def chart(context: Context, kind: str, other: str | None) -> str:
+def chart(context: Parsing, kind: str, other: str | None) -> str:
     """plot a bar chart"""
     require("auto" in (kind, other) or not other)
     return other if other and kind == "auto" else kind
@@ -59,7 +59,7 @@ def chart(context: Context, kind: str, other: str | None) -> str:
 # Groups
 
 
-def grouping(context: Context, things: Things, word: str | None, via: Via = None) -> Grouping:
+def grouping(context: Parsing, things: Things, word: str | None, via: Via = None) -> Grouping:
     """for each shop; by colour"""
     require(not things.ranking and (things.columns or things.noun), "nested")
     require(word != "by" or not things.conditions or things.columns)  # "By French authors" is no grouping.
@@ -67,26 +67,26 @@ def grouping(context: Context, things: Things, word: str | None, via: Via = None
     return Grouping((things.by_way_of(via),), counts=word in ("by", "per"))
 
 
-def of_each_such(context: Context, fields: Fields, quality: Condition, each: str) -> Ask:
+def of_each_such(context: Parsing, fields: Fields, quality: Condition, each: str) -> Ask:
     """The price of each saw. With several values, "each" may be of the values and not of the rows."""
     require(isinstance(quality, Compare) and len(quality.values) == 1)
     such = those(context, quality)
     return changed(context, Ask((columns(context, fields),)), grouping(context, replace(such, noun=such.table), each))
 
 
-def by_time(context: Context, field: Field, part: str) -> Grouping:
+def by_time(context: Parsing, field: Field, part: str) -> Grouping:
     """shipped per year"""
     require(is_participle(field.said))
     done = (Not(Compare(field, "blank")),) if context.domain.may_be_blank(field) else ()
     return Grouping((Things(field.table, (date_part(context, part, field),), done),), counts=True)
 
 
-def further(context: Context, first: Grouping, things: Things) -> Grouping:
+def further(context: Parsing, first: Grouping, things: Things) -> Grouping:
     """by colour and size"""
     return replace(first, things=first.things + grouping(context, things, None).things)
 
 
-def again(context: Context, ask: Ask, things: Things | None) -> Ask:
+def again(context: Parsing, ask: Ask, things: Things | None) -> Ask:
     """the colours, and the number of items of each; ... in that colour"""
     named = [other for other in (*ask.groups, *ask.shown) if not things or things.table == other.table]
     has_figure = ask.measures or any(other.ranking and isinstance(other.ranking.key, Ask) for other in ask.shown)
@@ -95,12 +95,12 @@ def again(context: Context, ask: Ask, things: Things | None) -> Ask:
     return ask
 
 
-def over_time(context: Context, ask: Ask, time: Field) -> Ask:
+def over_time(context: Parsing, ask: Ask, time: Field) -> Ask:
     by_time = Grouping((Things.values_of(time),), counts=True)
     return changed(context, ask, by_time, "line" if ask.chart in ("", "auto") else None)
 
 
-def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
+def _grouped(context: Parsing, ask: Ask, grouping: Grouping) -> Ask:
     domain, group = context.domain, grouping.things[0]
     if ask.measures:
         tables = [g.table for g in grouping.things if g.columns]
@@ -133,7 +133,7 @@ def _grouped(context: Context, ask: Ask, grouping: Grouping) -> Ask:
 # Orders
 
 
-def order(context: Context, key: Field | Ask | None, direction: Ranking | None, verb: str | None = "rank") -> Ranking:
+def order(context: Parsing, key: Field | Ask | None, direction: Ranking | None, verb: str | None = "rank") -> Ranking:
     """sorted by price, from high to low. What is ranked, and has no direction, has its largest first."""
     direction = direction or Ranking(descending=verb == "rank")
     require(not key or direction.key in (None, key))
@@ -141,7 +141,7 @@ def order(context: Context, key: Field | Ask | None, direction: Ranking | None, 
     return replace(direction, key=key or direction.key)
 
 
-def direction(context: Context, first: str | Ranking, last: str | Ranking | None = None) -> Ranking:
+def direction(context: Parsing, first: str | Ranking, last: str | Ranking | None = None) -> Ranking:
     """descending; from highest to lowest; oldest first"""
     one, other = (_way(end) if isinstance(end, str) else end for end in (first, last))
     assert one
@@ -150,7 +150,7 @@ def direction(context: Context, first: str | Ranking, last: str | Ranking | None
     return replace(one, limit=None)
 
 
-def foremost(context: Context, end: str, key: Field | Ask) -> Ranking:
+def foremost(context: Parsing, end: str, key: Field | Ask) -> Ranking:
     """highest price first"""
     return order(context, key, direction(context, end))
 
@@ -159,18 +159,18 @@ def _way(word: str) -> Ranking:
     return Ranking(descending=word in ("max", "descending", "z_to_a"), is_alphabetical=word in ("a_to_z", "z_to_a"))
 
 
-def sorted_by(context: Context, ask: Ask, key: Field | Ask | None, direction: Ranking | None, verb: str) -> Ask:
+def sorted_by(context: Parsing, ask: Ask, key: Field | Ask | None, direction: Ranking | None, verb: str) -> Ask:
     """sort the items by price"""
     return changed(context, ask, order(context, key, direction, verb))
 
 
-def topmost(context: Context, ask: Ask, top: Ranking) -> Ask:
+def topmost(context: Parsing, ask: Ask, top: Ranking) -> Ask:
     """the top 3 items, sorted by price. "The top items" are more than one."""
     require(not (top.picks_one and ask.shown and ask.shown[0].are_several))
     return changed(context, ask, top)
 
 
-def _ordered(context: Context, ask: Ask, order: Ranking) -> Ask:
+def _ordered(context: Parsing, ask: Ask, order: Ranking) -> Ask:
     if ask.order:  # Sorted by price, the top 3; or the other way round.
         order = cut_and_sorted(order, ask.order) if order.limit else cut_and_sorted(ask.order, order)
     shown = fields_in([things.columns for things in ask.shown])
@@ -182,7 +182,7 @@ def _ordered(context: Context, ask: Ask, order: Ranking) -> Ask:
 # Scopes
 
 
-def _scoped(context: Context, ask: Ask, scope: Things | Condition) -> Ask:
+def _scoped(context: Parsing, ask: Ask, scope: Things | Condition) -> Ask:
     """among red items; in 2020"""
     if ask.measures:
         return figures.over(context, ask, scope) if isinstance(scope, Things) else figures.where(context, ask, scope)

@@ -5,21 +5,21 @@ from dataclasses import replace
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.columns import date_part, numeric_key
 from iquery.models.builtin.compose.conditions import either
-from iquery.models.builtin.compose.context import Context, any_bare, require, says_its_table
+from iquery.models.builtin.compose.context import Parsing, any_bare, require, says_its_table
 from iquery.models.builtin.compose.relations import being, having, narrowed, rows_narrowed
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.meaning import Fields, Has, Things, Via
 from iquery.models.builtin.query import Compare, Condition, Field, Related, fields_in, tables_in, within
 
 
-def columns(context: Context, fields: Fields) -> Things:
+def columns(context: Parsing, fields: Fields) -> Things:
     """Columns that nothing owns. If the question names a table, they are likelier its."""
     is_plain = context.domain.only_table or all(field.part or says_its_table(field) for field in fields)
     context.doubt(0 if is_plain else doubt.LESS_LIKELY)
     return Things(fields[0].table, fields)
 
 
-def those(context: Context, condition: Condition, word: str | None = None) -> Things:
+def those(context: Parsing, condition: Condition, word: str | None = None) -> Things:
     """women; rows where the price is above 5"""
     tables = tables_in(condition)
     require(tables and not _relates(condition))
@@ -28,44 +28,44 @@ def those(context: Context, condition: Condition, word: str | None = None) -> Th
     return narrowed(context, Things(tables[0], whole=word == "rows"), condition)
 
 
-def the_rows(context: Context, things: Things | None = None) -> Things:
+def the_rows(context: Parsing, things: Things | None = None) -> Things:
     """all information about red items; the rows"""
     things = things or Things(context.domain.only_table or "")
     require(things.table and not things.columns)
     return replace(things, whole=True)
 
 
-def in_table(context: Context, things: Things, table: Things | None) -> Things:
+def in_table(context: Parsing, things: Things, table: Things | None) -> Things:
     """the items in the item table; the rows in the database"""
     require(not table or context.domain.same_things(things.table, table.table))
     return replace(things, table=table.table, noun=table.noun) if table and not things.noun else things
 
 
-def in_role(context: Context, role: Things, things: Things) -> Things:
+def in_role(context: Parsing, role: Things, things: Things) -> Things:
     """the home shop, where the key is called just `home`"""
     require(role.via and not things.via and role.table == things.table)
     return role
 
 
-def different(context: Context, things: Things) -> Things:
+def different(context: Parsing, things: Things) -> Things:
     require(things.noun or things.columns)
     return replace(things, distinct=True)
 
 
-def kinds_of(context: Context, things: Things) -> Things:
+def kinds_of(context: Parsing, things: Things) -> Things:
     """每类商品: each item, or each of their categories"""
     fields = [] if things.columns else filter(context.domain.is_category, context.domain.fields(things.table))
     kinds = (replace(things, columns=(field,), noun="") for field in fields if is_called(field.column, "kind"))
     return context.choose([things, *kinds])
 
 
-def names_of(context: Context, things: Things) -> Things:
+def names_of(context: Parsing, things: Things) -> Things:
     """what the shops are called"""
     require(names := context.domain.label(things.table))
     return owned(context, names, things)
 
 
-def called(context: Context, things: Things, name: Condition | float) -> Things:
+def called(context: Parsing, things: Things, name: Condition | float) -> Things:
     """the shop Acme; item 17"""
     if isinstance(name, int | float):
         context.doubt(doubt.LESS_LIKELY)
@@ -75,7 +75,7 @@ def called(context: Context, things: Things, name: Condition | float) -> Things:
     return narrowed(context, things, name)
 
 
-def described(context: Context, things: Things, condition: Condition) -> Things:
+def described(context: Parsing, things: Things, condition: Condition) -> Things:
     """red items. Of columns, it describes their rows: "red item prices"."""
     if not all(context.domain.reaches(things.table, table) for table in tables_in(condition)):
         require(not things.ranking)  # 女生人数最多的班级 is not the largest class that has a girl.
@@ -86,14 +86,14 @@ def described(context: Context, things: Things, condition: Condition) -> Things:
     return (narrowed if _relates(condition) else rows_narrowed)(context, things, condition)
 
 
-def paired(context: Context, first: Things, link: str, second: Things) -> Things:
+def paired(context: Parsing, first: Things, link: str, second: Things) -> Things:
     """red items and blue items"""
     require(first.table == second.table and len(first.conditions) == len(second.conditions) == 1 and first.noun)
     require(second.noun and not (first.ranking or second.ranking))
     return replace(first, conditions=(either(context, first.conditions[0], link, second.conditions[0]),))
 
 
-def among(context: Context, things: Things, scope: Things, via: Via = None) -> Things:
+def among(context: Parsing, things: Things, scope: Things, via: Via = None) -> Things:
     """items, among red items; items, in large shops"""
     if scope.columns or not context.domain.same_things(things.table, scope.table):
         require(not context.are_unowned(things))
@@ -105,7 +105,7 @@ def among(context: Context, things: Things, scope: Things, via: Via = None) -> T
     return rows_narrowed(context, things, being(context, scope)) if scope.conditions else things
 
 
-def belonging(context: Context, things: Things, owner: Things, via: Via = None, which: object = None) -> Things:
+def belonging(context: Parsing, things: Things, owner: Things, via: Via = None, which: object = None) -> Things:
     """the shop's name; the large shop's items"""
     if things.columns and not (things.conditions or things.noun or things.ranking or via):
         return (asked_of if which else owned)(context, things.columns, owner)
@@ -116,7 +116,7 @@ def belonging(context: Context, things: Things, owner: Things, via: Via = None, 
     return among(context, things, owner, via)
 
 
-def owned(context: Context, fields: Fields, owner: Things) -> Things:
+def owned(context: Parsing, fields: Fields, owner: Things) -> Things:
     """the names and prices of red items"""
     domain = context.domain
     others = [field for field in fields if not domain.same_things(owner.table, field.table)]
@@ -132,13 +132,13 @@ def owned(context: Context, fields: Fields, owner: Things) -> Things:
     return replace(owner, columns=fields, whole=False, noun=owner.noun or owner.table)
 
 
-def made_by(context: Context, fields: Fields, owner: Things) -> Things:
+def made_by(context: Parsing, fields: Fields, owner: Things) -> Things:
     """the titles by Ann; but "the prices by refunded" is a grouping"""
     require(owner.noun or context.are_named(owner))
     return owned(context, fields, owner)
 
 
-def asked_of(context: Context, fields: Fields | Field, owner: Things) -> Things:
+def asked_of(context: Parsing, fields: Fields | Field, owner: Things) -> Things:
     """which colours are the items in"""
     things = owned(context, fields if isinstance(fields, tuple) else (fields,), owner)
     domain = context.domain
@@ -146,7 +146,7 @@ def asked_of(context: Context, fields: Fields | Field, owner: Things) -> Things:
     return replace(things, distinct=is_shared and not things.ranking and not context.are_named(things))
 
 
-def when(context: Context, owner: Things, field: Field, part: str | None = None) -> Things:
+def when(context: Parsing, owner: Things, field: Field, part: str | None = None) -> Things:
     """when was it founded; in what year"""
     require(context.domain.is_time(field) and context.domain.same_things(owner.table, field.table))
     field = date_part(context, part, field) if part else field

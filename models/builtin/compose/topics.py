@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iquery.models.builtin import doubt
 from iquery.models.builtin.compose.assembly import query_of
-from iquery.models.builtin.compose.context import Context, expected, require
+from iquery.models.builtin.compose.context import Parsing, expected, require
 from iquery.models.builtin.domain import FEW_TABLES, Domain
 from iquery.models.builtin.language import spelling
 from iquery.models.builtin.meaning import Ask, Survey, Things
@@ -17,7 +17,7 @@ _OF_EVERY_TABLE = ("missing", "duplicates", "same_rows")  # These read each tabl
 _VAGUE_TOPICS = ("same_keys", "profile", "drivers", "columns", "about")
 
 
-def surveyed(context: Context, word: object, rest: Survey | None) -> Survey:
+def surveyed(context: Parsing, word: object, rest: Survey | None) -> Survey:
     """Such a question takes no conditions, so the order of its words does not matter."""
     context.doubt(0 if rest else doubt.LESS_LIKELY)  # Where the words also make a query, that is meant.
     rest = rest or Survey()
@@ -26,7 +26,7 @@ def surveyed(context: Context, word: object, rest: Survey | None) -> Survey:
     return replace(rest, named=(word, *rest.named)) if word else rest
 
 
-def shaped(context: Context, ask: Ask, topic: str, other: Field | None = None) -> Ask:
+def shaped(context: Parsing, ask: Ask, topic: str, other: Field | None = None) -> Ask:
     """the distribution of prices; is price correlated with weight"""
     require(not ask.topic or ask.topic == topic)
     if other:
@@ -36,7 +36,7 @@ def shaped(context: Context, ask: Ask, topic: str, other: Field | None = None) -
     return replace(ask, topic=topic)
 
 
-def request_of(context: Context, ask: Ask | Survey) -> Request:
+def request_of(context: Parsing, ask: Ask | Survey) -> Request:
     if isinstance(ask, Survey):
         return _survey(context, ask)
     if (ask.topic or ask.chart) and not ask.measures and not ask.shown[0].ranking:
@@ -59,7 +59,7 @@ def request_of(context: Context, ask: Ask | Survey) -> Request:
     return Request(query, chart=ask.chart, noun=figure.over.noun if figure.over and is_a_count else "")
 
 
-def _by_category(context: Context, ask: Ask, things: Things) -> Ask:
+def _by_category(context: Parsing, ask: Ask, things: Things) -> Ask:
     """A category's distribution is a count for each value. Its relation to a quantity is that quantity's average."""
     measures = tuple(Measure("avg", field) for field in things.columns if context.domain.is_quantity(field))
     require(len(things.columns) == 2 if ask.topic == "correlation" else not measures, "chart")
@@ -69,7 +69,7 @@ def _by_category(context: Context, ask: Ask, things: Things) -> Ask:
     return replace(ask, shown=(), measures=measures or (Measure("count"),), over=over, groups=groups)
 
 
-def _survey(context: Context, survey: Survey) -> Request:
+def _survey(context: Parsing, survey: Survey) -> Request:
     domain = context.domain
     topic = next((topic for topic in (*_TOPICS, *_VAGUE_TOPICS) if topic in survey.topics), "")
     require(topic and survey.topics <= {topic, "rows", "sheet", "everything", *_VAGUE_TOPICS})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from iquery.data.naming import name_words
+from iquery.data.catalog.naming import name_words
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.language import Token, has_han, is_bare, is_participle, phrase, spelling, vocabulary

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
-from iquery.data.naming import name_words, singular
+from iquery.data.catalog.naming import name_words, singular
 from iquery.data.schema import Term
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import FEW_TABLES, Domain

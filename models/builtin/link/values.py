@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from iquery.data.naming import name_words, singular
+from iquery.data.catalog.naming import name_words, singular
 from iquery.models.builtin import doubt
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.language import has_han, spelling, vocabulary

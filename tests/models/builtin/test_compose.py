@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from iquery.models.builtin.compose.assembly import query_of as assembled
-from iquery.models.builtin.compose.context import Context
+from iquery.models.builtin.compose.context import Parsing
 from iquery.models.builtin.compose.parser import Parser
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.meaning import Phrase, Things
@@ -27,7 +27,7 @@ def test_words_in_either_languages_order_give_one_query(domain):
     expected = Query("book", (Measure("count"),), conditions=(Compare(pages, ">", (150,)),))
     for language, words in (("en", [count, books, *condition]), ("zh", [*condition, ("of", "of"), books, count])):
         chart = [[Phrase(*word, end)] for end, word in enumerate([*words, ("end", None)], 1)]
-        context = Context(Sentence("", domain))
+        context = Parsing(Sentence("", domain))
         surest = min(Parser(chart, language, context).questions(), key=lambda phrase: phrase.doubt)
         assert assembled(context, surest.value) == expected
 

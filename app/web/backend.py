@@ -1,0 +1,99 @@
+"""What outlives a browser tab: the agents, and the turns that are running."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from iquery.app.agent import IQueryAgent
+from iquery.data.sources.source import cancel_running_queries
+from iquery.errors import IQueryError, ThreadBusy
+from iquery.events import Event, Listener
+from iquery.records import Turn
+from iquery.secrets import redact
+from iquery.tools.python.tool import cancel_running_code
+
+log = logging.getLogger("iquery")
+
+
+@dataclass(eq=False)
+class Job:
+    """A turn on an OS thread of its own, since Streamlit ends a page's thread at every click and reload."""
+
+    question: str  # Empty where it answers a pause.
+    before: list[Turn]  # The thread as it was, to show until the job ends.
+    events: list[Event] = field(default_factory=list)
+    stopping: bool = False
+
+    def hear(self, event: Event) -> None:
+        if self.stopping:
+            self.stopping = False
+            raise KeyboardInterrupt
+        self.events.append(event)
+
+
+class WebBackend:
+    """`options` are those of `IQueryAgent`, as the command line gave them."""
+
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+        self._agents: dict[str, IQueryAgent] = {}
+        self._jobs: dict[str, Job] = {}
+        self._problems: dict[str, str] = {}
+        self._lock = threading.Lock()
+        self.settings = self.agent().settings
+
+    def agent(self, **changes: Any) -> IQueryAgent:
+        key = repr(sorted(changes.items()))
+        with self._lock:
+            if key not in self._agents:
+                self._agents[key] = IQueryAgent(**self.options | changes)
+            return self._agents[key]
+
+    def job(self, thread_id: str) -> Job | None:
+        return self._jobs.get(thread_id)
+
+    def start(self, thread_id: str, job: Job, work: Callable[[Listener], object]) -> None:
+        def run() -> None:
+            try:
+                work(job.hear)
+            except KeyboardInterrupt:
+                pass
+            except Exception as error:
+                self.report(thread_id, error)
+            finally:
+                del self._jobs[thread_id]
+
+        if self._jobs.setdefault(thread_id, job) is job:
+            threading.Thread(target=run, daemon=True).start()
+        else:
+            self.report(thread_id, ThreadBusy("This thread is still working. Wait for it, or stop it."))
+
+    def stop(self, job: Job) -> None:
+        """It ends at its next event. Cancelling a step would cancel every job's, so that is only for a lone job."""
+        job.stopping = True
+        if list(self._jobs.values()) == [job]:
+            cancel_running_queries()
+            cancel_running_code()
+
+    def report(self, thread_id: str, error: Exception) -> None:
+        """Keep an error until the thread's page shows it."""
+        self._problems[thread_id] = explain(error)
+
+    def has_problem(self, thread_id: str) -> bool:
+        return thread_id in self._problems
+
+    def take_problem(self, thread_id: str) -> str | None:
+        return self._problems.pop(thread_id, None)
+
+    def close(self) -> None:
+        for agent in self._agents.values():
+            agent.close()
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, IQueryError):
+        return redact(str(error))
+    log.debug("The page met an unexpected error", exc_info=error)
+    return redact(f"Unexpected {type(error).__name__}: {error}")

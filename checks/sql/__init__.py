@@ -1,0 +1,1 @@
+"""What the rules know of a query: its scopes, and probes of its data."""

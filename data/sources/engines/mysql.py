@@ -1,0 +1,195 @@
+"""MySQL and MariaDB, through PyMySQL."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import pymysql
+from pymysql.cursors import SSCursor
+from sqlglot import Dialect
+
+from iquery.data.schema import Table
+from iquery.data.sources.address import Address
+from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
+from iquery.data.sources.engines.reflection import assemble
+from iquery.data.sources.engines.servers import (
+    cannot_connect,
+    connection_lost,
+    hang_up,
+    other_driver_note,
+    private_connection,
+)
+from iquery.data.sources.keywords import words
+from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError
+
+if TYPE_CHECKING:
+    import sqlalchemy
+
+_TIMED_OUT = {1969, 3024}
+_READ_ONLY = {1290, 1792}
+_CONNECTION_LOST = {0, 1053, 1927, 2006, 2013, 2014, 4031}
+# These modes would make the server read quotes differently from the guard.
+_OTHER_QUOTING = words("NO_BACKSLASH_ESCAPES ANSI_QUOTES ANSI ORACLE MSSQL DB2 MAXDB POSTGRESQL")
+_RESERVED_IN_MARIADB = words("""
+    current_role delete_domain_id do_domain_ids ignore_domain_ids offset page_checksum parse_vcol_expr portion
+    ref_system_id returning stats_auto_recalc stats_persistent stats_sample_pages sql_buffer_result sql_cache
+    sql_no_cache
+""")
+_WRITING_RIGHTS = words("ALL INSERT UPDATE DELETE CREATE DROP ALTER FILE SUPER")
+
+
+class MySQLSession:
+    def __init__(self, connect: Callable[[], Any]) -> None:
+        self._connect, self._connection = connect, connect()
+        self._connection.autocommit(True)  # Or the session would keep seeing its first snapshot.
+        self._cursor = self._connection.cursor(SSCursor)
+        self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()
+        self._killed = False
+        ((modes,),) = self._run("SELECT @@sql_mode")
+        kept = ",".join(mode for mode in modes.split(",") if mode not in _OTHER_QUOTING)
+        self._run(f"SET NAMES utf8mb4, SESSION sql_mode = '{kept}'")
+        if not self._is_mariadb:  # MySQL 8 would otherwise report a table's last change a day late.
+            self._run("/*!80003 SET SESSION information_schema_stats_expiry = 0 */")
+
+    def _run(self, sql: str) -> list[Row]:
+        self._cursor.execute(sql)
+        return list(self._cursor.fetchall())
+
+    def begin(self, timeout: float, row_limit: int | None) -> None:
+        # Set for each query, in case a stored function changed it. START TRANSACTION READ ONLY would let DROP run.
+        self._run("SET SESSION TRANSACTION READ ONLY")
+        milliseconds = min(math.ceil(timeout * 1000), 2**31 - 1)
+        limit = f"statement_time = {milliseconds / 1000}" if self._is_mariadb else f"execution_time = {milliseconds}"
+        self._run(f"SET SESSION max_{limit}, sql_select_limit = {row_limit or 'DEFAULT'}")
+
+    def execute(self, sql: str) -> Cursor:
+        self._cursor.execute(sql)  # Without arguments, so that % stays as it is.
+        return Cursor(self._cursor.description or (), self._cursor.fetchmany)
+
+    def cancel(self) -> None:
+        if self._killed:
+            return
+        self._killed = True
+        try:
+            with closing(self._connect()) as other:
+                other.query(f"KILL QUERY {self._connection.thread_id()}")
+        finally:
+            if self._connection._sock:
+                hang_up(self._connection._sock.fileno())
+
+    def finish(self) -> bool:
+        result = self._connection._result
+        if result is None or not result.unbuffered_active:
+            return bool(self._connection.open)
+        # PyMySQL would read all the remaining rows before it closes, and has no public way to drop them.
+        result.unbuffered_active, self._cursor.connection = False, None
+        if self._connection.open:
+            self.cancel()
+        return False
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class MySQL(Engine):
+    dialect = "mysql"
+
+    def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
+        self._address = address
+        self._own = own if own and own.driver == "pymysql" else None
+        self.notes = [other_driver_note(own, "pymysql")] if own and not self._own else []
+
+    def connect(self) -> MySQLSession:
+        try:
+            return MySQLSession(self._open)
+        except Exception as error:
+            cause = getattr(error, "orig", error)
+            raise cannot_connect(self._address, str(cause.args[-1] if cause.args else cause)) from None
+
+    def _open(self) -> Any:
+        if self._own:
+            return private_connection(self._own)
+        address = self._address
+        arguments: dict[str, Any] = {"host": address.host or None, "port": address.port or 0}
+        if address.options:  # SQLAlchemy knows each option's type, and how the TLS ones nest.
+            url = address.sqlalchemy_url("mysql+pymysql")
+            arguments = dict(url.get_dialect()().create_connect_args(url)[1])
+        password = arguments.pop("passwd", None) or arguments.get("password") or address.password
+        arguments |= {"password": password.encode(), "database": address.database or None, "local_infile": False}
+        arguments.setdefault("user", address.user or None)
+        seconds = arguments.setdefault("connect_timeout", CONNECT_SECONDS)
+        # The read limit is for a port that accepts and then stays silent. Queries have a limit of their own.
+        connection: Any = pymysql.connect(**arguments | {"read_timeout": seconds})
+        connection._read_timeout = None
+        return connection
+
+    def explain(self, error: Exception) -> IQueryError:
+        if not isinstance(error, pymysql.Error) or len(error.args) != 2:
+            return QueryError(str(error))
+        code, message = error.args
+        if code in _TIMED_OUT:
+            return QueryTimeout()
+        if code in _CONNECTION_LOST:
+            return connection_lost(self._address)
+        if code in _READ_ONLY:
+            return Refused("The server refused the statement: the session is read-only.")
+        _, _, near = message.partition("for the right syntax to use ")
+        return QueryError(f"Syntax error {near}" if near else message)
+
+    def product(self, fetch: Fetch) -> str:
+        ((version, database),) = fetch("SELECT VERSION(), DATABASE()")
+        if database is None:
+            raise SetupError(f"The URL names no database. Add one: {self._address.masked().url()}/NAME")
+        return f"{'MariaDB' if 'mariadb' in version.lower() else 'MySQL'} {'.'.join(version.split('.')[:2])}"
+
+    def version(self, fetch: Fetch) -> str:
+        return repr(fetch(_VERSION))
+
+    def can_write(self, fetch: Fetch) -> bool | None:
+        ((database,),) = fetch("SELECT DATABASE()")
+        through_role = False
+        for (grant,) in fetch("SHOW GRANTS"):
+            rights, on, target = grant.partition(" ON ")
+            through_role |= grant.startswith("GRANT") and not on
+            scope = target.partition(".")[0].strip("`").replace("\\", "")
+            applies = scope in ("*", database) or ("%" in scope and database.startswith(scope.partition("%")[0]))
+            if applies and _WRITING_RIGHTS & words(rights.replace(",", " ")):
+                return True
+        return None if through_role else False
+
+    def needs_quotes(self, name: str, fetch: Fetch) -> bool:
+        word, reserved = name.lower(), Dialect.get_or_raise("mysql").generator_class.RESERVED_KEYWORDS
+        return word in reserved or word in _RESERVED_IN_MARIADB or word.startswith("_")  # _utf8 names a character set.
+
+    def reflect(self, fetch: Fetch) -> list[Table]:
+        return assemble(fetch("SELECT DATABASE()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
+
+    def url(self) -> "sqlalchemy.URL | None":
+        # An Engine may ask for TLS or a role that its URL doesn't show.
+        return None if self._own else self._address.sqlalchemy_url("mysql+pymysql")
+
+
+_OURS = "table_schema = DATABASE()"
+_TABLES = f"""
+    SELECT table_schema, table_name, IF(table_type LIKE '%VIEW', 'view', 'table'), table_rows,
+           IF(table_type LIKE '%VIEW', '', table_comment)
+    FROM information_schema.tables WHERE {_OURS} AND table_type <> 'SEQUENCE'
+"""
+_COLUMNS = f"""
+    SELECT table_schema, table_name, column_name, column_type, is_nullable = 'YES', column_comment
+    FROM information_schema.columns WHERE {_OURS} ORDER BY ordinal_position
+"""
+_KEYS = f"""
+    SELECT table_schema, table_name, constraint_name,
+           CASE WHEN referenced_table_name IS NOT NULL THEN 'F' WHEN constraint_name = 'PRIMARY' THEN 'P' ELSE 'U' END,
+           column_name, referenced_table_schema, referenced_table_name, referenced_column_name
+    FROM information_schema.key_column_usage WHERE {_OURS} ORDER BY 2, 3, 4, ordinal_position
+"""
+_VERSION = f"""
+    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, create_time, update_time, table_rows, table_comment)))
+    FROM information_schema.tables WHERE {_OURS}
+    UNION ALL
+    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, column_name, column_type, column_comment)))
+    FROM information_schema.columns WHERE {_OURS}
+"""

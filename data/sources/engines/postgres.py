@@ -1,0 +1,211 @@
+"""PostgreSQL, through psycopg. Each query has a read-only transaction of its own, which is rolled back."""
+
+import math
+from collections.abc import Generator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import psycopg
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
+from psycopg.pq import Format
+from psycopg.rows import tuple_row
+
+from iquery.data.schema import Table
+from iquery.data.sources.address import Address
+from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
+from iquery.data.sources.engines.reflection import assemble
+from iquery.data.sources.engines.servers import (
+    cannot_connect,
+    connection_lost,
+    hang_up,
+    other_driver_note,
+    private_connection,
+)
+from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused
+
+if TYPE_CHECKING:
+    import sqlalchemy
+
+_CHUNK_ROWS = 500
+# Without these, a server that vanishes from the network would be waited for until the query's time limit.
+_KEEPALIVE = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+
+
+def _or_text(type_name: str) -> type[Loader]:
+    """A loader that keeps as text what Python's type cannot hold: 'infinity', years BC, and months in an interval."""
+    usual: Any = psycopg.adapters.get_loader(psycopg.adapters.types[type_name].oid, Format.TEXT)
+
+    class OrText(Loader):
+        def __init__(self, oid: int, context: Any = None) -> None:
+            super().__init__(oid, context)
+            self._load = usual(oid, context).load
+
+        def load(self, data: Buffer) -> Any:
+            text = bytes(data)
+            try:
+                return text.decode() if b"mon" in text or b"year" in text else self._load(data)
+            except psycopg.DataError:
+                return text.decode()
+
+    return OrText
+
+
+_LOADERS = {name: _or_text(name) for name in ("date", "time", "timestamp", "timestamptz", "interval")}
+
+
+class PostgresSession:
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        connection.rollback()
+        connection.autocommit, connection.prepare_threshold = True, None
+        for name, loader in _LOADERS.items():
+            connection.adapters.register_loader(name, loader)
+        self._connection = connection
+        self._rows: Generator[Row] | None = None
+
+    def begin(self, timeout: float, row_limit: int | None) -> None:
+        # All is local to the transaction, so that nothing is left on a connection that a pooler shares.
+        self._connection.execute(
+            f"BEGIN READ ONLY; SET LOCAL statement_timeout = {min(math.ceil(timeout * 1000), 2**31 - 1)};"
+            "SET LOCAL standard_conforming_strings = on; SET LOCAL client_encoding = 'UTF8';"
+            "SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres'".encode()
+        )
+        self._chunk = _CHUNK_ROWS if row_limit is None and psycopg.capabilities.has_stream_chunked() else 1
+
+    def execute(self, sql: str) -> Cursor:
+        cursor = self._connection.cursor(row_factory=tuple_row)
+        # stream() uses the extended protocol, in which the server itself accepts only one statement.
+        self._rows = stream = cursor.stream(sql.encode(), size=self._chunk)  # type: ignore[assignment]
+        first = list(islice(stream, 1))
+        if not first:  # A stream describes only the rows that it has seen.
+            cursor.pgresult = self._connection.pgconn.describe_prepared(b"")
+        rows = chain(first, stream)
+        return Cursor(cursor.description or (), lambda count: list(islice(rows, count)))
+
+    def cancel(self) -> None:
+        try:
+            self._connection.cancel_safe(timeout=CONNECT_SECONDS / 2)
+        except psycopg.OperationalError:
+            hang_up(self._connection.fileno())
+
+    def finish(self) -> bool:
+        unread = self._connection.info.transaction_status == psycopg.pq.TransactionStatus.ACTIVE
+        if self._rows:
+            self._rows.close()  # Cancels the query if it still runs.
+            self._rows = None
+        if unread:  # That cancel may arrive late, and must not hit another query.
+            return False
+        self._connection.rollback()
+        return True
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class Postgres(Engine):
+    dialect = "postgres"
+
+    def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
+        self._address = address
+        self._own = own if own and own.driver == "psycopg" else None
+        self.notes = [other_driver_note(own, "psycopg")] if own and not self._own else []
+        self._reserved: set[str] | None = None
+
+    def connect(self) -> PostgresSession:
+        address = self._address
+        given = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
+        arguments: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, "application_name": "iquery", **_KEEPALIVE}
+        arguments |= {name: value for name, value in {**given, "dbname": address.database}.items() if value}
+        arguments.update(address.options)
+        try:
+            if self._own:
+                return PostgresSession(private_connection(self._own))
+            return PostgresSession(psycopg.connect(**arguments))
+        except Exception as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0].rpartition("failed: ")[2]
+            raise cannot_connect(address, cause.removeprefix("FATAL:")) from None
+
+    def explain(self, error: Exception) -> IQueryError:
+        if not isinstance(error, psycopg.Error):
+            return QueryError(str(error))
+        state, message = error.sqlstate or "", error.diag.message_primary or str(error)
+        if state == "57014" and "timeout" in message:
+            return QueryTimeout()
+        if state.startswith(("08", "57P")) or (not state and isinstance(error, psycopg.OperationalError)):
+            return connection_lost(self._address)
+        if state == "25006":
+            return Refused(f"The server refused the statement: {message}.")
+        return QueryError(f"{message}. {error.diag.message_hint or ''}")
+
+    def product(self, fetch: Fetch) -> str:
+        return f"PostgreSQL {fetch('SHOW server_version')[0][0].partition('.')[0]}"
+
+    def version(self, fetch: Fetch) -> str:
+        return repr(fetch(_VERSION))
+
+    def can_write(self, fetch: Fetch) -> bool | None:
+        return bool(fetch(_CAN_WRITE)[0][0])
+
+    def needs_quotes(self, name: str, fetch: Fetch) -> bool:
+        if self._reserved is None:
+            self._reserved = {
+                word for (word,) in fetch("SELECT word FROM pg_get_keywords() WHERE catcode IN ('R', 'T')")
+            }
+        return name != name.lower() or name in self._reserved
+
+    def reflect(self, fetch: Fetch) -> list[Table]:
+        return assemble(fetch("SELECT current_schema()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
+
+    def url(self) -> "sqlalchemy.URL | None":
+        # An Engine may set a search path or a role that its URL doesn't show.
+        return None if self._own else self._address.sqlalchemy_url("postgresql+psycopg")
+
+
+_RELATIONS = """
+    pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND c.relkind IN ('r', 'p', 'f', 'v', 'm')
+    AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_schema_privilege(n.oid, 'USAGE')
+"""
+_TABLES = f"""
+    SELECT n.nspname, c.relname,
+           CASE c.relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' ELSE 'table' END,
+           CASE WHEN c.reltuples > 0 THEN c.reltuples::bigint END, obj_description(c.oid, 'pg_class')
+    FROM {_RELATIONS} WHERE NOT c.relispartition
+"""
+_COLUMNS = f"""
+    SELECT n.nspname, c.relname, a.attname,
+           CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod)
+                WHEN 'e' THEN 'enum ' || t.typname ELSE format_type(a.atttypid, a.atttypmod) END,
+           NOT a.attnotnull, d.description
+    FROM {_RELATIONS} JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid
+    LEFT JOIN pg_description d ON (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, c.oid, a.attnum)
+    WHERE a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+    ORDER BY a.attnum
+"""
+_KEYS = f"""
+    SELECT n.nspname, c.relname, k.id, k.role, own.attname, tn.nspname, t.relname, target.attname
+    FROM {_RELATIONS} JOIN (
+        SELECT indrelid AS owner, indexrelid AS id, CASE WHEN indisprimary THEN 'P' ELSE 'U' END AS role,
+               (indkey::int2[])[0:indnkeyatts - 1] AS columns, NULL::oid AS target, NULL::int2[] AS target_columns
+        FROM pg_index WHERE indisunique AND indisvalid AND indpred IS NULL
+        UNION ALL
+        SELECT conrelid, oid, 'F', conkey, confrelid, confkey FROM pg_constraint WHERE contype = 'f' AND conparentid = 0
+    ) k ON k.owner = c.oid
+    CROSS JOIN unnest(k.columns, k.target_columns) WITH ORDINALITY AS part(own, target, position)
+    LEFT JOIN pg_attribute own ON (own.attrelid, own.attnum) = (c.oid, part.own)
+    LEFT JOIN pg_class t ON t.oid = k.target
+    LEFT JOIN pg_namespace tn ON tn.oid = t.relnamespace
+    LEFT JOIN pg_attribute target ON (target.attrelid, target.attnum) = (t.oid, part.target)
+    ORDER BY k.id, part.position
+"""
+# A catalog row's xmin changes with each change to what it describes. Objects below 16384 are the system's own.
+_VERSION = f"""
+    SELECT count(*), sum(c.xmin::text::bigint + pg_stat_get_tuples_inserted(c.oid)
+                         + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)),
+           sum((SELECT sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0)),
+           (SELECT sum(xmin::text::bigint) FROM pg_description WHERE objoid >= 16384)
+    FROM {_RELATIONS}
+"""
+_CAN_WRITE = f"""
+    SELECT has_database_privilege(current_database(), 'CREATE')
+           OR EXISTS (SELECT FROM {_RELATIONS} WHERE has_table_privilege(c.oid, 'INSERT, UPDATE, DELETE, TRUNCATE'))
+"""

@@ -1,0 +1,63 @@
+"""Builds tables from the flat lists that an engine's own catalog gives."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+from iquery.data.schema import Column, ColumnKind, Join, Table
+from iquery.data.sources.engines.protocol import Row
+
+_KINDS: tuple[tuple[str, ColumnKind], ...] = (
+    (r".*\]$|(array|struct|map|row|union|list)\b", "other"),
+    (r"bool(ean)?\b", "boolean"),
+    (r"(unsigned )?(big )?u?(tiny|small|medium|big|huge)?(int(eger)?|serial)\d*\b|year\b", "integer"),
+    (r"(decimal|dec|numeric|number|real|double|float)\d*\b", "number"),
+    (r"timestamp|(small)?datetime", "datetime"),
+    (r"date\d*\b", "date"),
+    (r"time(tz|_ns)?\b", "time"),
+    (r"(enum|set|name)\b|[\w ]*(char|text|clob|string)", "text"),
+)
+
+
+@lru_cache(maxsize=1024)
+def kind_of(type_name: str) -> ColumnKind:
+    return next((kind for pattern, kind in _KINDS if re.match(pattern, type_name, re.I)), "other")
+
+
+def assemble(
+    default_schema: str | None, tables: Iterable[Row], columns: Iterable[Row], keys: Iterable[Row] = ()
+) -> list[Table]:
+    """
+    | list | each row |
+    | --- | --- |
+    | `tables` | schema, table, kind, estimated rows, comment |
+    | `columns`, in order | schema, table, column, type, nullable, comment |
+    | `keys`, in order | schema, table, id, P, U or F (primary, unique, foreign), column, its target's three names |
+    """
+
+    def named(schema: str | None, name: str, **more: Any) -> Table:
+        return Table(name, [], None if schema == default_schema else schema, **more)
+
+    found = {
+        (schema, name): named(schema, name, kind=kind, estimated_rows=rows, description=comment or "")
+        for schema, name, kind, rows, comment in tables
+    }
+    for schema, name, column, type_name, nullable, comment in columns:
+        if table := found.get((schema, name)):
+            table.columns.append(Column(column, type_name, kind_of(type_name), bool(nullable), comment or ""))
+    for (schema, name, _, role), group in groupby(keys, key=lambda row: row[:4]):
+        own, target_schemas, targets, target_columns = zip(*(row[4:] for row in group), strict=True)
+        table = found.get((schema, name))
+        if table is None or None in own:  # An index on an expression has no column.
+            continue
+        if role == "P":
+            table.primary_key = own
+        elif role == "F":
+            target = named(target_schemas[0], targets[0]).full_name
+            table.foreign_keys.append(Join(table.full_name, own, target, target_columns))
+        elif own not in table.unique_keys:
+            table.unique_keys.append(own)
+    readable = (table for table in found.values() if table.columns)
+    return sorted(readable, key=lambda table: (table.schema or "", table.name))

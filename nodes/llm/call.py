@@ -1,0 +1,110 @@
+"""One model call, as an update. Every node that calls the model does so through here."""
+
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from langchain_core.messages import AnyMessage
+from langgraph.graph.message import Messages, add_messages
+
+from iquery.errors import ContextTooLong, ModelError
+from iquery.events import report_progress
+from iquery.models.model import BUILTIN, Model, default_model_name
+from iquery.models.replies import Reply
+from iquery.models.tokens import count_tokens, request_tokens
+from iquery.nodes.llm.dispatch import dispatch
+from iquery.nodes.llm.request import builtin_request, fitted_request
+from iquery.nodes.pauses.pause import pause
+from iquery.nodes.runtime import Run
+from iquery.nodes.state import ModelChoice, ModelNode, Modes, State, Update
+from iquery.nodes.turn.plans import plan_in_text
+from iquery.nodes.turn.record import failure, noted, spent
+from iquery.nodes.turn.transcript import model_message
+from iquery.prompts import prompt
+from iquery.records import Json
+
+_SHRINK_TO = 0.6
+
+
+def consult(
+    state: State, run: Run, node: ModelNode, instruction: Sequence[AnyMessage] = (), *, stage: str | None = None
+) -> Update:
+    """`instruction` joins the conversation only if the call succeeds. A `stage` of debugging has no tools."""
+    update: Update = {
+        "caller": node,
+        "decision": None,
+        **chosen_model(state, run),
+    }
+    if (modes := with_added_gates(state["modes"], run)) != state["modes"]:
+        update["modes"] = modes
+    known, added = cast(Messages, state["messages"]), cast(Messages, list(instruction))
+    messages = add_messages(known, added) if instruction else known
+    asking: State = {**state, **update, "messages": messages}  # type: ignore[typeddict-item]
+    planning = node == "decompose"
+    tools = [] if stage else run.services.bench(state["source"]).toolbox.schemas(planning=planning)
+    report_progress(stage or ("Planning" if planning else "Thinking"))
+    try:
+        reply, cost = _ask(asking, run, tools, prompt("decompose") if planning else "")
+    except ModelError as error:
+        if asking["modes"]["developer"]:
+            return {**update, **pause("model_failure", str(error))}
+        return {**update, **failure(state, str(error), retry_at=node)}
+    told: Update
+    if stage:
+        said = reply.text or reply.thinking or "(The model said nothing.)"
+        told = {"messages": [model_message(said)], "notes": noted(state, ("debug", f"{stage}: {said}"))}
+    else:
+        told = dispatch(asking, run, plan_in_text(reply) if planning else reply, planning=planning)
+    return {**update, **cost, **told, "messages": [*instruction, *told["messages"]]}
+
+
+def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
+    """A turn keeps its model, and a thread keeps one that the user switched to, until another is asked for."""
+    option, setting = run.context.model or run.services.model_option, run.settings.model
+    if (last := state.get("model_choice")) and (last["switched"] or not new_turn):
+        asked_anew = option != last["option"] if option else setting not in (None, last["setting"])
+        if not asked_anew:
+            return {}
+    name = option or default_model_name(run.settings)
+    cap = state.get("token_cap") if name == state.get("model") else None
+    return {
+        "model": name,
+        "model_choice": ModelChoice(option=option, setting=setting, switched=False),
+        "token_cap": cap,
+    }
+
+
+def with_added_gates(modes: Modes, run: Run) -> Modes:
+    """A resumed turn keeps its modes. It may gain a gate, and never loses one."""
+    developer, confirm = bool(run.context.developer), bool(run.context.confirm)
+    return {**modes, "developer": modes["developer"] or developer, "confirm": modes["confirm"] or confirm}
+
+
+def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:
+    started = time.perf_counter()
+    model = run.services.model_named(state["model"], state["source"])
+    if model.name == BUILTIN:
+        reply = model.reply(builtin_request(state, run), tools)
+        return reply, {"usage": spent(state, time.perf_counter() - started, model_calls=1)}
+
+    learnt: Update = {}
+    request = fitted_request(state, run, model, tools, extra)
+    _hold_to_turn_cap(state, model, request, tools)
+    try:
+        reply = model.reply(request, tools)
+    except ContextTooLong:
+        cap = int(request_tokens(request, tools) * _SHRINK_TO)
+        request, learnt = fitted_request({**state, "token_cap": cap}, run, model, tools, extra), {"token_cap": cap}
+        reply = model.reply(request, tools)
+    sent, got = reply.tokens or (request_tokens(request, tools), count_tokens(f"{reply.text}{reply.calls or ''}"))
+    usage = spent(state, time.perf_counter() - started, model_calls=1, input_tokens=sent, output_tokens=got)
+    return reply, {**learnt, "usage": {**usage, "estimated": usage["estimated"] or not reply.tokens}}
+
+
+def _hold_to_turn_cap(state: State, model: Model, request: Sequence[AnyMessage], tools: Sequence[Json]) -> None:
+    used = state["usage"]["input_tokens"] + state["usage"]["output_tokens"]
+    if (cap := model.settings.turn_tokens) and used + (needed := request_tokens(request, tools)) > cap:
+        raise ModelError(
+            f"This turn has spent {used:,} tokens, and the next request needs about {needed:,} more, past its cap of "
+            f"{cap:,}. Raise IQUERY_TURN_TOKENS and resume, or ask a narrower question."
+        )

@@ -1,0 +1,1 @@
+"""Waiting for the user, and reading their decision."""

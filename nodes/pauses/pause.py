@@ -1,0 +1,61 @@
+"""Pausing, and going on. The node before a pause writes `pending`; the pause's own node only waits."""
+
+from typing import Any
+
+from langgraph.types import interrupt
+
+from iquery.errors import DecisionRefused
+from iquery.nodes.pauses.decisions import DECISIONS, Decision, as_request, read_decision
+from iquery.nodes.state import State, Update
+from iquery.nodes.turn.record import noted
+from iquery.nodes.turn.transcript import new_id, open_calls, result_message, user_message
+from iquery.prompts import prompt
+from iquery.records import NoteKind, PauseKind, Pending
+
+_SHOWN_AS: dict[PauseKind, NoteKind] = {"clarification": "clarification", "plan": "plan"}
+
+
+def pause(kind: PauseKind, content: str, **details: Any) -> Update:
+    return {"status": "waiting", "pending": Pending(new_id(), kind, content, DECISIONS[kind], **details).to_dict()}
+
+
+def pending_of(state: State) -> Pending:
+    assert state["pending"], "Only a node that wrote `pending` routes to a pause."
+    return Pending.from_dict(state["pending"])
+
+
+def wait_for_decision(state: State) -> tuple[Decision, Update]:
+    """The user's decision, and the part of the update that is the same at every pause."""
+    pending = pending_of(state)
+    request = as_request(pending)
+    while True:
+        try:
+            decision = read_decision(interrupt(request), pending)
+            break
+        except DecisionRefused as refusal:  # Raising would wedge the thread: LangGraph replays the value.
+            request = {**request, "error": str(refusal)}
+
+    update: Update = {"status": "running", "pending": None, "decision": decision.type}
+    update["notes"] = noted(state, *_notes(pending, decision))
+    match decision.type:
+        case "quit":
+            update |= {"status": "cancelled", "answer": None}
+        case "ask":
+            update |= {"status": "cancelled", "answer": None, "question": decision.text}
+        case "revise":
+            refused = [result_message(call, "Not run: the user refused it.") for call in open_calls(state["messages"])]
+            feedback = prompt("revise", subject=pending.kind, feedback=decision.text)
+            update["messages"] = [*refused, user_message("feedback", feedback, text=decision.text)]
+            update |= {"answer": None, "failures_in_a_row": 0, "sent_back": []}
+    return decision, update
+
+
+def _notes(pending: Pending, decision: Decision) -> list[tuple[NoteKind, str]]:
+    notes: list[tuple[NoteKind, str]] = []
+    if pending.kind in _SHOWN_AS:
+        notes.append((_SHOWN_AS[pending.kind], pending.content))
+    elif decision.type != "approve":
+        notes.append(("draft", pending.content))
+    if decision.type in ("revise", "reply"):
+        return [*notes, ("feedback" if decision.type == "revise" else "reply", decision.text)]
+    return [*notes, ("decision", f"{decision.type} ({pending.kind.replace('_', ' ')})")]

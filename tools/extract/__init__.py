@@ -1,0 +1,1 @@
+"""The tool that loads a query's whole result into pandas."""

@@ -1,0 +1,1 @@
+"""The tools that run Python, and the worker that runs it."""

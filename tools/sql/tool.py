@@ -1,0 +1,63 @@
+"""`sql_inter`: run one reading query, and tell the model its result."""
+
+from iquery.data.catalog import Catalog
+from iquery.data.dataset import Dataset
+from iquery.data.sources.source import MAX_CELL_CHARS
+from iquery.errors import QueryError, QueryTimeout
+from iquery.records import Json, Step
+from iquery.settings import Settings
+from iquery.tools.result_text import result_text
+from iquery.tools.sql.hints import reject_misread_names, with_hint
+from iquery.tools.tool import Tool, ToolContext, text_parameters
+from iquery.values import plain
+
+
+def sql_tool(dataset: Dataset) -> Tool:
+    description = "Run one query and see its first rows. Filter and aggregate in SQL. LIMIT can hide ties."
+    return Tool("sql_inter", description, sql_parameters(dataset), _run)
+
+
+def sql_parameters(dataset: Dataset, *more_required_text: str) -> Json:
+    parameters = text_parameters("sql_query", *more_required_text)
+    sources = [catalog.source for catalog in dataset.catalogs]
+    if len(sources) > 1:
+        choices = ", ".join(f"{source.name} is {source.product}" for source in sources)
+        parameters["properties"]["source"] = {
+            "type": "string",
+            "enum": [source.name for source in sources],
+            "description": f"Where the tables are: {choices}. Default: {sources[0].name}.",
+        }
+    return parameters
+
+
+def _run(args: Json, context: ToolContext) -> Step:
+    catalog = context.dataset.catalog(args.get("source"))
+    catalog.ensure_visible(args["sql_query"])
+    others = [other for other in context.dataset.catalogs if other is not catalog]
+    step = run_query(catalog, args["sql_query"], context.settings, *others)
+    step.args = args
+    return step
+
+
+def run_query(catalog: Catalog, sql: str, settings: Settings, *other_sources: Catalog) -> Step:
+    """Raises as `Source.query` does, with the nearest real names added where the query used an unknown one."""
+    try:
+        reject_misread_names(sql, catalog)
+        result = catalog.source.query(sql, max_rows=settings.max_rows, timeout=settings.timeout)
+    except QueryTimeout:
+        raise
+    except QueryError as error:
+        raise with_hint(error, sql, catalog, other_sources) from None
+    rows = [[plain(cell) for cell in row] for row in result.rows]
+    parts = [result_text(result.columns, result.rows, truncated=result.truncated)]
+    if result.clipped_cells:
+        parts.append(f"Values longer than {MAX_CELL_CHARS} characters were cut there ({result.clipped_cells}).")
+    return Step(
+        "sql_inter",
+        {"sql_query": sql, **({"source": catalog.source.name} if other_sources else {})},
+        output="\n".join(parts),
+        columns=result.columns,
+        rows=rows,
+        row_count=None if result.truncated else len(rows),
+        truncated=result.truncated,
+    )
