@@ -1,8 +1,10 @@
 """Cell values as JSON can hold them, without losing a digit."""
 
 import datetime as dt
+import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -29,6 +31,15 @@ def plain(value: Any) -> Any:
         case list() | tuple() | set():
             return [plain(item) for item in value]
     return str(value)
+
+
+def decoded_arguments(arguments: Any) -> Any:
+    """A call's arguments, which servers encode as JSON once, twice or not at all. Text that is no JSON stays text."""
+    with suppress(ValueError, RecursionError):
+        for _ in range(2):
+            if isinstance(arguments, str):
+                arguments = json.loads(arguments, strict=False)  # Models put real line breaks inside strings.
+    return arguments
 
 
 def _plain_decimal(value: Decimal) -> int | float | str:

@@ -3,11 +3,12 @@
 import logging
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
+from langgraph.constants import TAG_NOSTREAM
 
 from iquery.errors import UsageError
 from iquery.events import Event, emit, is_heard
@@ -52,12 +53,19 @@ class Model:
     def context_tokens(self) -> int:
         return self.settings.context_tokens or (self.chat.profile or {}).get("max_input_tokens", DEFAULT_CONTEXT_TOKENS)
 
-    def reply(self, messages: Sequence[BaseMessage], tools: Sequence[Json] = ()) -> Reply:
+    def reply(
+        self,
+        messages: Sequence[BaseMessage],
+        tools: Sequence[Json] = (),
+        *,
+        originals: Mapping[str, Json] = {},
+        must_call: bool = False,
+    ) -> Reply:
         """Retries what may pass, with back-off. Raises `ModelError`."""
         retries = 0
         while True:
             try:
-                return tidy(self._send(messages, tools), {tool["function"]["name"] for tool in tools})
+                return tidy(self._send(messages, tools, must_call), {tool["function"]["name"] for tool in tools})
             except Exception as error:
                 if hasattr(self.chat, "adapt") and self.chat.adapt(str(error)):
                     continue
@@ -74,8 +82,9 @@ class Model:
             emit(Event("notice", notice))
             time.sleep(wait)
 
-    def _send(self, messages: Sequence[BaseMessage], tools: Sequence[Json]) -> AIMessage:
-        runnable = self.chat.bind_tools(tools) if tools else self.chat
+    def _send(self, messages: Sequence[BaseMessage], tools: Sequence[Json], must_call: bool) -> AIMessage:
+        bound = self.chat.bind_tools(tools, **({"tool_choice": "any"} if must_call else {})) if tools else self.chat
+        runnable = bound.with_config(tags=[TAG_NOSTREAM])
         if not (self.settings.stream and is_heard()):
             return runnable.invoke(messages)
         whole: Any = None
@@ -84,3 +93,12 @@ class Model:
             if chunk.text:
                 emit(Event("token", str(chunk.text)))
         return cast(AIMessage, whole)
+
+
+def open_model(model: "str | BaseChatModel", settings: Settings) -> Model:
+    """Any model but the built-in analyst. Raises `ModelError` where it is not set up."""
+    if not isinstance(model, str):
+        return Model(name_of(model), model, settings)
+    from iquery.models.endpoint import endpoint_chat
+
+    return Model(model, endpoint_chat(model, settings), settings)

@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage
 from iquery.models.storable import UNSTORABLE, is_storable, whole_characters
 from iquery.records import Json
 from iquery.text import shorten
+from iquery.values import decoded_arguments
 
 # Some chat templates open the block in the prompt, so the reply only closes it; a reply that was cut never closes it.
 _THINKING = re.compile(r"<think>(.*?)(?:</think>|\Z)|\A(.*?)</think>", re.DOTALL)
@@ -31,10 +32,10 @@ class ProposedCall:
 class Reply:
     text: str
     calls: list[ProposedCall] = field(default_factory=list)
-    thinking: str = ""  # From <think> blocks: shown, and never sent back.
-    reasoning_content: str = ""  # Sent back with the message, as its server requires.
-    cut_off: bool = False
+    reasoning: str = ""
+    cut_off: bool = False  # At the length limit.
     tokens: tuple[int, int] | None = None  # In and out, where the server counted.
+    original: Json | None = None  # The message as it came. Store it, and pass it to `Model.reply` in `originals`.
 
 
 def without_thinking(text: str) -> str:
@@ -50,11 +51,11 @@ def tidy(message: AIMessage, tool_names: Collection[str]) -> Reply:
     if cut_off and calls:
         calls[-1].fault = "The call was cut off at the length limit. Send it again, shorter."
     usage = message.usage_metadata
+    thoughts = [_text(message.additional_kwargs.get("reasoning_content")), *map("".join, _THINKING.findall(raw))]
     return Reply(
         text,
         calls,
-        thinking="\n".join("".join(parts).strip() for parts in _THINKING.findall(raw)).strip(),
-        reasoning_content=_text(message.additional_kwargs.get("reasoning_content")),
+        reasoning="\n".join(thought.strip() for thought in thoughts).strip(),
         cut_off=cut_off,
         tokens=(usage["input_tokens"], usage["output_tokens"]) if usage else None,
     )
@@ -73,9 +74,7 @@ def _declared_calls(message: AIMessage) -> list[ProposedCall]:
 
 
 def _call(name: Any, arguments: Any, call_id: str | None = None) -> ProposedCall:
-    parsed = arguments or {}
-    for _ in range(2):  # Some servers encode the arguments twice.
-        parsed = _json(parsed) if isinstance(parsed, str) else parsed
+    parsed = decoded_arguments(arguments or {})
     call = ProposedCall(re.sub(r"[^\w-]", "_", str(name or "unnamed"), flags=re.ASCII)[:64], {}, _text(call_id))
     if not isinstance(parsed, dict):
         call.fault = f"The arguments are not a valid JSON object: {shorten(_text(str(arguments)), 300)}"

@@ -51,7 +51,7 @@ def consult(
         return {**update, **failure(state, str(error), retry_at=node)}
     told: Update
     if stage:
-        said = reply.text or reply.thinking or "(The model said nothing.)"
+        said = reply.text or reply.reasoning or "(The model said nothing.)"
         told = {"messages": [model_message(said)], "notes": noted(state, ("debug", f"{stage}: {said}"))}
     else:
         told = dispatch(asking, run, plan_in_text(reply) if planning else reply, planning=planning)

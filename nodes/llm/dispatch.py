@@ -27,9 +27,9 @@ def dispatch(state: State, run: Run, reply: Reply, *, planning: bool = False) ->
         for call, proposed in zip(calls, reply.calls, strict=True)
         if (fault := proposed.fault or toolbox.fault(as_call(call), planning=planning))
     }
-    extra = {"faults": faults, "reasoning_content": reply.reasoning_content, "cut_off": reply.cut_off}
+    extra = {"faults": faults, "cut_off": reply.cut_off}
     message = model_message(reply.text, calls, **{name: value for name, value in extra.items() if value})
-    said = [reply.reasoning_content, reply.thinking, reply.text if calls else ""]
+    said = [reply.reasoning, reply.text if calls else ""]
     update: Update = {"messages": [message]}
     if any(said):
         update["notes"] = noted(state, *(("reasoning", text) for text in said))

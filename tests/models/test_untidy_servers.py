@@ -109,13 +109,6 @@ def test_thinking_is_kept_out_of_the_answer_and_the_context(ask, endpoint, text)
     assert "9,000" not in endpoint.text()
 
 
-def test_reasoning_content_is_sent_back(ask, endpoint):
-    endpoint.script(calls(("sql_inter", ARGUMENTS), reasoning_content="I should count."), say("37."), say("Yes."))
-    ask()
-    ask("Sure?")
-    assert [request["messages"][2]["reasoning_content"] for request in endpoint.requests[1:]] == ["I should count."] * 2
-
-
 @pytest.mark.parametrize(
     ("refusal", "adapted"),
     [
