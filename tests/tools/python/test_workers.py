@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 import subprocess
@@ -35,9 +36,6 @@ def test_a_worker_and_its_children_end_with_iquery(sandbox, ending):
     code = WITH_A_CHILD + ("n = 2\nsum(range(10**14))" if ending else "")
     script = f"""import signal, sys; sys.path.append({TESTS!r})
 signal.signal(signal.SIGINT, signal.default_int_handler)
-from iquery.tools.python.tool import cancel_running_code
-from support.cli import IQUERY, iquery
-from support.endpoint import python, say
 from support.workspace import Sandbox
 Sandbox().run({code!r})"""
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as owner:
@@ -136,3 +134,13 @@ def test_ctrl_c_at_the_command_line_stops_the_code_and_resume_runs_it(sandbox, e
     assert all(map(is_gone, pids(sandbox)))
     (sandbox.files / "go").touch()
     assert unfenced(iquery("resume", "t", "--json").json["steps"][-1]["output"]).startswith("41\n")
+
+
+def test_the_worker_starts_where_python_is_reached_through_a_link(tmp_path):
+    """Homebrew's `opt/python` leads into its Cellar, so iQuery and the worker spell one folder in two ways."""
+    (tmp_path / "python").symlink_to(sys.base_prefix)
+    (tmp_path / "linked-home").symlink_to(tmp_path, target_is_directory=True)
+    script = "from support.workspace import Sandbox; print(Sandbox().ok('import fractions, _csv; np.add(1, 2)'))"
+    linked = {"PYTHONHOME": tmp_path / "python", "IQUERY_HOME": tmp_path / "linked-home/home", "PYTHONPATH": TESTS}
+    run = subprocess.run([sys.executable, "-c", script], env=os.environ | linked, capture_output=True, text=True)
+    assert run.stdout == "3\n", run.stderr

@@ -31,9 +31,10 @@ def package_folders() -> list[str]:
 
 
 def import_folders() -> list[str]:
+    """With links resolved: one folder may be spelt in several ways, as under Homebrew."""
     library = sysconfig.get_path("stdlib")
     extensions = [folder for folder in sys.path if Path(folder).name in ("lib-dynload", "DLLs")]
-    return [library, *extensions, *package_folders()]
+    return [os.path.realpath(folder) for folder in (library, *extensions, *package_folders())]
 
 
 def readable(private: list[Path]) -> list[str]:
@@ -43,6 +44,8 @@ def readable(private: list[Path]) -> list[str]:
         Path(sys.prefix, "pyvenv.cfg"),
         Path(sys.base_prefix, "lib"),
         *import_folders(),
+        # Homebrew keeps the libraries that Python loads (zlib, SQLite, OpenSSL) beside it, not in /usr/lib.
+        *(folder for folder in Path(sys.base_prefix).resolve().parents if folder.name == "Cellar"),
     ]
     own = [INSIDE, *INSIDE.iterdir()]  # Each file too: in an editable install they are links.
     wanted: list[Any] = [*python, *own, *_SYSTEM, *zoneinfo.TZPATH, *mimetypes.knownfiles]

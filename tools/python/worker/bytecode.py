@@ -20,7 +20,7 @@ def compile_libraries(sources: list[str], progress: Progress) -> None:
     """The worker named `sources`, so only installed files are touched. Compiling runs none of their code."""
     if sys.dont_write_bytecode or not sources:
         return
-    roots = [Path(folder).resolve() for folder in access.import_folders()]
+    roots = access.import_folders()
     progress("Preparing Python's libraries, this once", None)
     for source in sources[:_MOST]:
         with suppress(OSError, ValueError):

@@ -29,7 +29,7 @@ def main() -> None:
     if setup["confine"]:
         confine.confine(setup["readable"], setup["writable"])
     confine.limit(setup["memory"])
-    sys.path[:] = [folder for folder in sys.path if folder in setup["import_from"]]
+    sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) in setup["import_from"]]
     session = Interpreter(setup, output)
     send({"pid": os.getpid()})
     for line in requests:
