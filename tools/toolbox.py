@@ -3,6 +3,9 @@
 import time
 from collections.abc import Sequence
 
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
 from iquery.data.dataset import Dataset
 from iquery.errors import IQueryError, Refused, SetupError
 from iquery.records import Call, Json, Step
@@ -72,15 +75,8 @@ def step_of_error(call: Call, error: Exception) -> Step:
 
 
 def _argument_problem(args: Json, schema: Json) -> str | None:
-    properties = schema.get("properties", {})
-    all_text = all(properties.get(name) == {"type": "string"} and isinstance(args[name], str) for name in args)
-    if all_text and set(args) >= set(schema.get("required", ())) and set(schema) <= {"type", "properties", "required"}:
-        return None  # Nearly every call is this simple, and jsonschema takes a tenth of a second to import.
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
     error = best_match(Draft202012Validator(schema).iter_errors(args))
     if error is None:
         return None
-    place = ".".join(map(str, error.absolute_path))
-    return shorten(f"{place}: {error.message}" if place else error.message, 400)
+    path = ".".join(map(str, error.absolute_path))
+    return shorten(f"{path}: {error.message}" if path else error.message, 400)

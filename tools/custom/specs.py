@@ -1,12 +1,13 @@
 """The many ways to hand iQuery a tool, reduced to pairs of a callable and its schema."""
 
 import importlib
-import os
+import pkgutil
 import sys
 from collections.abc import Iterator, Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Any
+
+from langchain_core.tools import BaseTool
 
 from iquery.errors import SetupError
 from iquery.records import Json
@@ -26,14 +27,10 @@ def pairs(spec: Any) -> Iterator[Pair]:
         yield from _of_mapping(spec)
     elif isinstance(spec, list | tuple):
         yield from _of_sequence(spec)
-    elif callable(spec) or is_langchain_tool(spec):
+    elif callable(spec) or isinstance(spec, BaseTool):
         yield spec, {}
     else:
         raise _not_a_tool(spec)
-
-
-def is_langchain_tool(spec: Any) -> bool:
-    return hasattr(spec, "tool_call_schema") and hasattr(spec, "invoke")
 
 
 def _of_sequence(spec: list[Any] | tuple[Any, ...]) -> Iterator[Pair]:
@@ -91,14 +88,13 @@ def _is_function_map(spec: Any) -> bool:
 
 
 def _imported(reference: str) -> Any:
-    module, _, name = reference.strip().partition(":")
-    if not module or not name:
+    if ":" not in reference.strip(": "):
         raise SetupError(f"The tool {reference!r} must be written as package.module:name.")
-    if (here := os.fspath(Path.cwd())) not in sys.path:
+    if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)  # Last, so that a file there can't stand in for a library.
     importlib.invalidate_caches()
     try:
-        return reduce(getattr, name.split("."), importlib.import_module(module))
+        return pkgutil.resolve_name(reference.strip())
     except Exception as error:
         cause = redact(one_line(f"{type(error).__name__}: {error}"))
         raise SetupError(f"The tool {reference!r} could not be loaded ({cause}). Check IQUERY_TOOLS.") from error

@@ -1,43 +1,33 @@
 """The user's own tools. They are the user's code, so they run in iQuery's process, unconfined."""
 
+import asyncio
 import inspect
 import json
 import re
 from collections.abc import Awaitable, Sequence
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from langchain_core.tools import BaseTool
 
 from iquery.errors import IQueryError, SetupError, ToolError
 from iquery.records import Json, Step
 from iquery.secrets import redact
 from iquery.text import one_line, shorten
+from iquery.tools.custom.binding import Binding, of_langchain_tool, of_schema, of_signature
+from iquery.tools.custom.specs import pairs
 from iquery.tools.python.tool import MAX_OUTPUT, cut
 from iquery.tools.python.worker.inside.display import plain_data, table
 from iquery.tools.result_text import fenced, result_text
 from iquery.tools.tool import Tool, ToolContext
 
-if TYPE_CHECKING:
-    from iquery.tools.custom.binding import Binding
-
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # What endpoints accept.
-_BUILT_IN = {
-    *("sql_inter", "extract_data", "python_inter", "fig_inter"),
-    *("search_schema", "ask_user", "decline", "propose_plan"),
-}
 
 
 def user_tools(specs: Sequence[Any]) -> list[Tool]:
     """docs/tools.md lists the forms that a spec may take."""
-    if not specs:
-        return []
-    from iquery.tools.custom.specs import pairs
-
-    tools: dict[str, Tool] = {}
-    for function, declaration in pairs(specs):
-        tool = _tool(function, declaration)
-        if tool.name in tools or tool.name in _BUILT_IN:
-            raise SetupError(f"There is already a tool named {tool.name!r}. Give yours another name.")
-        tools[tool.name] = tool
-    return list(tools.values())
+    return [_tool(function, declaration) for function, declaration in pairs(specs)]
 
 
 def _tool(function: Any, declaration: Json) -> Tool:
@@ -66,19 +56,14 @@ def _tool(function: Any, declaration: Json) -> Tool:
     return Tool(name, description, binding.parameters, run)
 
 
-def _bind(name: str, function: Any, declaration: Json) -> "Binding":
-    from jsonschema import Draft202012Validator
-
-    from iquery.tools.custom import binding as bindings
-    from iquery.tools.custom.specs import is_langchain_tool
-
+def _bind(name: str, function: Any, declaration: Json) -> Binding:
     try:
-        if is_langchain_tool(function):
-            binding = bindings.of_langchain_tool(function)
+        if isinstance(function, BaseTool):
+            binding = of_langchain_tool(function)
         elif "parameters" in declaration:
-            binding = bindings.of_schema(function, declaration["parameters"])
+            binding = of_schema(function, declaration["parameters"])
         else:
-            binding = bindings.of_signature(function)
+            binding = of_signature(function)
         Draft202012Validator.check_schema(binding.parameters)
         json.dumps(binding.parameters)
     except Exception as error:
@@ -91,8 +76,6 @@ def _bind(name: str, function: Any, declaration: Json) -> "Binding":
 
 def _wait_for(result: Awaitable[Any]) -> Any:
     """In a thread of its own, since this one may be running a loop already, as Jupyter's is."""
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
 
     async def wait() -> Any:
         return await result

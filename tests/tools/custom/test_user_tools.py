@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 from langchain_core.tools import tool as langchain_tool
 from pydantic import BaseModel, Field
 
+from iquery import IQueryAgent
 from iquery.errors import SetupError, ToolError
 from iquery.secrets import keep_secret
 from iquery.tools.custom.tool import user_tools
@@ -208,6 +209,13 @@ def test_a_tool_from_the_setting_is_approved_and_debugged(tmp_path, endpoint, mo
     assert (tmp_path / "calls").read_text() == "0\n2\n"
 
 
+@pytest.mark.parametrize(("specs", "name"), [([add, add], "add"), ([{"sql_inter": add}], "sql_inter")])
+def test_a_name_that_is_taken_is_reported_before_any_model_call(specs, name, endpoint):
+    with IQueryAgent(tools=specs) as agent, pytest.raises(SetupError, match=f"already a tool named '{name}'"):
+        agent.ask("Add 1 and 2")
+    assert not endpoint.requests
+
+
 def takes_a_type_without_json(value: Adder): ...
 
 
@@ -219,8 +227,6 @@ def takes_a_type_without_json(value: Adder): ...
         (["json:nope"], "has no attribute 'nope'"),
         ([42], "is not a tool"),
         ([lambda: 1], "can't name a tool"),
-        ([add, add], "already a tool named 'add'"),
-        ([{"sql_inter": add}], "already a tool named 'sql_inter'"),
         ([XY], "without its function"),
         ([(add, {"type": "object", "properties": {"x": {"minimum": "low"}}})], "no usable schema"),
         ([takes_a_type_without_json], "no usable schema"),
