@@ -111,5 +111,5 @@ class Contender:
 
 @contextmanager
 def open_arena():
-    with tempfile.TemporaryDirectory(prefix="iquery-bench-") as folder, Endpoint() as endpoint:
+    with tempfile.TemporaryDirectory(prefix="iquery-benchmark-") as folder, Endpoint() as endpoint:
         yield Arena(Path(folder), endpoint)

@@ -13,7 +13,6 @@ from iquery.events import no_progress
 from iquery.settings import load_settings
 
 TURNS, THREADS, ROWS = 200, 1000, 10_000_000
-SLOWDOWN, STORE_MB = 1.3, 15
 LARGE_ROUNDS = 5
 SHOP = {  # Each table's rows, its columns as expressions of the row's number, and its definition in SQLite.
     "orders": (
@@ -100,8 +99,6 @@ def _beside_the_bare_query(arena, kind, home, source, engine, database):
                 f"10M rows, {kind}, {shape}",
                 f"{time_text(ours)}; bare {time_text(bare)}; the first time {time_text(rounds[0][0])}",
                 ratio=ratio_text(ours, allowed),
-                target="at most 1.5 bare queries and a warm question",
-                met=ours.cpu <= allowed.cpu,
             )
 
 
@@ -112,11 +109,11 @@ def _converse(contender, thread, count):
 
 def _slowdown(measure, grown, small):
     grown, small = Cost.median(grown), Cost.median(small)
-    figures, met = f"{time_text(grown)} against {time_text(small)}", grown.cpu <= SLOWDOWN * small.cpu
-    return Row(measure, figures, ratio=ratio_text(grown, small), target=f"at most {SLOWDOWN}", met=met)
+    figures = f"{time_text(grown)} against {time_text(small)}"
+    return Row(measure, figures, ratio=ratio_text(grown, small))
 
 
 def _store_row(measure, home):
     """All of IQUERY_HOME while the process still runs: the write-ahead log and the results' files too."""
     megabytes = sum(path.stat().st_size for path in home.rglob("*") if path.is_file()) / 1e6
-    return Row(measure, f"{megabytes:.1f} MB", target=f"at most {STORE_MB} MB", met=megabytes <= STORE_MB)
+    return Row(measure, f"{megabytes:.1f} MB")

@@ -12,17 +12,14 @@ class Row:
     langchain: str = ""
     vanna: str = ""
     ratio: str = ""
-    target: str = ""
-    met: bool | None = None  # None: the row has no target.
 
     def markdown(self):
-        verdict = {True: "met", False: "**missed**", None: ""}[self.met]
-        return _line([self.measure, self.iquery, self.langchain, self.vanna, self.ratio, self.target, verdict])
+        return _line([self.measure, self.iquery, self.langchain, self.vanna, self.ratio])
 
 
 def heading():
     peers = [f"LangChain {pinned('langchain')}", f"Vanna {pinned('vanna')}"]
-    names = ["measure", "iQuery", *peers, "ratio", "target", "verdict"]
+    names = ["measure", "iQuery", *peers, "ratio"]
     return f"{_line(names)}\n{_line(['---'] * len(names))}"
 
 

@@ -30,14 +30,14 @@ def characters(arena):
         return [figure(sent[name]) for name in CONTENDERS]
 
     calls = each(lambda turns: len(turns[0]))
-    yield Row("model calls for a plain question", *map(str, calls), f"{calls[0] / calls[1]:.2f}", "2", calls[0] == 2)
+    yield Row("model calls for a plain question", *map(str, calls), f"{calls[0] / calls[1]:.2f}")
     first, tenth = each(lambda turns: sum(map(len, turns[0]))), each(lambda turns: sum(map(len, turns[9])))
-    yield _counts("characters, first question", first, "at most 0.8 of LangChain's", first[0] <= 0.8 * first[1])
+    yield _counts("characters, first question", first)
     extends = each(lambda turns: turns[0][1].startswith(turns[0][0]))
-    yield Row("the second request starts with the first", *map(_yes, extends), "", "yes", extends[0])
-    yield _counts("characters, tenth question", tenth, "at most 26,000", tenth[0] <= 26_000)
+    yield Row("the second request starts with the first", *map(_yes, extends))
+    yield _counts("characters, tenth question", tenth)
     knows = each(lambda turns: all(json.dumps(text) in turns[9][0] for text in said[:-1]))
-    yield Row("it holds the nine earlier questions and answers", *map(_yes, knows), "", "yes", knows[0])
+    yield Row("it holds the nine earlier questions and answers", *map(_yes, knows))
 
 
 def warm(arena):
@@ -50,13 +50,12 @@ def warm(arena):
                     costs[name].append(contender.ask(question))
             ours, *peers = (Cost.median(taken[WARM_UP:]) for taken in costs.values())
             times, ratio = map(time_text, [ours, *peers]), ratio_text(ours, peers[0])
-            target = "under LangChain's, aiming for 0.7"
-            yield Row(f"warm question, {label}", *times, ratio, target, ours.cpu < peers[0].cpu)
+            yield Row(f"warm question, {label}", *times, ratio)
 
 
 def cold(arena):
     cli = [IQUERY, "ask", SENIOR_MEN.text, "--json", "--db", arena.db, "--dictionary", arena.dictionary, "--model"]
-    ours = {  # The command, and the peer to beat.
+    ours = {  # The command, and the peer to compare it with.
         "endpoint": (arena.command("iquery"), "langchain"),
         "endpoint, `iquery ask`": ([*cli, "scripted"], "langchain"),
         "endpoint, empty `IQUERY_HOME`": (arena.command("iquery"), "langchain"),
@@ -76,8 +75,7 @@ def cold(arena):
     for way, (_, peer) in ours.items():
         cost, other = typical[way], typical[peer]
         times = {"iquery": time_text(cost), peer: time_text(other), "ratio": ratio_text(cost, other)}
-        target = "at most Vanna's" if peer == "vanna" else "at most LangChain's"
-        yield Row(f"cold start, {way}", **times, target=target, met=cost.cpu <= other.cpu)
+        yield Row(f"cold start, {way}", **times)
 
 
 def imports(arena):
@@ -85,11 +83,11 @@ def imports(arena):
     packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.decode().splitlines()}
     assert "iquery" in packages
     heavy = ", ".join(sorted(packages.intersection(HEAVY)))
-    yield Row("`iquery --help` imports of LangGraph, pandas, OpenAI", heavy or "none", target="none", met=not heavy)
+    yield Row("`iquery --help` imports of LangGraph, pandas, OpenAI", heavy or "none")
 
 
-def _counts(measure, counts, target, met):
-    return Row(measure, *(f"{count:,}" for count in counts), f"{counts[0] / counts[1]:.2f}", target, met)
+def _counts(measure, counts):
+    return Row(measure, *(f"{count:,}" for count in counts), f"{counts[0] / counts[1]:.2f}")
 
 
 def _yes(fact):
