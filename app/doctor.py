@@ -1,4 +1,4 @@
-"""A check of the set-up: the source, the model, the sandbox and the thread store, each with its advice."""
+"""A check of the set-up: the source, the model, the sandbox and the thread store, with advice where one fails."""
 
 import shutil
 import uuid

@@ -1,7 +1,7 @@
-"""Errors, sorted by who must act. Each message is one line that names the cause and the advice."""
+"""Errors, sorted by who must act. Each message is one line that names the cause and what to do."""
 
-import importlib
-from types import ModuleType
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class IQueryError(Exception):
@@ -58,11 +58,12 @@ class ContextTooLong(ModelError):
     """The request holds more than the model accepts."""
 
 
-def require_extra(module: str, extra: str) -> ModuleType:
-    """Import a module that an extra brings, or say how to install it."""
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the import of what an extra brings: where it is missing, say how to install it."""
     try:
-        return importlib.import_module(module)
+        yield
     except ImportError as error:
         raise SetupError(
-            f"This needs the '{extra}' extra ({module} is missing). Install it: pip install 'iquery-agent[{extra}]'"
+            f"This needs the '{extra}' extra ({error.name} is missing). Install it: pip install 'iquery-agent[{extra}]'"
         ) from error

@@ -1,9 +1,10 @@
 """The records that every layer shares. `to_dict` gives what `--json` prints and what the store keeps."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -149,11 +150,11 @@ class Turn(Record):
     notices: list[str] = field(default_factory=list)
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
 
-    def _repr_html_(self) -> str:
-        """Jupyter's view. Looked up by name, since the front ends stand above this module."""
-        from importlib import import_module
+    html_view: ClassVar[Callable[["Turn"], str] | None] = None  # The front ends supply it.
 
-        return str(import_module("iquery.app.reports.html").turn_html(self))
+    def _repr_html_(self) -> str | None:
+        """What Jupyter shows."""
+        return Turn.html_view(self) if Turn.html_view else None
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Every prompt and example as a text file, and the code that fills them in."""
+"""The model's instructions and examples as text files, and the code that fills them in."""
 
 from functools import cache
 from importlib.resources import files

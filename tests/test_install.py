@@ -9,17 +9,17 @@ import zipfile
 
 from support.needs import ROOT, missing
 
-FLOORS = ("app", "checks", "core", "data", "graph", "models", "nodes", "prompts", "tools")
+LAYERS = ("app", "checks", "core", "data", "graph", "models", "nodes", "prompts", "tools")
 
 
 def test_the_wheel_holds_every_file_and_answers(tmp_path):
     uv = os.environ.get("UV") or shutil.which("uv") or missing("uv is needed to build the wheel")
     source, site = tmp_path / "source", tmp_path / "site"
-    for name in FLOORS:
+    for name in LAYERS:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    files = [path.relative_to(source) for name in FLOORS for path in (source / name).rglob("*") if path.is_file()]
+    files = [path.relative_to(source) for name in LAYERS for path in (source / name).rglob("*") if path.is_file()]
     subprocess.run([uv, "build", "--quiet", "--wheel", source, "--out-dir", tmp_path], check=True)
 
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

@@ -9,7 +9,7 @@ from typer import Context, Option
 
 from iquery.app.cli.options import CONTEXT, DATA, MODES, with_agent
 from iquery.app.cli.output import showing_progress
-from iquery.errors import require_extra
+from iquery.errors import needs_extra
 
 if TYPE_CHECKING:
     from iquery.app.agent import IQueryAgent
@@ -25,7 +25,8 @@ def web(
     browser: Annotated[bool, Option(help="Open the page, when started from a terminal.")] = True,
 ) -> None:
     """Serve a page to work in, on this computer only."""
-    require_extra("streamlit", "web")
+    with needs_extra("web"):
+        import streamlit  # noqa: F401
     from iquery.app.web.backend import WebBackend
     from iquery.app.web.server import serve
 

@@ -88,7 +88,7 @@ def _verdict(golds: list[Gold], turn: Turn, step: Step | None, dataset: Dataset)
 
 def _answering_step(turn: Turn) -> Step | None:
     """The last query that the answer quotes, else the last that ran. Trying each would reward guessing."""
-    ran = {place: step for place, step in enumerate(turn.steps) if step.status == "ok" and step.language == "sql"}
+    ran = {index: step for index, step in enumerate(turn.steps) if step.status == "ok" and step.language == "sql"}
     quoted = steps_quoted(turn.figures)
     return ran[max(quoted & ran.keys() or ran.keys())] if ran else None
 

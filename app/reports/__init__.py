@@ -10,7 +10,7 @@ from iquery.app.reports.markdown import document_markdown
 from iquery.app.reports.notebook import notebook_json
 from iquery.app.reports.sheets import check_fits_excel, write_csv, write_excel
 from iquery.app.reports.whole import choose_step, whole_result
-from iquery.errors import SetupError, UsageError, require_extra
+from iquery.errors import SetupError, UsageError, needs_extra
 from iquery.paths import replacing
 from iquery.records import Step, Summary, Thread
 from iquery.settings import Settings
@@ -33,7 +33,8 @@ def check_export(path: Path, *, summarize: bool = False, step: int | None = None
     if summarize and kind in SHEET_FORMATS:
         raise UsageError(f"A {kind} file has no place for a summary. Export to .html, .docx or .md.")
     if kind == ".docx":
-        require_extra("docx", "reports")
+        with needs_extra("reports"):
+            import docx  # noqa: F401
 
 
 def export_thread(

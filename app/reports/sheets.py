@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from iquery.app.reports.results import cell_text
-from iquery.errors import Refused, require_extra
+from iquery.errors import Refused, needs_extra
 from iquery.values import plain
 
 Rows = Iterable[Sequence[Any]]
@@ -54,7 +54,8 @@ def check_fits_excel(rows: int, columns: int) -> None:
 
 
 def write_excel(columns: Sequence[str], rows: Rows, path: Path) -> None:
-    xlsxwriter = require_extra("xlsxwriter", "reports")
+    with needs_extra("reports"):
+        import xlsxwriter
     with tempfile.TemporaryDirectory() as scratch, path.open("wb") as file:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet("Result")

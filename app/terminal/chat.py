@@ -3,18 +3,16 @@
 import shlex
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from iquery.app.terminal import render
 from iquery.app.terminal.choices import LEAVING, choose
 from iquery.app.terminal.keyboard import Keyboard
+from iquery.app.terminal.protocol import ChatAgent
 from iquery.app.terminal.text import console, line, table
 from iquery.app.terminal.watch import Watch
 from iquery.errors import DecisionRefused, IQueryError, UsageError
 from iquery.records import Turn
-
-if TYPE_CHECKING:
-    from iquery.app.agent import IQueryAgent
 
 _MODES = ("expert", "developer", "confirm")
 COMMANDS = {
@@ -32,7 +30,7 @@ COMMANDS = {
 
 
 class Chat:
-    def __init__(self, agent: "IQueryAgent") -> None:
+    def __init__(self, agent: ChatAgent) -> None:
         self._agent = agent
         self._screen = console()
         self._keyboard = Keyboard(agent.settings.home / "history")

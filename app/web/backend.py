@@ -18,7 +18,7 @@ log = logging.getLogger("iquery")
 
 
 @dataclass(eq=False)
-class Job:
+class BackgroundJob:
     """A turn on an OS thread of its own, since Streamlit ends a page's thread at every click and reload."""
 
     question: str  # Empty where it answers a pause.
@@ -39,7 +39,7 @@ class WebBackend:
     def __init__(self, **options: Any) -> None:
         self.options = options
         self._agents: dict[str, IQueryAgent] = {}
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, BackgroundJob] = {}
         self._problems: dict[str, str] = {}
         self._lock = threading.Lock()
         self.settings = self.agent().settings
@@ -51,10 +51,10 @@ class WebBackend:
                 self._agents[key] = IQueryAgent(**self.options | changes)
             return self._agents[key]
 
-    def job(self, thread_id: str) -> Job | None:
+    def job(self, thread_id: str) -> BackgroundJob | None:
         return self._jobs.get(thread_id)
 
-    def start(self, thread_id: str, job: Job, work: Callable[[Listener], object]) -> None:
+    def start(self, thread_id: str, job: BackgroundJob, work: Callable[[Listener], object]) -> None:
         def run() -> None:
             try:
                 work(job.hear)
@@ -70,7 +70,7 @@ class WebBackend:
         else:
             self.report(thread_id, ThreadBusy("This thread is still working. Wait for it, or stop it."))
 
-    def stop(self, job: Job) -> None:
+    def stop(self, job: BackgroundJob) -> None:
         """It ends at its next event. Cancelling a step would cancel every job's, so that is only for a lone job."""
         job.stopping = True
         if list(self._jobs.values()) == [job]:

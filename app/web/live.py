@@ -8,7 +8,7 @@ from iquery.app.reports.blocks import small_print
 from iquery.app.reports.compose import step_title
 from iquery.app.reports.labels import Labels
 from iquery.app.reports.prose import read_prose
-from iquery.app.web.backend import Job
+from iquery.app.web.backend import BackgroundJob
 from iquery.app.web.show import label, show, show_code
 from iquery.app.web.turns import show_step, step_box
 from iquery.app.web.visit import Visit
@@ -16,7 +16,7 @@ from iquery.events import Event
 
 
 @st.fragment(run_every=0.4)
-def show_progress(visit: Visit, job: Job, first_step: int) -> None:
+def show_progress(visit: Visit, job: BackgroundJob, first_step: int) -> None:
     if visit.backend.job(visit.thread.id) is not job:
         st.rerun()
     _show_events(list(job.events), first_step, visit.say)

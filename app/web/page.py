@@ -8,7 +8,7 @@ import streamlit as st
 from iquery.app.reports.blocks import paragraph, small_print
 from iquery.app.reports.compose import Section, byline, sections
 from iquery.app.reports.html import stylesheet
-from iquery.app.web.backend import Job, WebBackend, explain
+from iquery.app.web.backend import BackgroundJob, WebBackend, explain
 from iquery.app.web.downloads import report_buttons
 from iquery.app.web.live import show_progress
 from iquery.app.web.pauses import show_pause
@@ -111,7 +111,7 @@ def _show_turn(visit: Visit, section: Section, *, is_last: bool = False) -> None
             st.button(visit.say("carry_on"), type="primary", on_click=visit.decide, args=(None, None))
 
 
-def _show_running(visit: Visit, job: Job) -> None:
+def _show_running(visit: Visit, job: BackgroundJob) -> None:
     parts = list(sections(replace(visit.thread, turns=job.before), visit.say))
     resumed = None if job.question else parts.pop()
     for section in parts[-_TURNS_SHOWN:]:

@@ -19,7 +19,7 @@ from iquery.records import Step
 from iquery.text import printable
 from iquery.tools.result_text import unfenced
 
-_READ_AT_A_GLANCE = 10  # Rows. A longer copy of a result gives way to its step's grid, which sorts and scrolls.
+_SHORT_TABLE = 10  # Rows. A longer copy of a result gives way to its step's grid, which sorts and scrolls.
 _LARGEST_EXACT = 2**53  # A browser's numbers are floats.
 
 
@@ -69,7 +69,7 @@ def show_answer(visit: Visit, section: Section) -> None:
         if not (isinstance(block, TableBlock) and (number := section.step_behind(block))):
             unshown.append(block)
             continue
-        if len(block.rows) > _READ_AT_A_GLANCE and list(map(text_of, block.header)) == steps[number].columns:
+        if len(block.rows) > _SHORT_TABLE and list(map(text_of, block.header)) == steps[number].columns:
             show(unshown)
             _show_grid(steps[number], visit.say)
         else:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from iquery.app.agent import IQueryAgent
 from iquery.app.reports.labels import Labels, thread_language
-from iquery.app.web.backend import Job, WebBackend
+from iquery.app.web.backend import BackgroundJob, WebBackend
 from iquery.app.web.uploads import Uploads
 from iquery.app.web.words import page_labels
 from iquery.data.dataset import Dataset
@@ -28,7 +28,7 @@ def open_thread(thread_id: str | None = None) -> None:
 class Visit:
     backend: WebBackend
     thread: Thread
-    job: Job | None
+    job: BackgroundJob | None
     modes: dict[str, bool]
     say: Labels
 
@@ -76,7 +76,7 @@ class Visit:
 
     def ask(self, question: str) -> None:
         agent, thread_id = self.agent, self.thread.id
-        job = Job(question, self.thread.turns)
+        job = BackgroundJob(question, self.thread.turns)
         self.backend.start(thread_id, job, lambda hear: agent.ask(question, thread_id, on_event=hear))
 
     def decide(
@@ -84,7 +84,7 @@ class Visit:
     ) -> None:
         """`pause_id` is that of the pause which the user saw, so a button in a stale tab approves nothing."""
         agent, thread_id = self.agent, self.thread.id
-        job = Job("", self.thread.turns)
+        job = BackgroundJob("", self.thread.turns)
         self.backend.start(
             thread_id, job, lambda hear: agent.resume(thread_id, decision, text, call, pause_id=pause_id, on_event=hear)
         )

@@ -1,4 +1,4 @@
-"""Finds tables by the values that a question names, from a glance at their first rows."""
+"""Finds tables by the values that a question names, from a sample of their first rows."""
 
 import re
 import threading

@@ -11,7 +11,7 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from iquery.data.sources.address import Address, is_url
-from iquery.errors import SetupError, require_extra
+from iquery.errors import SetupError, needs_extra
 from iquery.graph.store.backend import TABLES, Backend, insert_clause, prune_checkpoints
 
 _CONNECT_SECONDS = 10
@@ -20,8 +20,8 @@ _CONNECT_SECONDS = 10
 class ServerBackend(Backend):
     """One connection serves the process and holds its locks. It is opened again if the server has closed it."""
 
-    def __init__(self, address: Address, saver: Any) -> None:
-        self._saver = saver
+    def __init__(self, address: Address, saver_class: Any) -> None:
+        self._saver = saver_class(None)
         self._address = address
         self._connection: Any = None
         self._locked: set[str] = set()
@@ -107,7 +107,9 @@ class ServerBackend(Backend):
 
 class PostgresBackend(ServerBackend):
     def __init__(self, address: Address) -> None:
-        super().__init__(address, require_extra("langgraph.checkpoint.postgres", "threads").PostgresSaver(None))
+        with needs_extra("threads"):
+            from langgraph.checkpoint.postgres import PostgresSaver
+        super().__init__(address, PostgresSaver)
 
     def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
         changes = ", ".join(f"{column} = EXCLUDED.{column}" for column in row if column not in key)
@@ -139,7 +141,9 @@ class MySQLBackend(ServerBackend):
     _KEY = "VARCHAR(150) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 
     def __init__(self, address: Address) -> None:
-        super().__init__(address, require_extra("langgraph.checkpoint.mysql.pymysql", "threads").PyMySQLSaver(None))
+        with needs_extra("threads"):
+            from langgraph.checkpoint.mysql.pymysql import PyMySQLSaver
+        super().__init__(address, PyMySQLSaver)
 
     def upsert(self, table: str, key: tuple[str, ...], row: dict[str, Any]) -> None:
         self.execute(f"REPLACE {insert_clause(table, row)}", *row.values())

@@ -13,7 +13,7 @@ from iquery.data.sources.engines.reflection import assemble
 from iquery.data.sources.engines.servers import cannot_connect, private_connection, this_hour
 from iquery.data.sources.guard import without_terminator
 from iquery.data.sources.keywords import words
-from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError, require_extra
+from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError, needs_extra
 
 if TYPE_CHECKING:
     import sqlalchemy
@@ -71,7 +71,9 @@ class Trino(Engine):
     dialect = "trino"
 
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
-        self._trino = require_extra("trino", "trino")
+        with needs_extra("trino"):
+            import trino
+        self._trino: Any = trino
         self._address, self._own = address, own
         catalog, _, schema = address.database.partition("/")
         if not catalog:

@@ -5,11 +5,41 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from typing import Any
 
+from iquery.models.builtin.compose import (
+    amounts,
+    asks,
+    columns,
+    conditions,
+    figures,
+    followups,
+    rankings,
+    relations,
+    shares,
+    tails,
+    things,
+    thresholds,
+    topics,
+)
 from iquery.models.builtin.language import language_file
 from iquery.text import Language
+
+_MODULES = (
+    amounts,
+    asks,
+    columns,
+    conditions,
+    figures,
+    followups,
+    rankings,
+    relations,
+    shares,
+    tails,
+    things,
+    thresholds,
+    topics,
+)
 
 
 @dataclass(frozen=True)
@@ -41,10 +71,11 @@ def rules_by_first_kind(language: Language) -> dict[str, list[tuple[Rule, int]]]
 
 
 def rules(language: Language) -> Iterator[Rule]:
+    modules = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
     for kind, section in language_file(language, "grammar").items():
         for pattern, meaning in section.items():
             if call := re.fullmatch(r"(\w+)\.(\w+)\((.*)\)", meaning):
-                function = getattr(import_module(f"{__package__}.{call[1]}"), call[2])
+                function = getattr(modules[call[1]], call[2])
                 yield Rule(kind, _slots(pattern), function, tuple(re.findall(r"\w+", call[3])))
             else:
                 yield Rule(kind, _slots(pattern), _as_it_is, (meaning,))

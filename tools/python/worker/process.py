@@ -15,7 +15,7 @@ from iquery.errors import SetupError
 from iquery.settings import Settings
 from iquery.tools.python.worker import access, replies
 from iquery.tools.python.worker.folders import Folders
-from iquery.tools.python.worker.inside import confine, keeper
+from iquery.tools.python.worker.inside import confine, supervisor
 from iquery.tools.python.worker.inside.main import END_OF_OUTPUT
 from iquery.tools.python.worker.output import Output
 
@@ -152,10 +152,10 @@ class Worker:
             status = self._process.wait(2)
         except subprocess.TimeoutExpired:
             return "The code closed the Python process's connection."
-        if status == keeper.OUT_OF_MEMORY:
+        if status == supervisor.OUT_OF_MEMORY:
             return f"It ran past the memory limit of {self.memory_mb} MB and was stopped."
-        if status == keeper.TOO_MANY_PROCESSES:
-            return f"It started more than {keeper.MOST_PROCESSES} processes and was stopped."
+        if status == supervisor.TOO_MANY_PROCESSES:
+            return f"It started more than {supervisor.MOST_PROCESSES} processes and was stopped."
         with contextlib.suppress(ValueError):
             return f"The Python process crashed ({signal.Signals(status - 128 if status > 0 else -status).name})."
         return f"The Python process exited with status {status}."

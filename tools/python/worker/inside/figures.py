@@ -78,7 +78,10 @@ class Figures:
     def _figures_of(self, value: Any, depth: int = 2) -> list[Any]:
         if self._figure_class is None:
             return []
-        if isinstance(value, sys.modules["numpy"].ndarray):
+        import numpy as np  # Both are loaded already, as a figure exists.
+        from matplotlib.artist import Artist
+
+        if isinstance(value, np.ndarray):
             value = list(value.flat[:50]) if value.dtype == object else None
         elif isinstance(value, dict):  # As from boxplot.
             value = list(value.values())
@@ -86,7 +89,7 @@ class Figures:
             value = value.wedges
         if isinstance(value, list | tuple):
             return [each for item in value[:50] for each in self._figures_of(item, depth - 1)] if depth else []
-        if isinstance(value, sys.modules["matplotlib.artist"].Artist):
+        if isinstance(value, Artist):
             return [figure] if (figure := value.get_figure(root=True)) else []
         return [value.figure] if type(value).__module__ == "seaborn.axisgrid" else []
 

@@ -5,14 +5,14 @@ import os
 import sys
 from typing import Any
 
-from iquery.tools.python.worker.inside import confine, keeper
+from iquery.tools.python.worker.inside import confine, supervisor
 
 END_OF_OUTPUT = b"\0iquery: end of output\0"
 
 
 def main() -> None:
     setup = json.loads(sys.stdin.buffer.readline())
-    keeper.fork_worker(setup["owner"], setup["memory"])
+    supervisor.fork_worker(setup["owner"], setup["memory"])
 
     # The code gets an empty input, and both of its outputs go where errors do. Replies have a way of their own.
     requests, replies, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)

@@ -17,7 +17,7 @@ from iquery.tools.python.worker.inside import kernel
 
 MOST_PROCESSES = 32
 OUT_OF_MEMORY, TOO_MANY_PROCESSES = 250, 251  # Exit statuses. A worker that a signal ended gives 128 + its number.
-_PATROL_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 def fork_worker(owner: int, memory: int) -> None:
@@ -29,14 +29,14 @@ def fork_worker(owner: int, memory: int) -> None:
         kernel.prctl(kernel.SET_CHILD_SUBREAPER, 1)  # Orphans come here, to be counted and reaped.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     if worker := os.fork():
-        _keep(worker, owner, memory)
+        _supervise(worker, owner, memory)
     signal.pthread_sigmask(signal.SIG_SETMASK, set())
     os.setpgid(0, 0)
     if sys.platform == "linux":
         kernel.prctl(kernel.SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
 
 
-def _keep(worker: int, owner: int, memory: int) -> NoReturn:
+def _supervise(worker: int, owner: int, memory: int) -> NoReturn:
     status = 1
     try:
         with contextlib.suppress(OSError):
@@ -69,7 +69,7 @@ def _watch(worker: int, owner: int, memory: int, signals: int) -> int:
             return TOO_MANY_PROCESSES
         if _is_over(memory, family):
             return OUT_OF_MEMORY
-        if select.select([signals], [], [], _PATROL_SECONDS)[0] and signal.SIGTERM in os.read(signals, 4096):
+        if select.select([signals], [], [], _POLL_SECONDS)[0] and signal.SIGTERM in os.read(signals, 4096):
             break
     return 0
 
