@@ -1,6 +1,5 @@
 """Data dictionaries: Markdown as teams write it, and CSV files of column descriptions."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from iquery.data.dictionary.entries import Dictionary, Entry
 from iquery.data.dictionary.markdown import markdown_entries
 from iquery.data.dictionary.rows import is_header, row_entries
+from iquery.data.encoding import detect_encoding
 from iquery.errors import SetupError
 
 __all__ = ["Dictionary", "read_dictionaries"]
@@ -18,7 +18,6 @@ MAX_MEGABYTES = 8
 _DELIMITERS = ",;\t|"
 _DELIMITED = {".csv", ".tsv"}
 _READABLE = {".md", ".markdown", ".txt", *_DELIMITED}
-_USUAL_ENCODINGS = {"cp1252": 2.0, "gb18030": 2.0, "big5hkscs": 1.5}
 # Windows bullets and quotation marks that some earlier program read as Latin-1, and saved as control characters.
 _MISREAD = {code: bytes([code]).decode("cp1252", errors="ignore") for code in range(0x80, 0xA0)}
 _HOW = "Give a Markdown or CSV file, or a folder of them."
@@ -50,25 +49,10 @@ def _read(file: Path) -> str:
         content = file.read_bytes()
     except OSError as error:
         raise SetupError(f"Cannot read the dictionary {file}: {error.strerror}. {_HOW}") from None
-    text = _decode(content)
-    if text is None or "\0" in text:
+    encoding = detect_encoding(content)
+    if encoding is None or "\0" in (text := content.decode(encoding, errors="replace")):
         raise SetupError(f"The dictionary {file} is not text. {_HOW}")
     return text.lstrip("\ufeff").translate(_MISREAD).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(content: bytes) -> str | None:
-    try:
-        if b"\0" not in content:
-            return content.decode()
-    except UnicodeDecodeError:
-        pass
-    import chardet
-
-    # Detection needs more text than a short dictionary has, so a usual encoding wins where it is at all likely.
-    guesses = chardet.detect_all(content, ignore_threshold=True, compat_names=False)
-    best = max(guesses, key=lambda guess: guess["confidence"] * _USUAL_ENCODINGS.get(guess["encoding"] or "", 1))
-    encoding = best["encoding"] and codecs.lookup(best["encoding"]).name
-    return content.decode("cp1252" if encoding == "iso8859-1" else encoding, errors="replace") if encoding else None
 
 
 def _csv_entries(text: str, file: Path) -> list[Entry]:

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import duckdb
 
-from iquery.data.files.columns import read_columns
-from iquery.data.files.delimited import read_delimited
+from iquery.data.files.formats.delimited import read_delimited
+from iquery.data.files.formats.json import read_json
+from iquery.data.files.formats.parquet import copy_parquet
 from iquery.data.files.grid import MEMORY_MB, Staging
 from iquery.data.files.inputs import JSON, PARQUET, DataFile, UnreadableFile
-from iquery.data.files.jsonl import read_json
-from iquery.data.files.layout import GridTable, find_tables
+from iquery.data.files.layout.tables import GridTable, find_tables
 from iquery.data.files.names import identifier, listed, literal, quoted, shown, table_stems, unused_name
-from iquery.data.files.parquet import copy_parquet
-from iquery.data.files.survey import TypedColumn
+from iquery.data.files.types.columns import read_columns
+from iquery.data.files.types.shapes import TypedColumn
 from iquery.errors import SetupError
 from iquery.events import Progress
 from iquery.settings import Settings
@@ -95,7 +95,7 @@ def _find_tables(staging: Staging, file: DataFile, signature: bytes) -> tuple[li
     """The content decides, not the name: many an .xls is really tab-separated text."""
     notes: list[str] = []
     if signature in _WORKBOOK_SIGNATURES and not file.compressed:
-        from iquery.data.files.workbook import read_workbook
+        from iquery.data.files.formats.workbook import read_workbook
 
         grids, notes = read_workbook(staging, file)
         tables = [table for grid in grids for table in find_tables(grid)]

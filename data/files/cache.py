@@ -18,7 +18,7 @@ from iquery.events import Progress, no_progress
 from iquery.paths import replacing
 from iquery.settings import Settings
 
-READER_VERSION = 4
+READER_VERSION = 5
 """Raise this with any change to how a file is read, so that no one keeps a copy that was read the old way."""
 
 _UNUSED_SECONDS = 30 * 24 * 3600
@@ -37,13 +37,13 @@ def load_files(paths: Sequence[Path], settings: Settings, progress: Progress = n
         files, notes = find_files(paths)
         for file in files:
             check_size(file.label, file.size, settings)
-        places = sorted(str(path.expanduser().resolve()) for path in paths)
+        named = sorted(str(path.expanduser().resolve()) for path in paths)
         options = (settings.encoding, settings.date_order, settings.decimal)
-        folder = settings.home / "cache" / "files" / _digest((places, options))
-        loaded = _cached(folder, files) or _load(folder, files, places, settings, progress)
+        folder = settings.home / "cache" / "files" / _digest((named, options))
+        loaded = _cached(folder, files) or _load(folder, files, named, settings, progress)
     except OSError as error:
-        place = error.filename or "the files"
-        raise SetupError(f"Cannot use {place}: {error.strerror or error}. Check its permissions and disk.") from None
+        path = error.filename or "the files"
+        raise SetupError(f"Cannot use {path}: {error.strerror or error}. Check its permissions and disk.") from None
     return LoadedFiles(loaded.database, notes + loaded.notes)
 
 
@@ -71,9 +71,7 @@ def _cached(folder: Path, files: list[DataFile]) -> LoadedFiles | None:
     return LoadedFiles(database, record["notes"])
 
 
-def _load(
-    folder: Path, files: list[DataFile], places: list[str], settings: Settings, progress: Progress
-) -> LoadedFiles:
+def _load(folder: Path, files: list[DataFile], named: list[str], settings: Settings, progress: Progress) -> LoadedFiles:
     from filelock import FileLock
 
     from iquery.data.files.build import build_database
@@ -94,7 +92,7 @@ def _load(
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         with replacing(database.with_suffix(".json")) as draft:
-            draft.write_text(json.dumps({"places": places, "notes": notes, "bytes": database.stat().st_size}))
+            draft.write_text(json.dumps({"places": named, "notes": notes, "bytes": database.stat().st_size}))
     _drop_abandoned(folder.parent)
     return LoadedFiles(database, notes)
 

@@ -54,7 +54,7 @@ class Staging:
     def new_name(self) -> str:
         return f"staged_{next(self._numbers)}"
 
-    def make_room(self, columns: int) -> None:
+    def reserve_memory(self, columns: int) -> None:
         """DuckDB can spill rows to disk, but needs a buffer in memory for each column."""
         self._memory_mb = max(self._memory_mb, columns * 12)
         self.run(f"SET memory_limit = '{self._memory_mb}MB'")
@@ -71,7 +71,7 @@ class Staging:
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     line: int
     fields: int
     """How many cells the line itself had, empty ones too."""
@@ -105,10 +105,10 @@ class Grid:
     def blank_sql(self) -> str:
         return f"coalesce({self.cells_sql}) IS NULL"
 
-    def place(self, line: int) -> str:
+    def position(self, line: int) -> str:
         return f"{'line' if self.sheet is None else 'row'} {line}"
 
-    def rows(self, where: str, limit: int, *, last: bool = False) -> list[Row]:
+    def rows(self, where: str, limit: int, *, last: bool = False) -> list[GridRow]:
         """The first or the last rows that meet a condition, in the file's order."""
         # Finding the lines first spares DuckDB from sorting every column.
         order = "DESC" if last else "ASC"
@@ -119,7 +119,7 @@ class Grid:
             f"SELECT line, fields, {self.cells_sql} FROM {self.name} "
             f"WHERE line BETWEEN {min(lines)[0]} AND {max(lines)[0]} AND ({where})"
         )
-        return [Row(line, fields, tuple(cell or "" for cell in cells)) for line, fields, *cells in sorted(found)]
+        return [GridRow(line, fields, tuple(cell or "" for cell in cells)) for line, fields, *cells in sorted(found)]
 
 
 def check_width(label: str, width: int) -> None:
@@ -143,7 +143,7 @@ def stage_rows(staging: Staging, label: str, rows: Iterable[tuple[int, Sequence[
     source = csv_sql(
         regular, ",", width, ("line", "fields"), r"null_padding = true, parallel = false, new_line = '\r\n'"
     )
-    staging.make_room(width)
+    staging.reserve_memory(width)
     staging.run(f"CREATE TABLE {name} AS SELECT line, fields, {tidied_sql(width)} FROM {source}")
     regular.unlink()
     return Grid(staging, label, name, width)

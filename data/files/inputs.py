@@ -1,8 +1,10 @@
 """Which files the user means, and whether they are within the size limit."""
 
-import importlib
+import bz2
+import gzip
+import lzma
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -14,7 +16,7 @@ WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 JSON = {".jsonl", ".ndjson", ".json"}
 PARQUET = {".parquet", ".pq"}
 _DELIMITED = {".csv", ".tsv", ".tab", ".psv", ".txt"}
-_COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_COMPRESSION: dict[str, Callable[[Path], object]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 class UnreadableFile(SetupError):
@@ -55,7 +57,7 @@ class DataFile:
     def open(self) -> BinaryIO:
         if not self.compressed:
             return self.path.open("rb")
-        return cast(BinaryIO, importlib.import_module(_COMPRESSION[self.path.suffix.lower()]).open(self.path))
+        return cast(BinaryIO, _COMPRESSION[self.path.suffix.lower()](self.path))
 
 
 def is_data_file(path: Path) -> bool:

@@ -66,7 +66,7 @@ def test_encodings_and_line_ends_read_alike(encoding, line_end):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("## orders\n- status: 订单状态\n", "gbk"),
+        ("## orders\n- status: 订单的状态，由后台写入\n", "gbk"),
         ("## orders\n- status: 訂單的狀態，由後台系統寫入\n", "big5"),
         ("## orders\n- status: état de la commande, à vérifier\n", "cp1252"),
         ("## orders\n- status: the buyer’s “state”\n", "cp1252"),

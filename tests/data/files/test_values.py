@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iquery.data.files.numbers import parse_number
+from iquery.data.files.types.numbers import parse_number
 from iquery.errors import SetupError
 from support.files import load, load_text
 

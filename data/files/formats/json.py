@@ -7,13 +7,12 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
-from iquery.data.files.delimited import lines_of
-from iquery.data.files.encoding import inspect_text
+from iquery.data.files.formats.text import TextFile
 from iquery.data.files.grid import Staging, stage_rows
 from iquery.data.files.inputs import DataFile, UnreadableFile
-from iquery.data.files.layout import GridTable, name_columns
+from iquery.data.files.layout.tables import GridTable, name_columns
 from iquery.data.files.names import literal
-from iquery.data.files.survey import TextColumn, TypedColumn
+from iquery.data.files.types.shapes import TextColumn, TypedColumn
 from iquery.errors import SetupError
 
 _MAX_DOCUMENT_BYTES = 200 * 2**20
@@ -23,14 +22,14 @@ _decode = json.JSONDecoder(parse_float=Decimal, strict=False).decode
 
 def read_json(staging: Staging, file: DataFile) -> GridTable:
     """Each key is a column. DuckDB's own reader would guess the order of dates, and round long numbers."""
-    text = inspect_text(file, staging.settings)
+    text = TextFile(staging, file)
     keys: dict[str, int] = {}
     stored_numbers: set[int] = set()
     nested: set[int] = set()
     notes = list(text.notes)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, record in _records(file, lines_of(staging, file, text), text.size, notes):
+        for line, record in _records(file, text.lines(), text.size, notes):
             if not isinstance(record, dict):
                 raise UnreadableFile(
                     f'{file.label}, line {line}: this is not a record. Write each as {{"name": value}}.'

@@ -14,10 +14,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from iquery.data.files.formats.xlsx import Package, inspect_package
 from iquery.data.files.grid import Grid, Staging, stage_rows
 from iquery.data.files.inputs import DataFile, UnreadableFile
 from iquery.data.files.names import counted, listed, shown
-from iquery.data.files.xlsx import Package, inspect_package
 
 
 def read_workbook(staging: Staging, file: DataFile) -> tuple[list[Grid], list[str]]:

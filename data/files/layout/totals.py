@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 
-from iquery.data.files.cells import kind_of
-from iquery.data.files.grid import Grid, Row
-from iquery.data.files.header import Body
+from iquery.data.files.grid import Grid, GridRow
+from iquery.data.files.layout.header import Body
+from iquery.data.files.types.cells import kind_of
 
 # Without lookarounds: DuckDB runs these too.
 _SPACED = "[ \u3000]*"
@@ -25,7 +25,7 @@ def is_total_label(cell: str) -> bool:
     return bool(re.fullmatch(TOTAL, cell) or re.fullmatch(SUBTOTAL, cell))
 
 
-def is_summary(row: Row, body: Body, grid: Grid, rows_above: str) -> bool:
+def is_summary(row: GridRow, body: Body, grid: Grid, rows_above: str) -> bool:
     """Whether the last row sums up those above. Total is also a company's name, so a label is not enough."""
     words = [n for n, cell in enumerate(row.cells) if kind_of(cell) == "text"]
     others = [other for other in body.rows if other.line < row.line]
@@ -47,7 +47,7 @@ def is_summary(row: Row, body: Body, grid: Grid, rows_above: str) -> bool:
     return _adds_up(row, body, grid, without_totals, _ROUNDED if len(words) <= 2 else _EXACT, function) > 0
 
 
-def _adds_up(row: Row, body: Body, grid: Grid, rows: str, tolerance: float = _EXACT, function: str = "sum") -> int:
+def _adds_up(row: GridRow, body: Body, grid: Grid, rows: str, tolerance: float = _EXACT, function: str = "sum") -> int:
     """In how many columns the row holds the sum of `rows`."""
     values = _values_sql(_numbers(row, body))
     [expected] = grid.staging.run(
@@ -58,7 +58,7 @@ def _adds_up(row: Row, body: Body, grid: Grid, rows: str, tolerance: float = _EX
     return sum(point or comma for point, comma in zip(agree[::2], agree[1::2], strict=True))
 
 
-def may_be_total(row: Row, nearby: Sequence[Row], body: Body, grid: Grid, rows: str) -> bool:
+def may_be_total(row: GridRow, nearby: Sequence[GridRow], body: Body, grid: Grid, rows: str) -> bool:
     """Whether a row under any name, such as a country above its regions, holds the sums of all the other rows."""
     numbers = _numbers(row, body)
 
@@ -73,7 +73,7 @@ def may_be_total(row: Row, nearby: Sequence[Row], body: Body, grid: Grid, rows: 
     return _adds_up(row, body, grid, f"{rows} AND line <> {row.line}") >= min(2, large)
 
 
-def group_totals(head: Sequence[Row], body: Body, grid: Grid, rows: str) -> str | None:
+def group_totals(head: Sequence[GridRow], body: Body, grid: Grid, rows: str) -> str | None:
     """The condition that picks the totals below groups of rows, if the table has them and every one adds up.
 
     Unlike a category that is called Total, such a row leaves empty some cell that describes the others.
@@ -115,7 +115,7 @@ def _groups_add_up(grid: Grid, rows: str, condition: str, numbers: Sequence[int]
     return bool(proved)
 
 
-def _numbers(row: Row, body: Body) -> list[int]:
+def _numbers(row: GridRow, body: Body) -> list[int]:
     return [n for n, kind in body.kinds.items() if kind == "number" and kind_of(row.cells[n]) == "number"]
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from iquery.data.files.footer import count_notes
-from iquery.data.files.grid import Grid, Row
-from iquery.data.files.header import Body, Header, find_header
+from iquery.data.files.grid import Grid, GridRow
 from iquery.data.files.inputs import UnreadableFile
+from iquery.data.files.layout.footer import count_notes
+from iquery.data.files.layout.header import Body, Header, find_header
+from iquery.data.files.layout.totals import SUBTOTAL, TOTAL, group_totals, is_summary, is_total_label, may_be_total
 from iquery.data.files.names import counted, listed, literal, shown, unused_name
-from iquery.data.files.totals import SUBTOTAL, TOTAL, group_totals, is_summary, is_total_label, may_be_total
 
 _SAMPLE_ROWS = 300
 _NEARBY_ROWS = 20
@@ -63,7 +63,7 @@ def name_columns(table: GridTable, names: dict[int, str]) -> None:
         table.notes.append(f"named the columns with an empty or repeated header {listed(renamed)}")
 
 
-def _next_table(grid: Grid, head: list[Row]) -> int | None:
+def _next_table(grid: Grid, head: list[GridRow]) -> int | None:
     """The line of a new header, below a blank row that ends a table with a header and data of its own."""
     gaps = grid.staging.run(
         f"SELECT line FROM {grid.name} WHERE line > {head[0].line} AND {grid.blank_sql} ORDER BY 1 LIMIT 100"
@@ -93,7 +93,7 @@ def _next_table(grid: Grid, head: list[Row]) -> int | None:
     return None
 
 
-def _table(grid: Grid, head: list[Row], end: int) -> GridTable:
+def _table(grid: Grid, head: list[GridRow], end: int) -> GridTable:
     body = Body(head)
     header = find_header(head, body)
     table = GridTable(grid)
@@ -109,7 +109,7 @@ def _table(grid: Grid, head: list[Row], end: int) -> GridTable:
             _leave_out(table, " AND ".join(same[:20]), "repeated header")
     if grid.width > 1 and any(_RULE.fullmatch("".join(row.cells)) for row in head if row.line == header.data_line):
         _leave_out(table, f"line = {header.data_line}", "ruled line")
-    _mind_totals(table, body)
+    _handle_totals(table, body)
     if grid.sheet is None:
         header = _check_lengths(table, header, body)
 
@@ -125,8 +125,8 @@ def _table(grid: Grid, head: list[Row], end: int) -> GridTable:
 def _end_of_data(table: GridTable, header: Header, body: Body, end: int) -> int:
     grid = table.grid
     tail = grid.rows(f"line BETWEEN {header.data_line} AND {end}", _SAMPLE_ROWS, last=True)
-    notes: list[Row] = []
-    totals: list[Row] = []
+    notes: list[GridRow] = []
+    totals: list[GridRow] = []
     while tail:
         last = tail[-1]
         if not last.filled:
@@ -142,9 +142,9 @@ def _end_of_data(table: GridTable, header: Header, body: Body, end: int) -> int:
     return tail[-1].line if tail else header.data_line - 1
 
 
-def _note_skipped(table: GridTable, rows: Sequence[Row], what: str) -> None:
+def _note_skipped(table: GridTable, rows: Sequence[GridRow], what: str) -> None:
     if rows := [row for row in rows if row.filled]:
-        start = f"{'from ' if len(rows) > 1 else ''}{table.grid.place(rows[0].line)}"
+        start = f"{'from ' if len(rows) > 1 else ''}{table.grid.position(rows[0].line)}"
         table.notes.append(f"skipped {counted(len(rows), 'row')} {what} ({start}: {shown(' '.join(rows[0].filled))})")
 
 
@@ -161,10 +161,12 @@ def _leave_out(table: GridTable, condition: str, noun: str) -> None:
     count, line = _find(table, condition)
     if count:
         table.conditions.append(f"({condition}) IS NOT TRUE")
-        table.notes.append(f"skipped {counted(count, noun)} ({'from ' if count > 1 else ''}{table.grid.place(line)})")
+        table.notes.append(
+            f"skipped {counted(count, noun)} ({'from ' if count > 1 else ''}{table.grid.position(line)})"
+        )
 
 
-def _mind_totals(table: GridTable, body: Body) -> None:
+def _handle_totals(table: GridTable, body: Body) -> None:
     """Totals among the rows would be counted twice in a sum. Those that may also be data stay, with a warning."""
     grid = table.grid
     if "number" not in body.kinds.values():
@@ -190,14 +192,14 @@ def _mind_totals(table: GridTable, body: Body) -> None:
     if row:
         label = shown(" ".join(row.filled))
         table.comment = "One row equals the sum of the others: if it is their total, leave it out of sums."
-        table.notes.append(f"kept {grid.place(row.line)} ({label}), which may be the total of the other rows")
+        table.notes.append(f"kept {grid.position(row.line)} ({label}), which may be the total of the other rows")
     if count:
         table.comment = "Some rows are labelled as totals: leave them out of sums."
-        place = f"{'from ' if count > 1 else ''}{grid.place(line)}"
+        place = f"{'from ' if count > 1 else ''}{grid.position(line)}"
         table.notes.append(f"kept {counted(count, 'row')} labelled as a total ({place}), which a sum may count twice")
 
 
-def _overall_total(table: GridTable, body: Body) -> Row | None:
+def _overall_total(table: GridTable, body: Body) -> GridRow | None:
     """The first or the last row, if it equals the sum of the others."""
     grid = table.grid
     for last in (False, True):

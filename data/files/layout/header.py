@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
 
-from iquery.data.files.cells import Kind, is_year, kind_of, usual_kind
-from iquery.data.files.grid import Row
+from iquery.data.files.grid import GridRow
 from iquery.data.files.names import shown
+from iquery.data.files.types.cells import Kind, is_year, kind_of, usual_kind
 
 _DETAIL = re.compile(r"(?i)report|title|source|export|generat|creat|print|author|owner|date|period|version|filter")
 _COMMENT = re.compile(r"#|//|```")
@@ -19,7 +19,7 @@ _MORE_ROWS = 2
 class Body:
     """What a table's rows usually look like, judged from a sample of them."""
 
-    def __init__(self, rows: Sequence[Row]):
+    def __init__(self, rows: Sequence[GridRow]):
         rows = [row for row in rows if row.filled]
         counts = [len(row.filled) for row in rows]
         wide = [count for count in counts if count > 1]
@@ -38,14 +38,14 @@ class Body:
                 if len(self.rows) > 1 and sum(map(is_year, cells)) > kinds[kind] / 2:
                     self._years.add(index)
 
-    def labels(self, row: Row) -> int:
+    def labels(self, row: GridRow) -> int:
         """How many cells stand over a column of numbers or dates without being one."""
         return sum(kind_of(row.cells[index]) not in (kind, "missing") for index, kind in self.kinds.items())
 
-    def values(self, row: Row) -> list[str]:
+    def values(self, row: GridRow) -> list[str]:
         return [row.cells[index] for index, kind in self.kinds.items() if kind_of(row.cells[index]) == kind]
 
-    def numbered_labels(self, row: Row) -> int:
+    def numbered_labels(self, row: GridRow) -> int:
         """Years, or 0, 1, 2 and so on, can be names as well."""
         values = self.values(row)
         steps = {int(b) - int(a) for a, b in pairwise(values)} if all(map(str.isdecimal, values)) else set()
@@ -57,7 +57,7 @@ class Body:
         whole_numbers_below = all(cell.isdecimal() for other in self.rows[1:4] for cell in self.values(other))
         return len(values) if len(values) > 5 or not whole_numbers_below else 0
 
-    def is_data(self, row: Row) -> bool:
+    def is_data(self, row: GridRow) -> bool:
         return bool(self.values(row)) and not self.labels(row) and not self.numbered_labels(row)
 
 
@@ -72,7 +72,7 @@ class Header:
     notes: tuple[str, ...] = ()
 
 
-def find_header(rows: Sequence[Row], body: Body) -> Header:
+def find_header(rows: Sequence[GridRow], body: Body) -> Header:
     """`rows` are the first rows, blank ones too."""
     index = _above_values(rows, body) if body.kinds else _above_text(rows, body)
     if index is None:
@@ -100,7 +100,7 @@ def find_header(rows: Sequence[Row], body: Body) -> Header:
     return Header(row.cells, row.line, rows[last].line + 1, row.fields, tuple(notes))
 
 
-def _is_caption(row: Row, body: Body) -> bool:
+def _is_caption(row: GridRow, body: Body) -> bool:
     """A title, a comment, or a detail such as `Exported:, 5 May`."""
     filled = row.filled
     if len(filled) <= 2 and filled[0].endswith((":", "：")) and not filled[-1].endswith((":", "：")):
@@ -110,7 +110,7 @@ def _is_caption(row: Row, body: Body) -> bool:
     return len(filled) == 1 < body.usual_filled and (bool(row.cells[0]) or body.usual_filled > 2)
 
 
-def _comment_goes_on(row: Row, body: Body) -> bool:
+def _comment_goes_on(row: GridRow, body: Body) -> bool:
     """`# x,y` directly above the data is a header. Above another row of labels, it is a comment with commas."""
     following = next((other for other in body.rows if other.line > row.line), None)
     return (
@@ -118,7 +118,7 @@ def _comment_goes_on(row: Row, body: Body) -> bool:
     )
 
 
-def _above_values(rows: Sequence[Row], body: Body) -> int | None:
+def _above_values(rows: Sequence[GridRow], body: Body) -> int | None:
     """The row with the most labels over the columns of numbers and dates."""
     best, best_score = None, (0, 0)
     widest_data = data_rows = 0
@@ -149,7 +149,7 @@ def _above_values(rows: Sequence[Row], body: Body) -> int | None:
     return best
 
 
-def _above_text(rows: Sequence[Row], body: Body) -> int | None:
+def _above_text(rows: Sequence[GridRow], body: Body) -> int | None:
     """With only text to go by, the first row that is about as wide as the table."""
     candidates = [index for index, row in enumerate(rows) if row.filled and not _is_caption(row, body)]
     if not candidates:
@@ -194,7 +194,7 @@ def _is_complete(names: Sequence[str], other_row: Sequence[str]) -> bool:
     return all(needed) and len(set(needed)) == len(needed)
 
 
-def _continues_header(row: Row, below: Row, body: Body) -> bool:
+def _continues_header(row: GridRow, below: GridRow, body: Body) -> bool:
     """Units or sub-headings. A row of data would have something in its columns of text."""
     numbered = body.numbered_labels(below) > 1 and not _is_complete(row.cells, below.cells)
     if not numbered and (body.values(below) or not body.labels(below)):
@@ -209,7 +209,7 @@ def _continues_header(row: Row, below: Row, body: Body) -> bool:
     return not is_section_title and below.cells != row.cells and (not beside or fills_gaps or in_brackets or all_named)
 
 
-def _names_all(row: Row, body: Body) -> bool:
+def _names_all(row: GridRow, body: Body) -> bool:
     """Whether the row has a name of its own over each column of values. Two such words could also be remarks."""
     names = {row.cells[index] for index in body.kinds}
     if not body.labels(row) == len(names) == len(body.kinds) > 1:
@@ -219,14 +219,14 @@ def _names_all(row: Row, body: Body) -> bool:
     return len(names) > 2 or not (recurs or any(map(body.labels, later)) or re.search(r"\d", "".join(names)))
 
 
-def _groups(above: Row, row: Row, body: Body) -> bool:
+def _groups(above: GridRow, row: GridRow, body: Body) -> bool:
     """Whether the row above holds group names, which the header needs to tell its columns apart."""
     if not any(above.cells[1:]) or _is_complete(row.cells, above.cells):
         return False
     return not (len(above.filled) == 2 and _is_caption(above, body))
 
 
-def _joined(upper: Row, lower: Row) -> Row:
+def _joined(upper: GridRow, lower: GridRow) -> GridRow:
     """A group's name stands over its first column alone, and holds until the next."""
     groups = list(upper.cells)
     for index in range(1, len(groups)):
@@ -235,4 +235,4 @@ def _joined(upper: Row, lower: Row) -> Row:
         f"{group} {name}".strip() if name and name != group else name or own
         for group, own, name in zip(groups, upper.cells, lower.cells, strict=True)
     )
-    return Row(upper.line, max(upper.fields, lower.fields), names)
+    return GridRow(upper.line, max(upper.fields, lower.fields), names)

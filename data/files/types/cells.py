@@ -5,8 +5,8 @@ from collections import Counter
 from functools import lru_cache
 from typing import Literal
 
-from iquery.data.files.dates import looks_like_date
-from iquery.data.files.numbers import parse_number
+from iquery.data.files.types.dates import looks_like_date
+from iquery.data.files.types.numbers import parse_number
 
 Kind = Literal["missing", "number", "date", "boolean", "text"]
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from iquery.data.files.names import shown
-from iquery.data.files.survey import Shape, TextColumn, TypedColumn, narrowed
+from iquery.data.files.types.shapes import Shape, TextColumn, TypedColumn, narrowed
 from iquery.errors import SetupError
 
 _UNIT = (
@@ -40,7 +40,7 @@ _FLOAT_DIGITS = 17
 
 
 @dataclass(frozen=True)
-class Number:
+class WrittenNumber:
     digits: str
     sign: str
     unit: str
@@ -48,7 +48,7 @@ class Number:
     """By decimal mark, for each mark with which it is a number."""
 
 
-def parse_number(text: str) -> Number | None:
+def parse_number(text: str) -> WrittenNumber | None:
     text = narrowed(text)
     if _INFINITY.fullmatch(text):
         text = "1e0"  # As far as the column's type goes, it is any other float.
@@ -62,7 +62,7 @@ def parse_number(text: str) -> Number | None:
     readings = {mark: match for mark, spelling in _SPELLINGS.items() if (match := spelling.fullmatch(digits))}
     if sign not in _SIGNS or not readings:
         return None
-    return Number(digits, sign, found["prefix"] or found["suffix"] or "", readings)
+    return WrittenNumber(digits, sign, found["prefix"] or found["suffix"] or "", readings)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class NumberReader:
     """A column whose every value is a number."""
 
     column: TextColumn
-    numbers: dict[Shape, Number]
+    numbers: dict[Shape, WrittenNumber]
 
     @property
     def marks(self) -> set[str]:

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from iquery.data.files.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, Kind, kind_of, usual_kind
-from iquery.data.files.date_columns import DateHabits, Dates, numbers_as_dates
-from iquery.data.files.jsonl import nested_reading
-from iquery.data.files.layout import GridTable
+from iquery.data.files.formats.json import nested_reading
+from iquery.data.files.layout.tables import GridTable
 from iquery.data.files.names import listed, literal, shown
-from iquery.data.files.numbers import NumberReader, parse_number
-from iquery.data.files.survey import Shape, TextColumn, TypedColumn
+from iquery.data.files.types.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, Kind, kind_of, usual_kind
+from iquery.data.files.types.date_columns import DateClues, Dates, numbers_as_dates
+from iquery.data.files.types.numbers import NumberReader, parse_number
+from iquery.data.files.types.shapes import Shape, TextColumn, TypedColumn
 from iquery.text import language_of
 
 _ZERO_DATE = re.compile(r"0000-00-00( 00:00:00)?")
@@ -21,7 +21,7 @@ _SAMPLE_ROWS = 500
 
 
 @dataclass
-class _Finding:
+class _Examined:
     """What a column holds, before the rest of the file has had its say."""
 
     column: TextColumn
@@ -31,23 +31,23 @@ class _Finding:
 
 
 def read_columns(tables: Sequence[GridTable]) -> list[list[TypedColumn]]:
-    """A reading for each column of each table. The tables are those of one file, and share its habits."""
+    """A reading for each column of each table. The tables are those of one file, and share its conventions."""
     findings = [_examine_table(table) for table in tables]
     every = [finding for found in findings for finding in found]
     marks = {f.values.evidence for f in every if isinstance(f.values, NumberReader)} - {None}
     groupings = {f.values.grouping_mark for f in every if isinstance(f.values, NumberReader) and not marks}
     orders = {f.values.evidence for f in every if isinstance(f.values, Dates) and f.values.evidence}
-    habits = DateHabits({order for order in orders if order}, decimal_comma=marks == {","})
+    clues = DateClues({order for order in orders if order}, decimal_comma=marks == {","})
     markers = {marker for finding in every for marker in finding.markers if marker.lower() in WORD_MARKERS}
 
-    def read(finding: _Finding, table: GridTable) -> TypedColumn:
+    def read(finding: _Examined, table: GridTable) -> TypedColumn:
         values = finding.values
         if values is None:
             return _text(finding.column, markers)
         if isinstance(values, NumberReader):
             values = values.read(_usual_mark(table, marks, groupings))
         elif isinstance(values, Dates):
-            values = values.read(habits)
+            values = values.read(clues)
         if finding.markers and values.sql != f"c{finding.column.index}":
             return replace(values, remarks=(*values.remarks, _as_missing(finding.markers)))
         return values
@@ -68,7 +68,7 @@ def _usual_mark(table: GridTable, marks: set[str | None], groupings: set[str | N
     return clues.pop() if len(clues) == 1 else None
 
 
-def _examine_table(table: GridTable) -> list[_Finding]:
+def _examine_table(table: GridTable) -> list[_Examined]:
     grid = table.grid
     sample = grid.rows(table.rows_sql, _SAMPLE_ROWS)
     findings = []
@@ -77,17 +77,17 @@ def _examine_table(table: GridTable) -> list[_Finding]:
         column = TextColumn(grid, name, index, table.values_sql, f"c{index}")
         kinds = Counter(kind_of(row.cells[index]) for row in sample)
         if index in grid.nested_columns:
-            findings.append(_Finding(column, nested_reading(column)))
+            findings.append(_Examined(column, nested_reading(column)))
         elif kinds["text"] > (len(sample) - kinds["missing"]) / 2 + 5:  # Some text proves it; no number could.
-            findings.append(_Finding(column, None))
+            findings.append(_Examined(column, None))
         else:
             findings.append(_examine(column))
     return findings
 
 
-def _examine(column: TextColumn) -> _Finding:
-    if not column.survey():
-        return _Finding(column, None)
+def _examine(column: TextColumn) -> _Examined:
+    if not column.find_shapes():
+        return _Examined(column, None)
     markers = [shape.example for shape in column.shapes if _is_marker(shape)]
     if markers:
         column.cell = f"CASE WHEN {column.cell} NOT IN ({', '.join(map(literal, markers))}) THEN {column.cell} END"
@@ -97,17 +97,17 @@ def _examine(column: TextColumn) -> _Finding:
         counts[kind_of(shape.text)] += shape.count
     kind = usual_kind(counts)
     if kind == "text" or counts[kind] < counts.total() * _MOSTLY:
-        return _Finding(column, None)
+        return _Examined(column, None)
     if stray := next((shape for shape in column.shapes if kind_of(shape.text) != kind), None):
         if any(re.fullmatch(r"0\d+", shape.text) for shape in column.shapes):
-            return _Finding(column, None)
-        return _Finding(column, column.as_text(stray.line, stray.example, f"is no {kind}"))
+            return _Examined(column, None)
+        return _Examined(column, column.as_text(stray.line, stray.example, f"is no {kind}"))
     if kind == "boolean":
-        return _Finding(column, TypedColumn(f"CAST({column.cell} AS BOOLEAN)"), markers)
+        return _Examined(column, TypedColumn(f"CAST({column.cell} AS BOOLEAN)"), markers)
     if kind == "date":
-        return _Finding(column, Dates(column), markers)
+        return _Examined(column, Dates(column), markers)
     numbers = {shape: number for shape in column.shapes if (number := parse_number(shape.text))}
-    return _Finding(column, numbers_as_dates(column) or NumberReader(column, numbers), markers)
+    return _Examined(column, numbers_as_dates(column) or NumberReader(column, numbers), markers)
 
 
 def _is_marker(shape: Shape) -> bool:

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from datetime import date
+from functools import cache
 
-from iquery.data.files.survey import narrowed
+from iquery.data.files.types.shapes import narrowed
 
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -12,21 +13,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([AaPp])\.?[Mm]\.?)? ?(Z|UTC|GMT)? ?(?:([-+])(\d\d):?(\d\d)?)?"
 TRAILING_CLOCK = rf"(?:^|T|,? +(?:at )?)(上午|下午)? ?{CLOCK}$"
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents. Any clear abbreviation serves.
-_MONTHS = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz maerz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
-)
+_LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WEEKDAY = re.compile(rf"^(?:{'|'.join(_WEEKDAYS)})[a-z]*\.?,? +| ?\(?(?:星期|周)[一二三四五六日天]\)?$")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/]|\. ?| ?[年년] ?)(\d\d?)(?:[-/]|\. ?| ?[月월] ?)(\d\d?) ?[日号일.]?")
@@ -82,6 +69,19 @@ def looks_like_date(text: str) -> bool:
 
 
 def _month(word: str) -> int | None:
-    plain = unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
-    months = [n for n, names in enumerate(_MONTHS, 1) if any(name.startswith(plain) for name in names.split())]
-    return months[0] if len(months) == 1 and len(plain) >= 3 else None
+    """Any clear abbreviation serves, with or without accents."""
+    plain = _unaccented(word)
+    months = {month for name, month in _month_names().items() if name.startswith(plain)}
+    return months.pop() if len(months) == 1 and len(plain) >= 3 else None
+
+
+@cache
+def _month_names() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    names = [get_month_names(width, locale=code) for code in _LANGUAGES for width in ("wide", "abbreviated")]
+    return {_unaccented(name.lower()): month for by_month in names for month, name in by_month.items()}
+
+
+def _unaccented(word: str) -> str:
+    return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()

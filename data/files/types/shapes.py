@@ -61,14 +61,14 @@ class TextColumn:
         return None if line is None else (line, value)
 
     def where(self, line: int) -> str:
-        return f"{self.grid.label}, {self.grid.place(line)}, column {shown(self.name)}"
+        return f"{self.grid.label}, {self.grid.position(line)}, column {shown(self.name)}"
 
     def as_text(self, line: int, value: str, problem: str) -> TypedColumn:
         return TypedColumn(
-            f"c{self.index}", (f"kept as text, because {shown(value)} in {self.grid.place(line)} {problem}",)
+            f"c{self.index}", (f"kept as text, because {shown(value)} in {self.grid.position(line)} {problem}",)
         )
 
-    def survey(self) -> bool:
+    def find_shapes(self) -> bool:
         """Find the shapes. False if they are too many for anything but text."""
         cell = self.cell
         # translate() is slow. A plain number's or date's shape follows from its length and where its signs stand.
@@ -82,7 +82,7 @@ class TextColumn:
         self.shapes = sorted(shapes, key=lambda shape: shape.line)
         if any(character in _WIDE for shape in shapes for character in shape.text):
             self.cell = f"translate({self.cell}, '{_WIDE}', '{_NARROW}')"
-            return self.survey()
+            return self.find_shapes()
         return len(shapes) < _MAX_SHAPES
 
 

@@ -20,7 +20,7 @@ def copy_parquet(staging: Staging, file: DataFile, target: str) -> None:
         check_size(file.label, size, staging.settings, unpacked=True)
         width = len(staging.run(f"DESCRIBE FROM {source}"))
         check_width(file.label, width)
-        staging.make_room(width)
+        staging.reserve_memory(width)
         staging.run(f"CREATE TABLE {target} AS FROM {source}")
     except duckdb.OutOfMemoryException:
         raise

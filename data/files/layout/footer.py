@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from iquery.data.files.cells import kind_of
-from iquery.data.files.grid import Row
-from iquery.data.files.header import Body
+from iquery.data.files.grid import GridRow
+from iquery.data.files.layout.header import Body
+from iquery.data.files.types.cells import kind_of
 
 _NOTE = re.compile(
     r"(?i)[*†‡©]|#\W|```|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
@@ -15,7 +15,7 @@ _NOTE = re.compile(
 )
 
 
-def count_notes(tail: Sequence[Row], body: Body) -> int:
+def count_notes(tail: Sequence[GridRow], body: Body) -> int:
     """How many rows at the end of `tail` (blank ones too) are notes below the table."""
     start = len(tail)
     while start and _may_be_note(tail[start - 1], body):
@@ -36,7 +36,7 @@ def count_notes(tail: Sequence[Row], body: Body) -> int:
     return 0
 
 
-def _may_be_note(row: Row, body: Body) -> bool:
+def _may_be_note(row: GridRow, body: Body) -> bool:
     filled = len(row.filled)
     if body.usual_filled == 1 or filled <= max(1, body.usual_filled / 2):
         return True
@@ -44,15 +44,15 @@ def _may_be_note(row: Row, body: Body) -> bool:
     return not body.values(row) and bool((unlike_data and _is_worded(row)) or row.fields != body.rows[0].fields)
 
 
-def _is_worded(row: Row) -> bool:
+def _is_worded(row: GridRow) -> bool:
     return bool(_NOTE.match(row.filled[0])) or row.filled[0].endswith((":", "："))
 
 
-def _is_stray(row: Row, body: Body, sparsest: int) -> bool:
+def _is_stray(row: GridRow, body: Body, sparsest: int) -> bool:
     return bool(body.kinds) and not body.values(row) and 0 < len(row.filled) <= sparsest / 4
 
 
-def _is_note(row: Row, body: Body, sparsest: int, *, after_gap: bool) -> bool:
+def _is_note(row: GridRow, body: Body, sparsest: int, *, after_gap: bool) -> bool:
     first = next(index for index, cell in enumerate(row.cells) if cell)
     text = row.cells[first]
     column = [other.cells[first] for other in body.rows if other.line < row.line]

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from iquery.data.files.dates import ORDERS, TRAILING_CLOCK, date_parts, fits_weekday, to_date
 from iquery.data.files.names import literal, shown
-from iquery.data.files.survey import TextColumn, TypedColumn
+from iquery.data.files.types.dates import ORDERS, TRAILING_CLOCK, date_parts, fits_weekday, to_date
+from iquery.data.files.types.shapes import TextColumn, TypedColumn
 from iquery.errors import SetupError
 from iquery.text import language_of
 
@@ -23,7 +23,7 @@ _MAX_DAYS = 400_000
 
 
 @dataclass(frozen=True)
-class DateHabits:
+class DateClues:
     """What the rest of the file says about the order."""
 
     orders: set[str]
@@ -57,7 +57,7 @@ class Dates:
         orders = self._likely_orders()
         return orders[0] if len(orders) == 1 else None
 
-    def read(self, habits: DateHabits) -> TypedColumn:
+    def read(self, clues: DateClues) -> TypedColumn:
         column = self.column
         if self._iso:
             sql_type = "TIMESTAMP" if any(self._clocks) else "DATE"
@@ -67,7 +67,7 @@ class Dates:
             return self._times()
         if not self._valid or len(self._lines) == _MAX_DAYS:
             return self._unreadable()
-        order, remarks = self._order(habits)
+        order, remarks = self._order(clues)
         if self._half_converted(order):
             remarks.append(
                 "only the dates up to a month's 12th are stored as dates, so the spreadsheet may have swapped "
@@ -94,7 +94,7 @@ class Dates:
         same = all(self._valid["ymd"] == self._valid[order] for order in others)
         return list(self._valid) if closer or same or language_of(self.column.name) == "zh" else others
 
-    def _order(self, habits: DateHabits) -> tuple[str, list[str]]:
+    def _order(self, clues: DateClues) -> tuple[str, list[str]]:
         chosen = self.column.grid.staging.settings.date_order
         if chosen is not None and chosen in self._valid:
             return chosen, []
@@ -106,17 +106,17 @@ class Dates:
 
         dotted = all("." in day for day in self._lines)
         named_month = bool(_MONTH_NAME.search(self.column.name_in_words))
-        clues = (
+        hints = (
             ([o for o in orders if all(map(fits_weekday, self._lines, self._valid[o]))], "as their weekdays show"),
-            ([order for order in orders if order in habits.orders], "as other dates in the file are"),
+            ([order for order in orders if order in clues.orders], "as other dates in the file are"),
             (
                 [order for order in orders if _is_monthly(self._valid[order], named_month)],
                 "which makes them the first of each month",
             ),
             ([order for order in orders if dotted and order != "mdy"], "as is usual with dots"),
-            ([order for order in orders if habits.decimal_comma and order != "mdy"], "as is usual with decimal commas"),
+            ([order for order in orders if clues.decimal_comma and order != "mdy"], "as is usual with decimal commas"),
         )
-        for fitting, reason in clues:
+        for fitting, reason in hints:
             if len(fitting) == 1:
                 return fitting[0], [f"dates were read {_ORDER_NAMES[fitting[0]]}, {reason}; if not, set --date-order"]
         raise self._ambiguity(orders)

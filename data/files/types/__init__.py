@@ -1,0 +1,1 @@
+"""What the text of a column means: numbers, dates, codes or missing values."""
