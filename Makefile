@@ -1,9 +1,10 @@
 # Needs git, make and Python 3.11 or later. uv is installed into .tools/ where the machine has none.
 PYTHON ?= python3
+MYSQL ?= 8.4
 UV := $(shell command -v uv || echo .tools/bin/uv)
 RUN := $(UV) run --frozen --all-extras
 
-.PHONY: demo test lint bench studio test-trino test-model
+.PHONY: demo test lint bench studio test-mysql test-trino test-model
 
 demo: | $(UV)
 	$(UV) run --frozen --no-dev iquery ask "Chart the churn rate by contract" --model builtin
@@ -22,6 +23,9 @@ bench: | $(UV)
 
 studio: | $(UV)
 	$(RUN) langgraph dev
+
+test-mysql: | $(UV)
+	$(RUN) python tests/mysql_suite.py $(MYSQL)
 
 test-trino: | $(UV)
 	$(RUN) python tests/trino_suite.py

@@ -22,6 +22,14 @@ for name in list(os.environ):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = getattr(getattr(item, "callspec", None), "params", {}).values()
+        if {"mariadb", "mysql"} & {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}:
+            item.add_marker("mysql")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Each test has its own IQUERY_HOME, and a working folder with no .env."""

@@ -31,8 +31,9 @@ def test_the_real_csv_and_chinook_with_no_key():
 def test_mariadb_with_a_password_that_is_never_kept(endpoint, mariadb, home):
     user, password = f"u{uuid.uuid4().hex[:10]}", "p@ss:w/rd-7Qx"
     accounts = [f"{user}@localhost", f"{user}@'127.0.0.1'"]
-    mariadb.run(*(f"GRANT SELECT ON {mariadb.name}.* TO {account} IDENTIFIED BY '{password}'" for account in accounts))
-    url = f"mysql://{user}:{quote(password, safe='')}@127.0.0.1/{mariadb.name}"
+    mariadb.run(*(f"CREATE USER {account} IDENTIFIED BY '{password}'" for account in accounts))
+    mariadb.run(f"GRANT SELECT ON {mariadb.name}.* TO {', '.join(accounts)}")
+    url = f"mysql://{user}:{quote(password, safe='')}@{mariadb.url.partition('@')[2]}"
     try:
         assert iquery("demo", mariadb.url, "--csv", shared(TELCO)).status == 0
         endpoint.script(sql(SENIOR_MEN), say("There are 574 senior men."))

@@ -12,6 +12,7 @@ import pymysql
 from support.needs import missing
 
 MYSQL_USER = os.environ.get("TEST_MYSQL_USER", "root")
+MYSQL_PORT = int(os.environ.get("TEST_MYSQL_PORT", "3306"))  # tests/mysql_suite.py puts Oracle's MySQL in its place.
 POSTGRES_USER = os.environ.get("TEST_POSTGRES_USER", "postgres")
 
 
@@ -31,9 +32,9 @@ class Scratch:
 
 def _mariadb(name):
     def connect():
-        return pymysql.connect(host="127.0.0.1", user=MYSQL_USER, database=name, autocommit=True, charset="utf8mb4")
+        return pymysql.connect(host="127.0.0.1", port=MYSQL_PORT, user=MYSQL_USER, database=name, autocommit=True)
 
-    return Scratch(name, f"mysql://{MYSQL_USER}@127.0.0.1:3306/{name}", connect)
+    return Scratch(name, f"mysql://{MYSQL_USER}@127.0.0.1:{MYSQL_PORT}/{name}", connect)
 
 
 def _postgres(name):

@@ -14,7 +14,7 @@ from iquery.data.sources.guard import MAX_QUERY_CHARS, parse_query
 from iquery.errors import QueryError, Refused
 from support.engines import LOCAL, scratch
 from support.needs import shared
-from support.servers import MYSQL_USER
+from support.servers import MYSQL_PORT, MYSQL_USER
 
 DIALECTS = [*LOCAL, "trino", ""]
 
@@ -222,7 +222,7 @@ def unprotected(request, tmp_path):
 
 
 def mysql(url):
-    account = {"host": "127.0.0.1", "user": MYSQL_USER, "database": url.rpartition("/")[2]}
+    account = {"host": "127.0.0.1", "port": MYSQL_PORT, "user": MYSQL_USER, "database": url.rpartition("/")[2]}
     return pymysql.connect(**account, autocommit=True, client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS)
 
 

@@ -15,6 +15,7 @@ from iquery.data.sources.opening import open_sources
 from iquery.errors import QueryTimeout, Refused, SourceUnavailable
 from support.engines import eventually, opened, scratch
 from support.needs import missing
+from support.servers import MYSQL_PORT
 
 PASSWORD = "p@ss:w/rd-密"
 
@@ -34,7 +35,7 @@ def reader(mariadb):
         mariadb.run(
             f"CREATE USER {account} IDENTIFIED BY '{PASSWORD}'", f"GRANT SELECT ON {mariadb.name}.* TO {account}"
         )
-    yield f"mysql://{mariadb.name}:{{}}@127.0.0.1/{mariadb.name}"
+    yield f"mysql://{mariadb.name}:{{}}@127.0.0.1:{MYSQL_PORT}/{mariadb.name}"
     mariadb.run(f"DROP USER {', '.join(accounts)}")
 
 
