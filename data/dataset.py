@@ -33,6 +33,9 @@ class Dataset:
         names = " or ".join(repr(catalog.source.name) for catalog in self.catalogs)
         raise ToolError(f"There is no source {source!r}. Use {names}.")
 
+    def others(self, catalog: Catalog) -> list[Catalog]:
+        return [other for other in self.catalogs if other is not catalog]
+
     def close(self) -> None:
         for catalog in self.catalogs:
             catalog.source.close()

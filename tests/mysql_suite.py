@@ -21,7 +21,13 @@ import pymysql
 from platformdirs import user_cache_path
 
 TESTS = Path(__file__).parent
-ENGINE_TESTS = ["data", "tools/sql", "tools/python/test_extract.py"]
+ENGINE_TESTS = [
+    "data",
+    "tools/sql",
+    "tools/python/test_extract.py",
+    "checks/test_rules.py",
+    "models/builtin/test_render.py",
+]
 START_SECONDS = 120
 
 

@@ -30,7 +30,8 @@ class Replay:
         """A query's whole result, with the types that `extract_data` gives."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "extract")
-            write_extract(self._dataset.catalog(source).source, sql, path, self._settings, no_progress)
+            origin = self._dataset.catalog(source).source
+            write_extract(origin, origin.parse(sql), path, self._settings, no_progress)
             return read_frame(path)[0]
 
     def first_rows(self, count: int, sql: str, source: str | None = None) -> pd.DataFrame:

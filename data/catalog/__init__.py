@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
+from sqlglot import exp
+
 from iquery.data.catalog.cache import ProfileCache
 from iquery.data.catalog.hiding import Hiding
 from iquery.data.catalog.joins import Guess, guess_joins, rows_agree
@@ -15,7 +17,7 @@ from iquery.data.dictionary import Dictionary
 from iquery.data.dictionary.attach import attach, entries_text
 from iquery.data.dictionary.entries import Entry
 from iquery.data.schema import Column, ColumnProfile, Join, Table, TableProfile, Term, ValueMatch
-from iquery.data.sources.guard import parse_query
+from iquery.data.sources.query import ParsedQuery, tables_in
 from iquery.data.sources.source import Source
 from iquery.errors import QueryError
 from iquery.settings import Settings
@@ -103,6 +105,11 @@ class Catalog:
         is_other_schema = any((table.schema or "").casefold() == schema.casefold() for table in self.tables)
         return found if found and not found.schema and not is_other_schema else None
 
+    def tables_read(self, tree: exp.Expr) -> list[Table]:
+        """The tables that a query names, each once."""
+        found = (self.table(node.name, node.db or None) for node in tables_in(tree))
+        return list({table.full_name: table for table in found if table}.values())
+
     def profile(self, table: Table | str) -> TableProfile:
         found = self._resolve(table)
 
@@ -185,10 +192,12 @@ class Catalog:
                     matches += [ValueMatch(table.full_name, column.name, value, score) for value, score in found]
         return sorted(matches, key=lambda match: -match.score)[:limit]
 
-    def ensure_visible(self, sql: str) -> None:
-        """Raise `Refused` where the query would read something that `settings.hide` hides."""
+    def ensure_visible(self, sql: str) -> ParsedQuery:
+        """Parse a query of the model's. Raises `Refused` where it would write, or read something hidden."""
+        query = self.source.parse(sql)
         if self.settings.hide:
-            self._contents.hiding.check(parse_query(sql, self.source.dialect))
+            self._contents.hiding.check(query.tree)
+        return query
 
     def unmatched_hide_patterns(self) -> list[str]:
         return self.remember("unmatched", self._contents.hiding.unmatched) if self.settings.hide else []

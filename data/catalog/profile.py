@@ -23,13 +23,6 @@ _EXAMPLES = 5
 _NUMBER_SHARE = 0.9
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?\s*", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-[01]\d-[0-3]\d(?:[ T]\d\d:\d\d.*)?")
-_AS_SHORT_TEXT = {
-    "sqlite": "SUBSTR({}, 1, {})",
-    "mysql": "SUBSTR({}, 1, {})",
-    "postgres": "SUBSTR(CAST({} AS TEXT), 1, {})",
-    "duckdb": "SUBSTR(CAST({} AS TEXT), 1, {})",
-    "trino": "SUBSTR(CAST({} AS VARCHAR), 1, {})",
-}
 
 
 def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
@@ -56,12 +49,12 @@ def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
 def first_rows_sql(source: Source, table: Table, selected: str, limit: int) -> str:
     """On an engine that may spell LIMIT otherwise, the caller's row cap does the work."""
     sql = f"SELECT {selected} FROM {source.table_sql(table)}"
-    return f"{sql} LIMIT {limit}" if source.dialect in _AS_SHORT_TEXT else sql
+    return f"{sql} LIMIT {limit}" if source.short_text else sql
 
 
 def short_text_sql(source: Source, column: Column) -> str:
     """One character more than is kept, so that a value that was cut can be told."""
-    return _AS_SHORT_TEXT.get(source.dialect, "{}").format(source.quote(column.name), LONGEST_VALUE + 1)
+    return (source.short_text or "{column}").format(column=source.quote(column.name), length=LONGEST_VALUE + 1)
 
 
 def _is_opaque(column: Column) -> bool:
@@ -157,7 +150,7 @@ def _scan(source: Source, table: Table, profile: TableProfile, timeout: float) -
         for (_, found), low, high in zip(ranged, ends[::2], ends[1::2], strict=True):
             found.minimum, found.maximum, found.range_complete = plain(low), plain(high), True
     small = [(column, found) for column, found in measured if column.kind == "text" and found.distinct <= SMALL_SET]
-    if small and source.dialect in _AS_SHORT_TEXT:
+    if small and source.short_text:
         groups = [
             f"SELECT * FROM (SELECT {position} AS c, {short_text_sql(source, column)} AS v, COUNT(*) AS n FROM {name} "
             f"WHERE {source.quote(column.name)} IS NOT NULL GROUP BY 2 LIMIT {SMALL_SET + 1}) AS g"

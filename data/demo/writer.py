@@ -28,12 +28,12 @@ _TABLE_NAMES = {
 
 
 def write_tables(url: str, customers: Sequence[Customer]) -> dict[str, int]:
-    place = locate(url)
+    location = locate(url)
     try:
-        with _file(place, url) if isinstance(place, Path) else _server(place) as (cursor, family):
+        with _file(location, url) if isinstance(location, Path) else _server(location) as (cursor, family):
             _refuse_existing(cursor, family)
-            if isinstance(place, Address) and family == "mysql":
-                _fill_then_rename(cursor, customers, place)
+            if isinstance(location, Address) and family == "mysql":
+                _fill_then_rename(cursor, customers, location)
             else:
                 fill(cursor, family, customers)
     except IQueryError:

@@ -135,7 +135,7 @@ def _detail(candidate: Candidate, max_chars: int, deadline: float, first: bool) 
         for match in candidate.values[:3]
     ]
     whole = text.full()
-    if not first and not named and ":" not in whole:  # Types alone are not worth another table's place.
+    if not first and not named and ":" not in whole:  # Types alone are not worth another table's room.
         return None
     if len(whole := whole + "".join(named)) <= max_chars:
         return whole

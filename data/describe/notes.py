@@ -6,7 +6,7 @@ from iquery.data.dataset import Dataset
 from iquery.data.dictionary.attach import entries_text
 from iquery.data.dictionary.entries import Entry
 from iquery.data.retrieval import mentions_term
-from iquery.data.retrieval.words import keys_of
+from iquery.data.retrieval.words import likeness
 from iquery.data.schema import Term
 
 _MOST_PASSAGES = 30
@@ -29,13 +29,12 @@ def notes_text(terms: Iterable[Term], entries: Iterable[Entry]) -> str:
 
 
 def relevant_notes(dataset: Dataset, question: str, max_chars: int, only_matching: bool = False) -> str:
-    """The terms that the question uses, then the passages that share most words with it."""
+    """The terms that the question uses, then the passages that are most like it."""
     terms = [term for term in shared_terms(dataset) if mentions_term(question, term)]
     while len(notes_text(terms, [])) > max_chars:
         terms.pop()
-    asked, entries = set(keys_of(question)), shared_entries(dataset)
-    keys = dataset.primary.remember("keys of notes", lambda: _keys_of_entries(dataset.primary.unattached))
-    overlap = [len(asked & keys.get(entry, set())) for entry in entries]
+    entries = shared_entries(dataset)
+    overlap = likeness(question, [f"{entry.headings[-1]} {entry.text}" for entry in entries])
     kept: list[int] = []
     for position in sorted(range(len(entries)), key=lambda position: -overlap[position])[:_MOST_PASSAGES]:
         more = sorted([*kept, position])
@@ -44,7 +43,3 @@ def relevant_notes(dataset: Dataset, question: str, max_chars: int, only_matchin
         ) <= max_chars:
             kept = more
     return notes_text(terms, [entries[at] for at in kept])
-
-
-def _keys_of_entries(entries: Iterable[Entry]) -> dict[Entry, set[str]]:
-    return {entry: set(keys_of(f"{entry.headings[-1]} {entry.text}")) for entry in entries}

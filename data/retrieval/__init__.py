@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
@@ -10,13 +11,13 @@ from iquery.data.retrieval.cells import CellIndex
 from iquery.data.retrieval.index import Evidence, TableIndex, columns_matching
 from iquery.data.retrieval.words import content_words, keys_of
 from iquery.data.schema import Table, Term, ValueMatch
+from iquery.errors import ToolError
 
 _LONGEST_QUESTION = 2_000
 _RECENT = 1_000.0  # Above any score that words can give.
 _MOST_RECENT = 8
 _LIKELY_TABLES = 30
 _VALUE = 0.8  # What a stored value counts for, beside the weights of words.
-_SQL_NAME = re.compile(r'"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([\w$]+)')
 _LOOKS_LIKE_A_VALUE = re.compile(r"""(?<!\w)['"“‘「]([^'"”’」]+)|(?<=[\w,] )([A-Z]\w+)|([\u3400-\u9fff]+)""")
 
 
@@ -44,7 +45,7 @@ def rank_tables(catalog: Catalog, question: str, recent_sql: Sequence[str] = ())
     named = _named_values(catalog, index, question, evidence)
     for matches in named:
         evidence.append({index.positions[match.table]: _VALUE * index.rarity(len(matches)) for match in matches})
-    recent = _recent_tables(index, recent_sql)
+    recent = [index.positions[name] for name in _recent_tables(catalog, recent_sql)]
     scores = index.scores([*evidence, dict.fromkeys(recent, index.rarity(len(recent)))])
     if recent:  # They are kept for a follow-up, but must not crowd out the best tables of a new subject.
         for position in {*_best_first(scores)[:3], *recent}:
@@ -86,12 +87,10 @@ def _best_first(scores: Sequence[float]) -> list[int]:
     return sorted(range(len(scores)), key=lambda position: -scores[position])
 
 
-def _recent_tables(index: TableIndex, recent_sql: Sequence[str]) -> list[int]:
+def _recent_tables(catalog: Catalog, recent_sql: Sequence[str]) -> list[str]:
     """Those that the last queries name, the latest first."""
-    found: dict[int, None] = {}
+    names: list[str] = []
     for sql in reversed(recent_sql):
-        names = {"".join(groups).casefold() for groups in _SQL_NAME.findall(sql)}
-        for position, table in enumerate(index.tables):
-            if table.name.casefold() in names and (not table.schema or table.schema.casefold() in names):
-                found[position] = None
-    return list(found)[:_MOST_RECENT]
+        with suppress(ToolError):  # It was refused, or written for another source.
+            names += [table.full_name for table in catalog.tables_read(catalog.source.parse(sql).tree)]
+    return list(dict.fromkeys(names))[:_MOST_RECENT]

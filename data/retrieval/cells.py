@@ -19,8 +19,8 @@ _MOST_COLUMNS = 30
 _MOST_VALUES = 100_000
 _LONGEST = 40
 _MOST_WORDS = 12
-_MOST_PLACES = 5
-_PLACE_ENDINGS = {"省", "市", "区", "县"}  # Stored, but seldom said.
+_MOST_MATCHES = 5
+_REGION_ENDINGS = {"省", "市", "区", "县"}  # Stored, but seldom said.
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
 
@@ -28,7 +28,7 @@ class CellIndex:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._seen: set[str] = set()
-        self._places: dict[str, list[ValueMatch]] = defaultdict(list)
+        self._values: dict[str, list[ValueMatch]] = defaultdict(list)
         self._parts: dict[str, list[ValueMatch]] = defaultdict(list)
         self._size = 0
         self._lock = threading.Lock()
@@ -61,11 +61,11 @@ class CellIndex:
 
     def _add(self, match: ValueMatch) -> None:
         words = _WORD.findall(match.value.casefold())
-        self._places[" ".join(words)].append(match)
-        if len(words) > 2 and words[-1] in _PLACE_ENDINGS:
-            self._places[" ".join(words[:-1])].append(match)
+        self._values[" ".join(words)].append(match)
+        if len(words) > 2 and words[-1] in _REGION_ENDINGS:
+            self._values[" ".join(words[:-1])].append(match)
         for word in words:
-            if len(word) > 3 and len(self._parts[word]) < _MOST_PLACES:
+            if len(word) > 3 and len(self._parts[word]) < _MOST_MATCHES:
                 self._parts[word].append(match)
         self._size += 1
 
@@ -77,7 +77,7 @@ class CellIndex:
             for start in range(len(words))
             for end in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1)
         )
-        whole = {text: self._places[text] for text in stretches if text in self._places and content_words(text)}
+        whole = {text: self._values[text] for text in stretches if text in self._values and content_words(text)}
         explained = {word for text in whole for word in text.split()}
         parts = [self._parts.get(word, []) for word in sorted(unknown_words) if word not in explained]
         near = [[replace(match, score=85) for match in matches] for matches in parts if matches]

@@ -1,6 +1,5 @@
 """Ranks tables for a question. A table scores by its own words, and by those of the tables that it could join."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +7,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from iquery.data.catalog.naming import name_prefixes, name_words
-from iquery.data.retrieval.words import ASKING_WORDS, HAN_RUN, content_words, keys_of, keys_of_word, stem, thesaurus
+from iquery.data.retrieval.words import (
+    ASKING_WORDS,
+    HAN_RUN,
+    content_words,
+    keys_of,
+    keys_of_word,
+    rarity,
+    stem,
+    thesaurus,
+)
 from iquery.data.schema import Column, Join, Table
 
 Evidence = dict[int, float]  # How strongly one word of the question points to each table, by its position.
@@ -128,8 +136,7 @@ class TableIndex:
         return [strengths for strengths in found if strengths]
 
     def rarity(self, holders: int) -> float:
-        """The fewer tables a word is found in, the more it tells."""
-        return math.log(1 + len(self.tables) / max(1, holders))
+        return rarity(holders, len(self.tables))
 
     def scores(self, evidence: Iterable[Evidence]) -> list[float]:
         totals = [0.0] * len(self.tables)

@@ -1,7 +1,9 @@
 """Text as search keys: English words by their stems, Chinese by pairs of characters."""
 
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -49,6 +51,27 @@ def keys_of_word(word: str) -> list[str]:
 
 def keys_of(text: str) -> list[str]:
     return [key for word in content_words(text) for key in keys_of_word(word)]
+
+
+def rarity(holders: int, total: int) -> float:
+    """Inverse document frequency: the fewer texts hold a word, the more it tells."""
+    return math.log(1 + total / max(1, holders))
+
+
+def likeness(question: str, texts: Sequence[str]) -> list[float]:
+    """For each text, from 0 to 1: the cosine of its keys and the question's, with rare keys weighing more."""
+    asked, keys = _key_set(question), [_key_set(text) for text in texts]
+    holders = Counter(key for each in keys for key in each)
+
+    def weight(some: frozenset[str]) -> float:
+        return sum(rarity(holders[key], len(texts)) for key in some)
+
+    return [weight(asked & each) / math.sqrt(weight(asked) * weight(each)) if asked & each else 0 for each in keys]
+
+
+@lru_cache(maxsize=16_384)
+def _key_set(text: str) -> frozenset[str]:
+    return frozenset(keys_of(text))
 
 
 @cache

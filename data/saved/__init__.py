@@ -1,10 +1,8 @@
 """Questions and queries that a user has confirmed, kept in a SQL file that a team can edit."""
 
 import hashlib
-import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from iquery.data.retrieval.words import likeness
 from iquery.errors import SetupError, ToolError, UsageError
 from iquery.paths import replacing
 from iquery.records import Record
@@ -47,11 +46,6 @@ _RELATIVE_TIME = re.compile(
     r"|[今昨明去][天日年]|[本上下这]个?(?:周|星期|月|季度)|最近|过去|至今|目前"
 )
 _FIXED_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_FILLER = frozenset(
-    {"a", "all", "an", "and", "are", "by", "do", "does", "each", "for", "give", "has", "have", "how", "in", "is"}
-    | {"list", "many", "me", "of", "on", "our", "show", "that", "the", "there", "to", "we", "what", "which", "who"}
-    | {"with", "多少", "有多", "是多", "哪些", "什么"}
-)
 
 
 @dataclass
@@ -216,28 +210,8 @@ def _may_run_again(entry: SavedQuery, follow_up: bool) -> bool:
     return not follow_up or is_self_contained(entry.question)
 
 
-@lru_cache(maxsize=8192)
-def _terms(question: str) -> frozenset[str]:
-    """The first letters of each word, which is stemming enough here, and pairs of Chinese characters."""
-    text = _normal(question)
-    words = [word for word in re.findall(r"[^\W\u3400-\u9fff]+", text) if word not in _FILLER]
-    pairs = re.findall(r"(?=([\u3400-\u9fff]{2}))", text)
-    return frozenset(word.removesuffix("s")[:5] for word in words) | (frozenset(pairs) - _FILLER)
-
-
 def _most_alike(question: str, entries: list[SavedQuery]) -> list[SavedQuery]:
-    """By the cosine of their terms, with rare terms weighing more. The same question comes first."""
-    asked, own_id = _terms(question), _id_of(question)
-    uses = Counter(term for entry in entries for term in _terms(entry.question))
-
-    def weight(terms: frozenset[str]) -> float:
-        return sum(math.log(1 + len(entries) / max(1, uses[term])) for term in terms)
-
-    def likeness(entry: SavedQuery) -> float:
-        if entry.id == own_id:
-            return math.inf
-        terms = _terms(entry.question)
-        return weight(asked & terms) / math.sqrt(weight(asked) * weight(terms)) if asked & terms else 0
-
-    ranked = sorted(((likeness(entry), entry) for entry in entries), key=lambda pair: -pair[0])
-    return [entry for score, entry in ranked[:_MOST_SIMILAR] if score >= _LEAST_LIKENESS]
+    """The same question comes first."""
+    own_id, scores = _id_of(question), likeness(question, [entry.question for entry in entries])
+    ranked = sorted(zip(scores, entries, strict=True), key=lambda pair: (pair[1].id != own_id, -pair[0]))
+    return [entry for score, entry in ranked[:_MOST_SIMILAR] if score >= _LEAST_LIKENESS or entry.id == own_id]

@@ -18,7 +18,7 @@ _SECRET_OPTION = re.compile(r"pass|pwd|secret|token|credential|odbc_connect|head
 _SAME_FAMILY = {"mariadb": "mysql", "postgres": "postgresql"}
 _DEFAULT_PORTS = {"mysql": 3306, "postgresql": 5432}
 # The other options (time-outs, TLS, character sets) change how the data is reached, and not which data it is.
-_PLACE_OPTIONS = {"host", "port", "user", "dbname", "unix_socket", "service", "options", "schema", "memory"}
+_IDENTIFYING_OPTIONS = {"host", "port", "user", "dbname", "unix_socket", "service", "options", "schema", "memory"}
 
 
 def is_url(text: str) -> bool:
@@ -45,8 +45,8 @@ class Address:
             if rest.startswith("/"):
                 address = cls(scheme.lower(), database=_decode(rest[1:end]), options=options)
                 break
-            account, _, place = rest[:end].rpartition("@")
-            server = _SERVER.fullmatch(place)
+            account, _, location = rest[:end].rpartition("@")
+            server = _SERVER.fullmatch(location)
             if server and int(server["port"] or 0) < 2**16:
                 user, _, password = account.partition(":")
                 host, port = _decode(server["ipv6"] or server["host"]), int(server["port"] or 0) or None
@@ -72,11 +72,11 @@ class Address:
         return [secret for secret in given if secret]
 
     @property
-    def place(self) -> str:
+    def source_id(self) -> str:
         """Equal for two spellings of the same server, user and database."""
         host = "localhost" if self.host.lower() in ("", "127.0.0.1", "::1") else self.host.lower()
         port = self.port or _DEFAULT_PORTS.get(self.family)
-        options = sorted(option for option in self.options if option[0] in _PLACE_OPTIONS)
+        options = sorted(option for option in self.options if option[0] in _IDENTIFYING_OPTIONS)
         return f"{self.family}://{self.user}@{host}:{port}/{self.database}?{urlencode(options)}"
 
     def masked(self) -> Self:

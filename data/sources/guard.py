@@ -17,7 +17,7 @@ MAX_QUERY_CHARS = 100_000
 
 _READS = (exp.Query, exp.Values, exp.Summarize, exp.Pivot, exp.Table)
 _WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable, exp.Set, exp.Into, exp.Command)
-_EXECUTABLE_COMMENT = re.compile(r"/\*(?:M?!|\+)", re.I)
+_EXECUTABLE_COMMENT = re.compile(r"/\*(?:[MT]?!|\+)", re.I)
 _QUOTED = {TokenType.STRING, TokenType.IDENTIFIER, TokenType.NATIONAL_STRING, TokenType.HEREDOC_STRING}
 
 # sqlglot logs a warning for syntax that it only half knows. Here that ends in an error which says so.
@@ -27,7 +27,7 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 @lru_cache(maxsize=512)
 def parse_query(sql: str, dialect: str) -> exp.Expr:
     """
-    The query's tree, which is shared and must not be changed. Raises `Refused` or `QueryError`.
+    The query's tree, which is cached and must not be changed. Raises `Refused` or `QueryError`.
 
     EXPLAIN and DESCRIBE give a `Describe` of their subject; SHOW and PRAGMA give an opaque `Command`.
     """
@@ -70,7 +70,10 @@ def _refusal(what: str) -> Refused:
 
 
 def _refuse_executable_comments(text: str, tokens: list[Token]) -> None:
-    """MySQL runs what stands in /*! */, and a /*+ */ hint can lift the time limit."""
+    """MySQL runs what stands in /*! */, as MariaDB and TiDB do with /*M! */ and /*T! */.
+
+    A /*+ */ hint can lift the time limit.
+    """
     strings = [(token.start, token.end) for token in tokens if token.token_type in _QUOTED]
     for found in _EXECUTABLE_COMMENT.finditer(text):
         if not any(start <= found.start() <= end for start, end in strings):

@@ -67,9 +67,10 @@ def locate(db: Database) -> Path | Address:
     return address
 
 
-def place_of(db: Database) -> str:
+def source_id(db: Database) -> str:
+    """Equal for two spellings of one source."""
     found = locate(db)
-    return str(found) if isinstance(found, Path) else found.place
+    return str(found) if isinstance(found, Path) else found.source_id
 
 
 def references(db: Database | Sequence[Database]) -> list[str]:
@@ -79,13 +80,13 @@ def references(db: Database | Sequence[Database]) -> list[str]:
 
 def same_source(refs: list[str], other: list[str]) -> bool:
     """Whether both name the same source, whatever the password, the driver or the order."""
-    return set(map(place_of, refs)) == set(map(place_of, other))
+    return set(map(source_id, refs)) == set(map(source_id, other))
 
 
 def with_credentials(refs: list[str], offered: Sequence[Database], settings: Settings) -> list[Database]:
-    """Turn stored references back into sources that open. A secret goes only to the place that it was given for."""
+    """Turn stored references back into sources that open. A secret goes only to the source that it was given for."""
     candidates = [*offered, *([settings.db] if settings.db else [])]
-    return [_reopen(ref, [db for db in candidates if place_of(db) == place_of(ref)], settings) for ref in refs]
+    return [_reopen(ref, [db for db in candidates if source_id(db) == source_id(ref)], settings) for ref in refs]
 
 
 def _reopen(ref: str, candidates: list[Database], settings: Settings) -> Database:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from iquery.data.sources.address import Address
 from iquery.data.sources.engines.protocol import Engine
-from iquery.data.sources.location import Database, as_list, complete, engine_of, locate, place_of, references
+from iquery.data.sources.location import Database, as_list, complete, engine_of, locate, references, source_id
 from iquery.data.sources.source import Source
 from iquery.data.sources.table_filter import TableFilter
 from iquery.errors import SetupError
@@ -19,7 +19,7 @@ def open_sources(
     """The database first, then all the files as one source."""
     databases: list[tuple[Database, Engine]] = []
     files: list[Path] = []
-    for given in {place_of(item): item for item in as_list(db)}.values():
+    for given in {source_id(item): item for item in as_list(db)}.values():
         found = locate(given)
         if isinstance(found, Address):
             databases.append((given, _server_engine(given, found, settings)))
@@ -32,7 +32,7 @@ def open_sources(
     if not databases and not files:
         raise SetupError("No source was given. Give a database URL, or the path of a file or folder.")
     sources = [
-        Source(engine, settings, label=_label(given), place=place_of(given), table_filter=TableFilter.of(given))
+        Source(engine, settings, label=_label(given), identity=source_id(given), table_filter=TableFilter.of(given))
         for given, engine in databases
     ]
     try:
@@ -87,7 +87,7 @@ def _server_engine(given: Database, address: Address, settings: Settings) -> Eng
         address = complete(address, settings)
     match address.family:
         case "sqlite" if own:
-            from iquery.data.sources.engines.sqlite_memory import SQLiteInMemory
+            from iquery.data.sources.engines.sqlite import SQLiteInMemory
 
             return SQLiteInMemory(own)
         case "mysql":
@@ -110,5 +110,5 @@ def _server_engine(given: Database, address: Address, settings: Settings) -> Eng
 def _files_source(paths: list[Path], settings: Settings, progress: Progress) -> Source:
     from iquery.data.sources.engines.loaded_files import DuckDBOfFiles
 
-    label, place = ", ".join(path.name for path in paths), "\n".join(sorted(map(str, paths)))
-    return Source(DuckDBOfFiles(paths, settings, progress), settings, name="files", label=label, place=place)
+    label, identity = ", ".join(path.name for path in paths), "\n".join(sorted(map(str, paths)))
+    return Source(DuckDBOfFiles(paths, settings, progress), settings, name="files", label=label, identity=identity)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 from sqlglot import Dialect, exp
 
 from iquery.data.schema import Table
-from iquery.data.sources.engines.pool import Execution, Pool, cancel_running_queries
 from iquery.data.sources.engines.protocol import Engine, Row
 from iquery.data.sources.guard import parse_query
+from iquery.data.sources.pool import Execution, Pool, cancel_running_queries
+from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.table_filter import TableFilter
 from iquery.errors import ToolError
 from iquery.settings import Settings
@@ -83,42 +84,51 @@ class Source:
         settings: Settings,
         *,
         label: str,
-        place: str,
+        identity: str,
         name: str = "database",
         table_filter: TableFilter | None = None,
     ) -> None:
-        self.name, self.label, self.dialect = name, label, engine.dialect
-        self.key = hashlib.sha256(f"{place}{table_filter or ''}".encode(errors="replace")).hexdigest()[:16]
+        self.name, self.label = name, label
+        self.key = hashlib.sha256(f"{identity}{table_filter or ''}".encode(errors="replace")).hexdigest()[:16]
         self._engine, self._settings, self._filter, self._pool = engine, settings, table_filter, Pool(engine)
         try:
             self.product = engine.product(self._fetch)
         except BaseException:
             self.close()
             raise
+        self.dialect = engine.dialect  # Known for sure only once the server has said what it is.
+        self.short_text = engine.short_text
 
     @property
     def notes(self) -> list[str]:
         """What the user should be told: what the file reader skipped or assumed, and protections that are lacking."""
         return list(self._engine.notes)
 
-    def query(self, sql: str, *, max_rows: int | None = None, timeout: float | None = None) -> Result:
-        """The first rows. Raises `Refused`, `QueryError`, `QueryTimeout` or `SourceUnavailable`."""
-        limit = self._settings.max_rows if max_rows is None else max_rows
-        self._admit(sql)
-        with self._pool.run(sql, timeout or self._settings.timeout, limit + 1) as run:
-            return _first_rows(RowStream(run, _BATCH_ROWS), limit)
-
-    @contextmanager
-    def stream(self, sql: str, *, timeout: float | None = None, batch_rows: int = 10_000) -> Iterator[RowStream]:
-        """The whole result, uncut. The time limit covers the reading too, and leaving the block stops the query."""
-        self._admit(sql)
-        with self._pool.run(sql, timeout or self._settings.timeout) as run:
-            yield RowStream(run, batch_rows)
-
-    def _admit(self, sql: str) -> None:
+    def parse(self, sql: str) -> ParsedQuery:
+        """The query, if the guard and the choice of tables allow it. Raises `Refused` or `QueryError`."""
         tree = parse_query(sql, self.dialect)
         if self._filter:
             self._filter.check(tree)
+        return ParsedQuery(sql, tree)
+
+    def query(self, query: ParsedQuery | str, *, max_rows: int | None = None, timeout: float | None = None) -> Result:
+        """The first rows. Raises `Refused`, `QueryError`, `QueryTimeout` or `SourceUnavailable`."""
+        limit = self._settings.max_rows if max_rows is None else max_rows
+        with self._pool.run(self._checked_sql(query), timeout or self._settings.timeout, limit + 1) as run:
+            return _first_rows(RowStream(run, _BATCH_ROWS), limit)
+
+    @contextmanager
+    def stream(
+        self, query: ParsedQuery | str, *, timeout: float | None = None, batch_rows: int = 10_000
+    ) -> Iterator[RowStream]:
+        """The whole result, uncut. The time limit covers the reading too, and leaving the block stops the query."""
+        with self._pool.run(self._checked_sql(query), timeout or self._settings.timeout) as run:
+            yield RowStream(run, batch_rows)
+
+    def _checked_sql(self, query: ParsedQuery | str) -> str:
+        parsed = self.parse(query) if isinstance(query, str) else query
+        self._engine.check(parsed, self._fetch)
+        return parsed.sql
 
     def _fetch(self, sql: str) -> list[Row]:
         with self._pool.run(sql, max(self._settings.timeout, _CATALOG_SECONDS)) as run:

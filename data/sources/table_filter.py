@@ -6,6 +6,7 @@ from typing import Any, Self
 from sqlglot import exp
 
 from iquery.data.schema import Table
+from iquery.data.sources.query import tables_in
 from iquery.errors import Refused
 
 
@@ -34,26 +35,9 @@ class TableFilter:
         if isinstance(tree, exp.Command):
             raise Refused(f"{tree.name} is not available, as this source is limited to some tables. Use SELECT.")
         allowed = {((self.schema or self.default_schema or "").casefold(), name.casefold()) for name in self.names}
-        for table in tree.find_all(exp.Table):
+        for table in tables_in(tree):
             name = table.name or table.this.name
             makes_rows = not table.name and not name.casefold().startswith(("pragma_", "duckdb_", "pg_", "dbstat"))
             schema = table.db or self.default_schema or ""
-            if not makes_rows and not _is_cte(table) and (schema.casefold(), name.casefold()) not in allowed:
+            if not makes_rows and (schema.casefold(), name.casefold()) not in allowed:
                 raise Refused(f"{exp.table_name(table) or name} is not among the tables that this source allows.")
-
-
-def _is_cte(table: exp.Table) -> bool:
-    """Whether a WITH clause in reach defines the name. Within the clause, only earlier entries are in reach."""
-    inside: exp.Expr | None = None
-    node: exp.Expr | None = table
-    while node and not table.db:
-        if isinstance(node, exp.CTE):
-            inside = node
-        if isinstance(node, exp.Query):
-            for cte in node.ctes:
-                if cte is inside and not cte.parent.args.get("recursive"):  # type: ignore[union-attr]
-                    break
-                if cte.alias.casefold() == table.name.casefold():
-                    return True
-        node = node.parent
-    return False

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.source import RowStream, Source
 from iquery.errors import Refused
 from iquery.events import Progress
@@ -19,10 +20,10 @@ _LONG_RESULT = 9_000  # Rows. A shorter one isn't worth a second connection.
 _QUICK_SECONDS = 3  # A query that is slower to begin isn't worth running again.
 
 
-def write_extract(source: Source, sql: str, path: Path, settings: Settings, progress: Progress) -> list[str]:
+def write_extract(source: Source, query: ParsedQuery, path: Path, settings: Settings, progress: Progress) -> list[str]:
     """Returns what the model should know of the columns."""
     limit, started = settings.max_extract_mb << 20, time.monotonic()
-    with source.stream(sql) as stream:
+    with source.stream(query) as stream:
         names = _distinct(stream.columns)
         notes = [
             f"The column {old!r} is named {new!r}, as names must differ."
@@ -42,11 +43,11 @@ def write_extract(source: Source, sql: str, path: Path, settings: Settings, prog
 
     progress("Extracting", None)
     try:
-        if fast.read_again(source, sql, description, path, limit, settings.timeout):
+        if fast.read_again(source, query.sql, description, path, limit, settings.timeout):
             return notes
     except fast.TooLarge:
         raise _too_large(limit) from None
-    with source.stream(sql) as stream:
+    with source.stream(query) as stream:
         for rows in _write(stream, names, path, limit):
             progress(f"Extracting: {rows:,} rows so far", None)
     return notes

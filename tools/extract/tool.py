@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from iquery.data.dataset import Dataset
-from iquery.errors import QueryError, QueryTimeout, ToolError
+from iquery.errors import ToolError
 from iquery.records import Call, Json, Step
 from iquery.text import shorten
 from iquery.tools.python.tool import UNDONE
 from iquery.tools.result_text import result_text
-from iquery.tools.sql.hints import reject_misread_names, with_hint
+from iquery.tools.sql.hints import hinting
 from iquery.tools.sql.tool import sql_parameters
 from iquery.tools.tool import Tool, ToolContext
 
@@ -34,21 +34,15 @@ def _run(args: Json, context: ToolContext) -> Step:
     from iquery.tools.extract.file import write_extract
     from iquery.tools.python.worker.workspace import run_step
 
-    sql, name = args["sql_query"], _variable_name(args["df_name"])
+    name = _variable_name(args["df_name"])
     catalog = context.dataset.catalog(args.get("source"))
-    catalog.ensure_visible(sql)
+    query = catalog.ensure_visible(args["sql_query"])
 
     def work(workspace: "Workspace") -> Step:
         workspace.warm_up(_LIBRARIES)
         with workspace.folders.delivery() as path:
-            try:
-                reject_misread_names(sql, catalog)
-                notes = write_extract(catalog.source, sql, path, context.settings, context.progress)
-            except QueryTimeout:
-                raise
-            except QueryError as error:
-                others = [other for other in context.dataset.catalogs if other is not catalog]
-                raise with_hint(error, sql, catalog, others) from None
+            with hinting(query, catalog, context.dataset.others(catalog)):
+                notes = write_extract(catalog.source, query, path, context.settings, context.progress)
             max_rows = min(_ROWS_KEPT, context.settings.max_rows)
             outcome = workspace.perform(_LIBRARIES, do="receive", name=name, path=str(path), max_rows=max_rows)
         notes += outcome.notes

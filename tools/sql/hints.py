@@ -2,72 +2,34 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlglot import exp
 
 from iquery.data.catalog import Catalog
 from iquery.data.schema import Table
-from iquery.data.sources.guard import parse_query
-from iquery.errors import QueryError, ToolError
+from iquery.data.sources.query import ParsedQuery, tables_in
+from iquery.errors import QueryError, QueryTimeout
 
 _UNKNOWN_NAME = re.compile(r"no such|unknown|not exist|n't exist|not found|not have a column|cannot be resolved", re.I)
 # An engine's own guesses would name hidden tables and columns too.
 _ENGINES_GUESS = re.compile(r"\s*(Candidate bindings|Did you mean|Perhaps you meant to reference the column).*", re.S)
 _NEAREST, _LISTED = 3, 25
-_KEEPS_A_COLUMN = (exp.Paren, exp.Cast, exp.Distinct, exp.Lower, exp.Upper, exp.Trim, exp.Round)
-_TAKES_A_COLUMN = (
-    exp.Sum,
-    exp.Avg,
-    exp.Min,
-    exp.Max,
-    exp.Count,
-    exp.Group,
-    exp.Ordered,
-    exp.Add,
-    exp.Sub,
-    exp.Mul,
-    exp.Div,
-)
 
 
-def reject_misread_names(sql: str, catalog: Catalog) -> None:
-    """
-    SQLite takes an unknown "name" for text, so that `"age" >= 60` is silently true of every row. Where a column must
-    have been meant, have SQLite compile it in backticks, which are never text. `city = "Oslo"` is left as it is.
-    """
-    if catalog.source.dialect != "sqlite" or '"' not in sql:
-        return
-    tree = parse_query(sql, "sqlite")
-    tables = [table for node in tree.find_all(exp.Table) if (table := catalog.table(node.name))]
-    meant = {column.name for column in tree.find_all(exp.Column) if _stands_for_a_column(column)}
-    doubtful = {name for name in meant if f'"{name}"' in sql and not any(table.column(name) for table in tables)}
-    if tables and doubtful and isinstance(tree, exp.Query):
-        for name in doubtful:
-            sql = sql.replace(f'"{name}"', f"`{name.replace('`', '``')}`")
-        catalog.source.query(f"EXPLAIN {sql}", max_rows=1)
-
-
-def _stands_for_a_column(column: exp.Column) -> bool:
-    node: exp.Expr = column
-    while isinstance(node.parent, _KEEPS_A_COLUMN) and node.arg_key in ("this", "expressions"):
-        node = node.parent
-    parent = node.parent
-    if isinstance(parent, exp.Predicate):  # Unless it may be the value, as in "Oslo" = city.
-        return node.arg_key == "this" and len(list(parent.find_all(exp.Column))) == 1
-    if isinstance(parent, exp.Select):  # Unless it may be a label, as in SELECT "total", count(*) ... UNION ...
-        return not parent.find_ancestor(exp.SetOperation)
-    return isinstance(parent, _TAKES_A_COLUMN)
-
-
-def with_hint(error: QueryError, sql: str, catalog: Catalog, other_sources: Sequence[Catalog] = ()) -> QueryError:
-    message = _ENGINES_GUESS.sub("", str(error))
-    if not _UNKNOWN_NAME.search(message):
-        return QueryError(message)
+@contextmanager
+def hinting(query: ParsedQuery, catalog: Catalog, other_sources: Sequence[Catalog]) -> Iterator[None]:
+    """Add the nearest real names to an error that the query raises in the block."""
     try:
-        hints = list(dict.fromkeys(_hints(parse_query(sql, catalog.source.dialect), message, catalog, other_sources)))
-    except ToolError:
-        hints = []
-    return QueryError(" ".join([message.rstrip(".!") + ".", *hints[:3]]))
+        yield
+    except QueryTimeout:
+        raise
+    except QueryError as error:
+        message = _ENGINES_GUESS.sub("", str(error))
+        if _UNKNOWN_NAME.search(message):
+            hints = list(dict.fromkeys(_hints(query.tree, message, catalog, other_sources)))
+            message = " ".join([message.rstrip(".!") + ".", *hints[:3]])
+        raise QueryError(message) from None
 
 
 def _hints(tree: exp.Expr, message: str, catalog: Catalog, other_sources: Sequence[Catalog]) -> Iterator[str]:
@@ -75,17 +37,10 @@ def _hints(tree: exp.Expr, message: str, catalog: Catalog, other_sources: Sequen
         """Names stand quoted or last in these messages, which tells a column `table` from the word."""
         return bool(name and re.search(rf"""([."'`]|: |name ){re.escape(name)}(["'`]|$| does)""", message, re.I))
 
-    ctes = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
-    used: dict[str, Table] = {}
-    for node in tree.find_all(exp.Table):
-        table = catalog.table(node.name, node.db or None)
-        if table:
-            used[table.full_name] = table
-        if blamed(node.name) and node.name.casefold() not in ctes and not re.search(r"\bcolumn\b", message, re.I):
-            yield _table_hint(node.name, catalog, other_sources)
-    for column in tree.find_all(exp.Column):
-        if used and blamed(column.name) and re.search(r"\bcolumn\b", message, re.I):
-            yield _column_hint(column.name, list(used.values()), catalog)
+    if not re.search(r"\bcolumn\b", message, re.I):
+        yield from (_table_hint(node.name, catalog, other_sources) for node in tables_in(tree) if blamed(node.name))
+    elif used := catalog.tables_read(tree):
+        yield from (_column_hint(node.name, used, catalog) for node in tree.find_all(exp.Column) if blamed(node.name))
 
 
 def _table_hint(name: str, catalog: Catalog, other_sources: Sequence[Catalog]) -> str:

@@ -2,12 +2,12 @@
 
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
+from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.source import MAX_CELL_CHARS
-from iquery.errors import QueryError, QueryTimeout
 from iquery.records import Json, Step
 from iquery.settings import Settings
 from iquery.tools.result_text import result_text
-from iquery.tools.sql.hints import reject_misread_names, with_hint
+from iquery.tools.sql.hints import hinting
 from iquery.tools.tool import Tool, ToolContext, text_parameters
 from iquery.values import plain
 
@@ -32,29 +32,24 @@ def sql_parameters(dataset: Dataset, *more_required_text: str) -> Json:
 
 def _run(args: Json, context: ToolContext) -> Step:
     catalog = context.dataset.catalog(args.get("source"))
-    catalog.ensure_visible(args["sql_query"])
-    others = [other for other in context.dataset.catalogs if other is not catalog]
-    step = run_query(catalog, args["sql_query"], context.settings, *others)
+    query = catalog.ensure_visible(args["sql_query"])
+    step = run_query(catalog, query, context.settings, *context.dataset.others(catalog))
     step.args = args
     return step
 
 
-def run_query(catalog: Catalog, sql: str, settings: Settings, *other_sources: Catalog) -> Step:
-    """Raises as `Source.query` does, with the nearest real names added where the query used an unknown one."""
-    try:
-        reject_misread_names(sql, catalog)
-        result = catalog.source.query(sql, max_rows=settings.max_rows, timeout=settings.timeout)
-    except QueryTimeout:
-        raise
-    except QueryError as error:
-        raise with_hint(error, sql, catalog, other_sources) from None
+def run_query(catalog: Catalog, query: ParsedQuery | str, settings: Settings, *other_sources: Catalog) -> Step:
+    """Raises as `Source.query` does, with the nearest real names added. Plain text is the user's own query."""
+    query = catalog.source.parse(query) if isinstance(query, str) else query
+    with hinting(query, catalog, other_sources):
+        result = catalog.source.query(query, max_rows=settings.max_rows, timeout=settings.timeout)
     rows = [[plain(cell) for cell in row] for row in result.rows]
     parts = [result_text(result.columns, result.rows, truncated=result.truncated)]
     if result.clipped_cells:
         parts.append(f"Values longer than {MAX_CELL_CHARS} characters were cut there ({result.clipped_cells}).")
     return Step(
         "sql_inter",
-        {"sql_query": sql, **({"source": catalog.source.name} if other_sources else {})},
+        {"sql_query": query.sql, **({"source": catalog.source.name} if other_sources else {})},
         output="\n".join(parts),
         columns=result.columns,
         rows=rows,

@@ -1,1 +1,1 @@
-"""All that differs between database engines: one module each, behind the protocol in `protocol.py`."""
+"""One module an engine, each behind the protocol in `protocol.py`."""

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import duckdb
 
 from iquery.data.schema import Table
-from iquery.data.sources.engines.on_disk import file_version, identity
+from iquery.data.sources.engines.common.on_disk import file_version, identity
+from iquery.data.sources.engines.common.reflection import assemble
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch, Row
-from iquery.data.sources.engines.reflection import assemble
 from iquery.errors import IQueryError, QueryError, Refused, SourceUnavailable
 
 T = TypeVar("T")
@@ -86,6 +86,7 @@ class DuckDBSession:
 
 class DuckDB(Engine):
     dialect = "duckdb"
+    short_text = "SUBSTR(CAST({column} AS TEXT), 1, {length})"
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -11,9 +11,9 @@ from sqlglot import Dialect
 
 from iquery.data.schema import Table
 from iquery.data.sources.address import Address
+from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.servers import cannot_connect, connection_lost, no_read_only_note, this_hour
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch, Row
-from iquery.data.sources.engines.reflection import assemble
-from iquery.data.sources.engines.servers import cannot_connect, connection_lost, this_hour
 from iquery.data.sources.guard import without_terminator
 from iquery.errors import IQueryError, QueryError, SetupError
 
@@ -68,9 +68,9 @@ class Generic(Engine):
         self._address, self._engine = address, own or _create_engine(address)
         name = _SQLGLOT_NAMES.get(address.family, address.family)
         self.dialect = name if Dialect.get(name) else ""
+        self.short_text = "SUBSTR(CAST({column} AS TEXT), 1, {length})" if self.dialect == "postgres" else None
         self.notes = [
-            f"iQuery has no read-only session for {address.family}: only its SQL guard and a rollback stop a write, "
-            "so use an account that can only read. The time limit and Ctrl-C may leave a query running on the server, "
+            f"{no_read_only_note(address.family)} The time limit and Ctrl-C may leave a query running on the server, "
             "and the driver may load a whole result before the row cap cuts it."
         ]
 

@@ -1,8 +1,8 @@
-"""MySQL and MariaDB, through PyMySQL."""
+"""MySQL, MariaDB and TiDB, through PyMySQL."""
 
 import math
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import pymysql
@@ -11,30 +11,35 @@ from sqlglot import Dialect
 
 from iquery.data.schema import Table
 from iquery.data.sources.address import Address
-from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
-from iquery.data.sources.engines.reflection import assemble
-from iquery.data.sources.engines.servers import (
+from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.servers import (
     cannot_connect,
     connection_lost,
     hang_up,
+    no_read_only_note,
     other_driver_note,
     private_connection,
+    this_hour,
 )
+from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
 from iquery.data.sources.keywords import words
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError
 
 if TYPE_CHECKING:
     import sqlalchemy
 
+_NOT_SUPPORTED = 1235
 _TIMED_OUT = {1969, 3024}
 _READ_ONLY = {1290, 1792}
+_READ_ONLY_SESSION = "SET SESSION TRANSACTION READ ONLY"  # START TRANSACTION READ ONLY would let DROP run.
 _CONNECTION_LOST = {0, 1053, 1927, 2006, 2013, 2014, 4031}
 # These modes would make the server read quotes differently from the guard.
 _OTHER_QUOTING = words("NO_BACKSLASH_ESCAPES ANSI_QUOTES ANSI ORACLE MSSQL DB2 MAXDB POSTGRESQL")
-_RESERVED_IN_MARIADB = words("""
-    current_role delete_domain_id do_domain_ids ignore_domain_ids offset page_checksum parse_vcol_expr portion
-    ref_system_id returning stats_auto_recalc stats_persistent stats_sample_pages sql_buffer_result sql_cache
-    sql_no_cache
+# Reserved words that sqlglot lacks. MariaDB doesn't say which of its keywords are reserved, and MySQL omits some.
+_RESERVED = words("""
+    current_role delete_domain_id do_domain_ids external ignore_domain_ids library manual master_demote_to_replica
+    master_demote_to_slave offset page_checksum parallel parse_vcol_expr portion qualify ref_system_id returning sets
+    sql_buffer_result sql_cache sql_no_cache stats_auto_recalc stats_persistent stats_sample_pages tablesample vector
 """)
 _WRITING_RIGHTS = words("ALL INSERT UPDATE DELETE CREATE DROP ALTER FILE SUPER")
 
@@ -44,23 +49,35 @@ class MySQLSession:
         self._connect, self._connection = connect, connect()
         self._connection.autocommit(True)  # Or the session would keep seeing its first snapshot.
         self._cursor = self._connection.cursor(SSCursor)
-        self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()
         self._killed = False
-        ((modes,),) = self._run("SELECT @@sql_mode")
+        ((modes, version, self._id),) = self._run("SELECT @@sql_mode, VERSION(), CONNECTION_ID()")
+        self.product = next((name for name in ("MariaDB", "TiDB") if name.lower() in version.lower()), "MySQL")
         kept = ",".join(mode for mode in modes.split(",") if mode not in _OTHER_QUOTING)
         self._run(f"SET NAMES utf8mb4, SESSION sql_mode = '{kept}'")
-        if not self._is_mariadb:  # MySQL 8 would otherwise report a table's last change a day late.
+        if self.product == "MySQL":  # It would otherwise report a table's last change a day late.
             self._run("/*!80003 SET SESSION information_schema_stats_expiry = 0 */")
+        # TiDB either refuses the statement or, with tidb_enable_noop_functions, accepts it and writes all the same.
+        self.is_read_only = self.product != "TiDB" and self._accepts(_READ_ONLY_SESSION)
+
+    def _accepts(self, sql: str) -> bool:
+        try:
+            self._run(sql)
+        except pymysql.Error as error:
+            if error.args[0] != _NOT_SUPPORTED:
+                raise
+            return False
+        return True
 
     def _run(self, sql: str) -> list[Row]:
         self._cursor.execute(sql)
         return list(self._cursor.fetchall())
 
     def begin(self, timeout: float, row_limit: int | None) -> None:
-        # Set for each query, in case a stored function changed it. START TRANSACTION READ ONLY would let DROP run.
-        self._run("SET SESSION TRANSACTION READ ONLY")
-        milliseconds = min(math.ceil(timeout * 1000), 2**31 - 1)
-        limit = f"statement_time = {milliseconds / 1000}" if self._is_mariadb else f"execution_time = {milliseconds}"
+        # Set for each query, in case a stored function changed it.
+        self._run(_READ_ONLY_SESSION if self.is_read_only else "START TRANSACTION")
+        # The server's limit comes second, since MySQL ends some queries, such as SLEEP, with a result and no error.
+        seconds = min(math.ceil(timeout) + 1, 2**21)
+        limit = f"statement_time = {seconds}" if self.product == "MariaDB" else f"execution_time = {seconds * 1000}"
         self._run(f"SET SESSION max_{limit}, sql_select_limit = {row_limit or 'DEFAULT'}")
 
     def execute(self, sql: str) -> Cursor:
@@ -73,7 +90,7 @@ class MySQLSession:
         self._killed = True
         try:
             with closing(self._connect()) as other:
-                other.query(f"KILL QUERY {self._connection.thread_id()}")
+                other.query(f"KILL QUERY {self._id}")
         finally:
             if self._connection._sock:
                 hang_up(self._connection._sock.fileno())
@@ -81,8 +98,11 @@ class MySQLSession:
     def finish(self) -> bool:
         result = self._connection._result
         if result is None or not result.unbuffered_active:
+            if not self.is_read_only:
+                self._connection.rollback()
             return bool(self._connection.open)
-        # PyMySQL would read all the remaining rows before it closes, and has no public way to drop them.
+        # PyMySQL would read all the remaining rows before it closes, and has no public way to drop them or to
+        # reach its socket. Hence its private fields here, and its upper bound in pyproject.toml.
         result.unbuffered_active, self._cursor.connection = False, None
         if self._connection.open:
             self.cancel()
@@ -94,18 +114,23 @@ class MySQLSession:
 
 class MySQL(Engine):
     dialect = "mysql"
+    short_text = "SUBSTR({column}, 1, {length})"
 
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
         self._address = address
         self._own = own if own and own.driver == "pymysql" else None
         self.notes = [other_driver_note(own, "pymysql")] if own and not self._own else []
+        self._product, self._is_read_only = "MySQL", True
+        self._reserved: set[str] | None = None
 
     def connect(self) -> MySQLSession:
         try:
-            return MySQLSession(self._open)
+            session = MySQLSession(self._open)
         except Exception as error:
             cause = getattr(error, "orig", error)
             raise cannot_connect(self._address, str(cause.args[-1] if cause.args else cause)) from None
+        self._product, self._is_read_only = session.product, session.is_read_only
+        return session
 
     def _open(self) -> Any:
         if self._own:
@@ -141,10 +166,15 @@ class MySQL(Engine):
         ((version, database),) = fetch("SELECT VERSION(), DATABASE()")
         if database is None:
             raise SetupError(f"The URL names no database. Add one: {self._address.masked().url()}/NAME")
-        return f"{'MariaDB' if 'mariadb' in version.lower() else 'MySQL'} {'.'.join(version.split('.')[:2])}"
+        number = ".".join(version.rpartition("TiDB-v")[2].split(".")[:2])
+        if not self._is_read_only:
+            self.notes = [*self.notes, no_read_only_note(self._product)]
+        if self._product == "MySQL" and version.startswith("5."):
+            self.notes = [*self.notes, f"MySQL {number} has no WITH and no window functions. iQuery needs 8.0."]
+        return f"{self._product} {number}"
 
     def version(self, fetch: Fetch) -> str:
-        return repr(fetch(_VERSION))
+        return f"{fetch(_VERSION)} {this_hour() if self._product == 'TiDB' else ''}"
 
     def can_write(self, fetch: Fetch) -> bool | None:
         ((database,),) = fetch("SELECT DATABASE()")
@@ -159,17 +189,22 @@ class MySQL(Engine):
         return None if through_role else False
 
     def needs_quotes(self, name: str, fetch: Fetch) -> bool:
-        word, reserved = name.lower(), Dialect.get_or_raise("mysql").generator_class.RESERVED_KEYWORDS
-        return word in reserved or word in _RESERVED_IN_MARIADB or word.startswith("_")  # _utf8 names a character set.
+        if self._reserved is None:
+            reserved = {*Dialect.get_or_raise("mysql").generator_class.RESERVED_KEYWORDS, *_RESERVED}
+            with suppress(QueryError):  # For the words of versions to come.
+                reserved.update(word for (word,) in fetch(_KEYWORDS))
+            self._reserved = reserved
+        return name.lower() in self._reserved or name.startswith("_")  # _utf8 names a character set.
 
     def reflect(self, fetch: Fetch) -> list[Table]:
         return assemble(fetch("SELECT DATABASE()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
 
     def url(self) -> "sqlalchemy.URL | None":
         # An Engine may ask for TLS or a role that its URL doesn't show.
-        return None if self._own else self._address.sqlalchemy_url("mysql+pymysql")
+        return None if self._own or not self._is_read_only else self._address.sqlalchemy_url("mysql+pymysql")
 
 
+_KEYWORDS = "SELECT LOWER(word) FROM information_schema.keywords WHERE reserved"
 _OURS = "table_schema = DATABASE()"
 _TABLES = f"""
     SELECT table_schema, table_name, IF(table_type LIKE '%VIEW', 'view', 'table'), table_rows,

@@ -1,7 +1,10 @@
-"""PostgreSQL, through psycopg. Each query has a read-only transaction of its own, which is rolled back."""
+"""PostgreSQL and Redshift, through psycopg. Each query has a read-only transaction of its own, which is rolled back."""
 
 import math
+import re
 from collections.abc import Generator
+from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +13,20 @@ from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import Format
 from psycopg.rows import tuple_row
+from sqlglot import Dialect
 
 from iquery.data.schema import Table
 from iquery.data.sources.address import Address
-from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
-from iquery.data.sources.engines.reflection import assemble
-from iquery.data.sources.engines.servers import (
+from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.servers import (
     cannot_connect,
     connection_lost,
     hang_up,
     other_driver_note,
     private_connection,
+    this_hour,
 )
+from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused
 
 if TYPE_CHECKING:
@@ -30,6 +35,11 @@ if TYPE_CHECKING:
 _CHUNK_ROWS = 500
 # Without these, a server that vanishes from the network would be waited for until the query's time limit.
 _KEEPALIVE = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+# Redshift lacks some of these. There a backslash always escapes, and the guard reads it so.
+_TEXT_FORMATS = """
+    SET LOCAL standard_conforming_strings = on; SET LOCAL client_encoding = 'UTF8';
+    SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres'
+"""
 
 
 def _or_text(type_name: str) -> type[Loader]:
@@ -51,6 +61,17 @@ def _or_text(type_name: str) -> type[Loader]:
     return OrText
 
 
+def _money(places: int) -> type[Loader]:
+    """The server writes money as its locale does, such as ($1,234.50) or -1.234,50 €, but always with every place."""
+
+    class Money(Loader):
+        def load(self, data: Buffer) -> Decimal:
+            text = bytes(data).decode()
+            return Decimal(f"{'-' if re.search('[-(]', text) else ''}{re.sub('[^0-9]', '', text)}e-{places}")
+
+    return Money
+
+
 _LOADERS = {name: _or_text(name) for name in ("date", "time", "timestamp", "timestamptz", "interval")}
 
 
@@ -60,16 +81,18 @@ class PostgresSession:
         connection.autocommit, connection.prepare_threshold = True, None
         for name, loader in _LOADERS.items():
             connection.adapters.register_loader(name, loader)
+        ((version,),) = connection.cursor(row_factory=tuple_row).execute("SELECT version()")
+        self.is_redshift = "Redshift" in version
+        with suppress(psycopg.Error):  # Not every server that speaks this protocol has the type.
+            ((zero,),) = connection.cursor(row_factory=tuple_row).execute("SELECT 0::money::numeric")
+            connection.adapters.register_loader("money", _money(-zero.as_tuple().exponent))
         self._connection = connection
         self._rows: Generator[Row] | None = None
 
     def begin(self, timeout: float, row_limit: int | None) -> None:
         # All is local to the transaction, so that nothing is left on a connection that a pooler shares.
-        self._connection.execute(
-            f"BEGIN READ ONLY; SET LOCAL statement_timeout = {min(math.ceil(timeout * 1000), 2**31 - 1)};"
-            "SET LOCAL standard_conforming_strings = on; SET LOCAL client_encoding = 'UTF8';"
-            "SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres'".encode()
-        )
+        begin = f"BEGIN READ ONLY; SET LOCAL statement_timeout = {min(math.ceil(timeout * 1000), 2**31 - 1)}"
+        self._connection.execute((begin if self.is_redshift else f"{begin}; {_TEXT_FORMATS}").encode())
         self._chunk = _CHUNK_ROWS if row_limit is None and psycopg.capabilities.has_stream_chunked() else 1
 
     def execute(self, sql: str) -> Cursor:
@@ -103,7 +126,8 @@ class PostgresSession:
 
 
 class Postgres(Engine):
-    dialect = "postgres"
+    dialect = "postgres"  # Or "redshift", once the server has said so.
+    short_text = "SUBSTRING(CAST({column} AS TEXT), 1, {length})"
 
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
         self._address = address
@@ -116,14 +140,14 @@ class Postgres(Engine):
         given = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
         arguments: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, "application_name": "iquery", **_KEEPALIVE}
         arguments |= {name: value for name, value in {**given, "dbname": address.database}.items() if value}
-        arguments.update(address.options)
+        arguments.update(address.options, client_encoding="UTF8")  # psycopg doesn't know Redshift's default.
         try:
-            if self._own:
-                return PostgresSession(private_connection(self._own))
-            return PostgresSession(psycopg.connect(**arguments))
+            session = PostgresSession(private_connection(self._own) if self._own else psycopg.connect(**arguments))
         except Exception as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0].rpartition("failed: ")[2]
             raise cannot_connect(address, cause.removeprefix("FATAL:")) from None
+        self.dialect = "redshift" if session.is_redshift else "postgres"
+        return session
 
     def explain(self, error: Exception) -> IQueryError:
         if not isinstance(error, psycopg.Error):
@@ -138,15 +162,20 @@ class Postgres(Engine):
         return QueryError(f"{message}. {error.diag.message_hint or ''}")
 
     def product(self, fetch: Fetch) -> str:
+        fetch("SELECT 1")  # Connects, which settles the dialect.
+        if self.dialect == "redshift":
+            return "Redshift"
         return f"PostgreSQL {fetch('SHOW server_version')[0][0].partition('.')[0]}"
 
     def version(self, fetch: Fetch) -> str:
-        return repr(fetch(_VERSION))
+        return f"{fetch(_REDSHIFT_COLUMNS)} {this_hour()}" if self.dialect == "redshift" else repr(fetch(_VERSION))
 
     def can_write(self, fetch: Fetch) -> bool | None:
-        return bool(fetch(_CAN_WRITE)[0][0])
+        return None if self.dialect == "redshift" else bool(fetch(_CAN_WRITE)[0][0])
 
     def needs_quotes(self, name: str, fetch: Fetch) -> bool:
+        if self.dialect == "redshift":
+            return name != name.lower() or name in Dialect.get_or_raise("redshift").generator_class.RESERVED_KEYWORDS
         if self._reserved is None:
             self._reserved = {
                 word for (word,) in fetch("SELECT word FROM pg_get_keywords() WHERE catcode IN ('R', 'T')")
@@ -154,7 +183,10 @@ class Postgres(Engine):
         return name != name.lower() or name in self._reserved
 
     def reflect(self, fetch: Fetch) -> list[Table]:
-        return assemble(fetch("SELECT current_schema()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
+        ((schema,),) = fetch("SELECT current_schema()")
+        if self.dialect == "redshift":  # It doesn't enforce keys, so none is taken on trust.
+            return assemble(schema, fetch(_REDSHIFT_TABLES), fetch(_REDSHIFT_COLUMNS))
+        return assemble(schema, fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
 
     def url(self) -> "sqlalchemy.URL | None":
         # An Engine may set a search path or a role that its URL doesn't show.
@@ -208,4 +240,13 @@ _VERSION = f"""
 _CAN_WRITE = f"""
     SELECT has_database_privilege(current_database(), 'CREATE')
            OR EXISTS (SELECT FROM {_RELATIONS} WHERE has_table_privilege(c.oid, 'INSERT, UPDATE, DELETE, TRUNCATE'))
+"""
+_NOT_SYSTEM = "table_schema !~ '^pg_' AND table_schema <> 'information_schema'"
+_REDSHIFT_TABLES = f"""
+    SELECT table_schema, table_name, CASE table_type WHEN 'VIEW' THEN 'view' ELSE 'table' END, NULL, NULL
+    FROM information_schema.tables WHERE {_NOT_SYSTEM}
+"""
+_REDSHIFT_COLUMNS = f"""
+    SELECT table_schema, table_name, column_name, data_type, is_nullable = 'YES', NULL
+    FROM information_schema.columns WHERE {_NOT_SYSTEM} ORDER BY table_schema, table_name, ordinal_position
 """

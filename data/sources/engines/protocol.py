@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from iquery.data.schema import Table
+from iquery.data.sources.query import ParsedQuery
 from iquery.errors import IQueryError
 
 if TYPE_CHECKING:
@@ -48,8 +49,13 @@ class Session(Protocol):
 class Engine(Protocol):
     dialect: str  # sqlglot's name.
     notes: Sequence[str] = ()  # What the user should be told, such as the protections that it lacks.
+    short_text: str | None = None  # SQL for the first {length} characters of {column}. With it, LIMIT works too.
 
     def connect(self) -> Session: ...
+
+    def check(self, query: ParsedQuery, fetch: Fetch) -> None:
+        """Raise where the engine would run the query, but misread it."""
+        return None
 
     def explain(self, error: Exception) -> IQueryError:
         """Sort a driver's error by who must act."""

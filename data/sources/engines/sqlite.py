@@ -1,26 +1,45 @@
-"""SQLite files. `mode=ro` alone still allows ATTACH and VACUUM INTO, so an authorizer allows reading only."""
+"""SQLite, on disk or in memory. `mode=ro` alone still allows ATTACH and VACUUM INTO, so an authorizer stops them."""
 
+import shutil
 import sqlite3
+import tempfile
+import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from iquery.data.schema import Join, Table
-from iquery.data.sources.engines.on_disk import file_version, identity
+from iquery.data.sources.engines.common.on_disk import file_version, identity
+from iquery.data.sources.engines.common.reflection import assemble
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch, Row
-from iquery.data.sources.engines.reflection import assemble
 from iquery.data.sources.keywords import PRAGMAS_OF_A_NAME, PRAGMAS_OF_NOTHING
+from iquery.data.sources.query import ParsedQuery, tables_in
 from iquery.errors import IQueryError, QueryError, Refused, SourceUnavailable
+from iquery.paths import replacing
+
+if TYPE_CHECKING:
+    import sqlalchemy
 
 _LARGEST_VALUE = 256 * 2**20
 _STEPS_BETWEEN_CHECKS = 200_000  # A few milliseconds.
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _UNREADABLE = ("SQLITE_CANTOPEN", "SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_READONLY_")
+_KEEPS_A_COLUMN = (exp.Paren, exp.Cast, exp.Distinct, exp.Lower, exp.Upper, exp.Trim, exp.Round)
+_AGGREGATES = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Count)
+_TAKES_A_COLUMN = (*_AGGREGATES, exp.Group, exp.Ordered, exp.Add, exp.Sub, exp.Mul, exp.Div)
+
+
+def read_only_uri(path: PurePath) -> str:
+    """SQLite accepts no host in a URI, so the server of a UNC path goes into the path: file:////server/share."""
+    rest = path.as_uri().removeprefix("file:")
+    return f"file:{'' if rest.startswith('///') else '//'}{rest}?mode=ro"
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
@@ -36,8 +55,7 @@ def _authorize(action: int, first: str | None, second: str | None, *_: str | Non
 class SQLiteSession:
     def __init__(self, path: Path) -> None:
         self._path, self._identity, self._cancelled = path, identity(path), False
-        uri = f"{path.as_uri()}?mode=ro"
-        connection = sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
+        connection = sqlite3.connect(read_only_uri(path), uri=True, check_same_thread=False, isolation_level=None)
         connection.execute("PRAGMA query_only = ON")
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_VALUE)
         connection.set_authorizer(_authorize)
@@ -81,12 +99,25 @@ class SQLiteSession:
 
 class SQLite(Engine):
     dialect = "sqlite"
+    short_text = "SUBSTR({column}, 1, {length})"
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def connect(self) -> SQLiteSession:
         return SQLiteSession(self.path)
+
+    def check(self, query: ParsedQuery, fetch: Fetch) -> None:
+        """
+        SQLite takes an unknown "name" for text, so that `"age" >= 60` is silently true of every row. Where a column
+        must have been meant, have it compiled in backticks, which are never text. `city = "Oslo"` is left as it is.
+        """
+        sql, tree = query.sql, query.tree
+        if '"' in sql and isinstance(tree, exp.Query) and tables_in(tree):
+            for name in {column.name for column in tree.find_all(exp.Column) if _must_be_a_column(column)}:
+                sql = sql.replace(f'"{name}"', f"`{name.replace('`', '``')}`")
+            if sql != query.sql:
+                fetch(f"EXPLAIN QUERY PLAN {sql}")
 
     def explain(self, error: Exception) -> IQueryError:
         code = getattr(error, "sqlite_errorname", "")
@@ -131,6 +162,56 @@ class SQLite(Engine):
         for table in tables:
             table.foreign_keys = list(_resolved(table, by_name))
         return tables
+
+
+class SQLiteInMemory(SQLite):
+    """A database that lives in the user's own Engine. iQuery reads a private copy, and never their connection."""
+
+    def __init__(self, own: "sqlalchemy.Engine") -> None:
+        folder = tempfile.mkdtemp(prefix="iquery-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        super().__init__(Path(folder, "copy.sqlite"))
+        self._original: sqlite3.Connection = _driver_connection(own)
+        self._copied: tuple[int, ...] = ()
+        self._lock = threading.Lock()
+        self._copy()
+
+    def _copy(self) -> None:
+        with self._lock:
+            counters = "SELECT * FROM pragma_page_count, pragma_schema_version, pragma_data_version"
+            pages, *versions = self._original.execute(counters).fetchone()
+            state = (self._original.total_changes, self._original.in_transaction, *versions)
+            if state != self._copied:
+                with replacing(self.path) as draft:
+                    draft.write_bytes(self._original.serialize() if pages else b"")
+                self._copied = state
+
+    def version(self, fetch: Fetch) -> str:
+        """Also brings the copy up to date, where the user's connection is open and lets this thread use it."""
+        with suppress(sqlite3.ProgrammingError):
+            self._copy()
+        return super().version(fetch)
+
+
+def _driver_connection(engine: "sqlalchemy.Engine") -> Any:
+    from sqlalchemy import StaticPool
+
+    if isinstance(engine.pool, StaticPool):  # Returning its one connection would roll the user's work back.
+        return engine.pool.connection.driver_connection
+    with closing(engine.raw_connection()) as pooled:
+        return pooled.driver_connection
+
+
+def _must_be_a_column(column: exp.Column) -> bool:
+    node: exp.Expr = column
+    while isinstance(node.parent, _KEEPS_A_COLUMN) and node.arg_key in ("this", "expressions"):
+        node = node.parent
+    parent = node.parent
+    if isinstance(parent, exp.Predicate):  # Unless it may be the value, as in "Oslo" = city.
+        return node.arg_key == "this" and len(list(parent.find_all(exp.Column))) == 1
+    if isinstance(parent, exp.Select):  # Unless it may be a label, as in SELECT "total", count(*) ... UNION ...
+        return not parent.find_ancestor(exp.SetOperation)
+    return isinstance(parent, _TAKES_A_COLUMN)
 
 
 def _resolved(table: Table, by_name: dict[str, Table]) -> Iterator[Join]:

@@ -8,9 +8,9 @@ from sqlglot import exp
 
 from iquery.data.schema import Table
 from iquery.data.sources.address import Address
+from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.servers import cannot_connect, private_connection, this_hour
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch
-from iquery.data.sources.engines.reflection import assemble
-from iquery.data.sources.engines.servers import cannot_connect, private_connection, this_hour
 from iquery.data.sources.guard import without_terminator
 from iquery.data.sources.keywords import words
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError, needs_extra
@@ -69,6 +69,7 @@ class TrinoSession:
 
 class Trino(Engine):
     dialect = "trino"
+    short_text = "SUBSTR(CAST({column} AS VARCHAR), 1, {length})"
 
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
         with needs_extra("trino"):

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from iquery.data.schema import Join
-from iquery.data.sources.engines import pool
+from iquery.data.sources import pool
 from iquery.data.sources.source import MAX_CELL_CHARS, cancel_running_queries
 from iquery.errors import QueryError, QueryTimeout, Refused
 from iquery.values import plain
@@ -209,9 +209,13 @@ STANDARD_VALUES = {
     "DATE '2024-02-29'": "2024-02-29",
     "TIME '13:14:15'": "13:14:15",
     "TIMESTAMP '2024-02-29 13:14:15'": "2024-02-29 13:14:15",
-    f"CAST('{ID}' AS UUID)": ID,
 }
-NOT_IN_MYSQL = {"CAST('NaN' AS DOUBLE PRECISION)": "NaN", "INTERVAL '36' HOUR": "36:00:00", "ARRAY[1, 2]": [1, 2]}
+NOT_IN_MYSQL = {
+    f"CAST('{ID}' AS UUID)": ID,
+    "CAST('NaN' AS DOUBLE PRECISION)": "NaN",
+    "INTERVAL '36' HOUR": "36:00:00",
+    "ARRAY[1, 2]": [1, 2],
+}
 VALUES = {
     "sqlite": {"x'00ff'": "0x00ff", "9e999": "Infinity", "CAST(x'41ff' AS TEXT)": "A\ufffd"},
     "mysql": {**STANDARD_VALUES, "x'00ff'": "0x00ff", "~0": 2**64 - 1, "TIME '-36:00:00'": "-36:00:00", "'😀'": "😀"},
@@ -221,6 +225,7 @@ VALUES = {
         **STANDARD_VALUES,
         **NOT_IN_MYSQL,
         r"'\x00ff'::bytea": "0x00ff",
+        "'-1234567.50'::money": -1234567.5,
         "'infinity'::date": "infinity",
         "INTERVAL '1 year 2 months'": "1 year 2 mons",
         """'{"a": [1]}'::jsonb""": {"a": [1]},

@@ -51,6 +51,7 @@ REFUSED = {
         "SELECT @a := 1",
         "SELECT 1 /*!50000 , 2 */",
         "SELECT 1 /*M! , 2 */",
+        "SELECT 1 /*T! , 2 */",
         "SELECT /*+ MAX_EXECUTION_TIME(0) */ 1",
         "SELECT LOAD_FILE /* why */ ('notes.txt')",
         "SHOW TABLES WHERE GET_LOCK('a', 1)",

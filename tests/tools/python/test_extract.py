@@ -173,9 +173,9 @@ def test_the_fast_path_gives_the_same_frame(on, mariadb, monkeypatch, fast_reads
         """CREATE TABLE t (id INT PRIMARY KEY, flag TINYINT(1), u BIGINT UNSIGNED, money DECIMAL(18, 4), x DOUBLE,
            f FLOAT, 名 VARCHAR(20), body TEXT, raw BLOB, kind ENUM('a', 'b'), day DATE, at DATETIME(6),
            stamp TIMESTAMP NULL, nothing INT)""",
-        """INSERT INTO t SELECT seq, seq % 3, 18446744073709551615 - seq, NULLIF(seq, 5) / 7, seq / 3e0, seq / 7e0,
+        f"""INSERT INTO t SELECT seq, seq % 3, 18446744073709551615 - seq, NULLIF(seq, 5) / 7, seq / 3e0, seq / 7e0,
            CONCAT('张😀', seq), IF(seq % 2, '', NULL), x'00ff', 'b', DATE '2020-01-01' + INTERVAL seq DAY,
-           '2020-01-01 01:02:03.000004', '2021-01-01', NULL FROM seq_1_to_22000""",
+           '2020-01-01 01:02:03.000004', '2021-01-01', NULL FROM {sequence(22000)}""",
     )
     sandbox = on(mariadb.url)
     sql = f"SELECT id, flag, u, money, x, 名, body, raw, kind, day, at, stamp, nothing{extra} FROM t ORDER BY id DESC"
@@ -197,13 +197,20 @@ def test_the_fast_path_gives_the_same_frame(on, mariadb, monkeypatch, fast_reads
 def test_the_fast_path_is_used_only_where_it_is_exact(on, mariadb, fast_reads, capfd, value, last, attempts):
     mariadb.run("SET sql_mode = ''", "CREATE TABLE t (day DATE, zero DATE)", "INSERT INTO t VALUES ('2024-01-01', 0)")
     sandbox = on(mariadb.url)
-    assert sandbox.extract(f"SELECT {value} AS v FROM seq_1_to_22000, t ORDER BY seq").row_count == 22000
+    assert sandbox.extract(f"SELECT {value} AS v FROM {sequence(22000)}, t ORDER BY seq").row_count == 22000
     assert sandbox.ok("df.v.iloc[-1]").endswith(last) and fast_reads == attempts and capfd.readouterr().err == ""
 
 
 def test_the_fast_path_keeps_the_size_limit(on, mariadb):
     with pytest.raises(Refused, match="larger than 1 MB"):
-        on(mariadb.url, max_extract_mb=1).extract("SELECT seq FROM seq_1_to_200000")
+        on(mariadb.url, max_extract_mb=1).extract(f"SELECT seq FROM {sequence(200_000)}")
+
+
+def sequence(count):
+    """A table whose column `seq` runs from 1 to `count`, a multiple of 500."""
+    upto = "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {}) SELECT i FROM n)".format
+    numbers = f"SELECT CAST((a.i - 1) * 500 + b.i AS UNSIGNED) AS seq FROM {upto(count // 500)} a, {upto(500)} b"
+    return f"({numbers} ORDER BY 1 LIMIT {count}) AS numbers"
 
 
 NUMBERS = st.one_of(

@@ -3,6 +3,7 @@ from contextlib import closing, contextmanager
 from decimal import Decimal
 
 import pytest
+import sqlglot
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ from iquery.settings import load_settings
 from iquery.tools.result_text import MAX_CHARS, abridge, result_text
 from iquery.tools.sql.tool import sql_tool
 from iquery.tools.tool import ToolContext
+from support.endpoint import say, sql
 from support.engines import LOCAL, scratch
 
 
@@ -58,6 +60,17 @@ def test_no_rows_is_said_plainly_and_the_checks_speak(sqlite_shop):
     assert step.output.startswith("No rows")
     assert "unknown_value" in [warning.kind for warning in step.warnings]
     assert "Oslo" in step.output
+
+
+def test_a_query_is_parsed_once_on_its_way_through_a_turn(sqlite_shop, endpoint, monkeypatch):
+    query, parsed, parse = "SELECT city AS parsed_once FROM customers WHERE id = 1", [], sqlglot.Parser.parse
+    monkeypatch.setattr(
+        sqlglot.Parser, "parse", lambda self, tokens, text: parsed.append(text) or parse(self, tokens, text)
+    )
+    endpoint.script(sql(query), say("Oslo."))
+    with closing(IQueryAgent(sqlite_shop, hide=["salary"])) as agent:
+        assert agent.ask("Which city?").steps[0].rows == [["Oslo"]]
+    assert sum(query in text for text in parsed) == 1
 
 
 def test_a_cut_result_has_no_row_count(sqlite_shop):

@@ -27,6 +27,13 @@ def other_driver_note(engine: "sqlalchemy.Engine", ours: str) -> str:
     )
 
 
+def no_read_only_note(product: str) -> str:
+    return (
+        f"iQuery has no read-only session on {product}: only its SQL guard and a rollback stop a write, "
+        "so use an account that can only read."
+    )
+
+
 def hang_up(descriptor: int) -> None:
     """Wake a thread that waits on this socket, even if the server no longer answers."""
     with suppress(OSError), socket.socket(fileno=socket.dup(descriptor)) as twin:

@@ -13,17 +13,19 @@ _KINDS: tuple[tuple[str, ColumnKind], ...] = (
     (r".*\]$|(array|struct|map|row|union|list)\b", "other"),
     (r"bool(ean)?\b", "boolean"),
     (r"(unsigned )?(big )?u?(tiny|small|medium|big|huge)?(int(eger)?|serial)\d*\b|year\b", "integer"),
-    (r"(decimal|dec|numeric|number|real|double|float)\d*\b", "number"),
+    (r"((big)?(decimal|numeric)|dec|number|real|(binary_)?(double|float)|(small)?money)\d*\b", "number"),
     (r"timestamp|(small)?datetime", "datetime"),
     (r"date\d*\b", "date"),
     (r"time(tz|_ns)?\b", "time"),
-    (r"(enum|set|name)\b|[\w ]*(char|text|clob|string)", "text"),
+    (r"(enum\d*|set|name)\b|[\w ]*(char|text|clob|string)", "text"),
 )
+_WRAPPERS = re.compile(r"^((Nullable|LowCardinality)\(|SimpleAggregateFunction\(\w+, *)+", re.I)  # ClickHouse's.
 
 
 @lru_cache(maxsize=1024)
 def kind_of(type_name: str) -> ColumnKind:
-    return next((kind for pattern, kind in _KINDS if re.match(pattern, type_name, re.I)), "other")
+    inner = _WRAPPERS.sub("", type_name)
+    return next((kind for pattern, kind in _KINDS if re.match(pattern, inner, re.I)), "other")
 
 
 def assemble(
