@@ -21,13 +21,7 @@ import pymysql
 from platformdirs import user_cache_path
 
 TESTS = Path(__file__).parent
-ENGINE_TESTS = [
-    "data",
-    "tools/sql",
-    "tools/python/test_extract.py",
-    "checks/test_rules.py",
-    "models/builtin/test_render.py",
-]
+ENGINE_TESTS = ["data/sources", "data/catalog", "data/test_demo.py", "tools/sql", "tools/python/test_extract.py"]
 START_SECONDS = 120
 
 

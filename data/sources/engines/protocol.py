@@ -55,7 +55,7 @@ class Engine(Protocol):
 
     def check(self, query: ParsedQuery, fetch: Fetch) -> None:
         """Raise where the engine would run the query, but misread it."""
-        return None
+        return
 
     def explain(self, error: Exception) -> IQueryError:
         """Sort a driver's error by who must act."""

@@ -16,9 +16,10 @@ from support.engines import opened
 def test_every_keyword_of_the_server_works_as_a_name(mariadb):
     words = [word.lower() for (word,) in mariadb.run("SELECT word FROM information_schema.keywords")]
     words = sorted({word for word in words if word.isidentifier()})
-    mariadb.run(f"CREATE VIEW v AS SELECT {', '.join(f'7 AS `{word}`' for word in words)}")
+    columns = ", ".join(f"`{word}` TINYINT DEFAULT 7" for word in words)
+    mariadb.run(f"CREATE TABLE t ({columns})", "INSERT INTO t VALUES ()")
     with opened(mariadb.url) as source:
-        assert source.query(f"SELECT {', '.join(map(source.quote, words))} FROM v").rows == [(7,) * len(words)]
+        assert source.query(f"SELECT {', '.join(map(source.quote, words))} FROM t").rows == [(7,) * len(words)]
 
 
 @pytest.mark.parametrize("server", [stand_ins.TIDB, stand_ins.WITHOUT_READ_ONLY], ids=["tidb", "other"])
