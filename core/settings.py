@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from iquery.errors import SetupError
@@ -48,6 +48,10 @@ class Settings(BaseSettings):
     model: str | None = None
     base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL", repr=False)
     api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    anthropic_base_url: str | None = Field(
+        default=None, validation_alias=AliasChoices("ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"), repr=False
+    )
+    anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="ANTHROPIC_API_KEY")
     context_tokens: PositiveInt | None = None
     model_timeout: PositiveFloat = 120
     model_retries: int = Field(default=3, ge=0)
@@ -74,7 +78,7 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return Path(os.path.expanduser(home)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
 
-    @field_validator("api_key", "base_url", "model", mode="before")
+    @field_validator("api_key", "base_url", "anthropic_api_key", "anthropic_base_url", "model", mode="before")
     @classmethod
     def _trimmed(cls, value: Any) -> Any:
         """A pasted key often ends in a line break, which no HTTP header can carry."""

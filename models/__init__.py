@@ -1,1 +1,1 @@
-"""The endpoint client, the token budget and the built-in analyst."""
+"""Language models behind one method (`model.py`), the token budget and the built-in analyst."""

@@ -1,105 +1,136 @@
-"""The client for any OpenAI-compatible server, with the quirks of real ones."""
+"""The client for OpenAI and for any server that speaks its API."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
-from langchain_core.language_models import LanguageModelInput
-from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langchain_core.messages.ai import UsageMetadata
+from langchain_core.messages.tool import tool_call_chunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
-from pydantic import SecretStr
+from openai import OpenAIError, Stream
 
-from iquery.errors import ModelError
+from iquery.models.history import CALL_FIELDS, RETURNED_FIELDS
 from iquery.records import Json
-from iquery.settings import Settings
-
-REASONING = "reasoning_content"
-
-
-@dataclass(frozen=True)
-class Quirk:
-    """When a server's refusal mentions `sign`, set the client's `field` to `value` and ask again."""
-
-    sign: str
-    field: str
-    value: Any
-    reason: str
-
-
-QUIRKS = (
-    Quirk("enable_thinking", "extra_body", {"enable_thinking": False}, "Hosted Qwen3 thinks only while it streams."),
-    Quirk("stream_options", "stream_usage", False, "Older servers report no usage in a stream."),
-    Quirk(REASONING, "always_send_reasoning", True, "DeepSeek wants the field on messages that it did not write."),
-)
 
 
 class EndpointChat(ChatOpenAI):
-    """`ChatOpenAI` drops `reasoning_content` both ways, and some servers refuse a conversation without it."""
+    """On Chat Completions, `ChatOpenAI` drops all that OpenAI itself does not send, and some servers need it back."""
 
-    always_send_reasoning: bool = False
+    def _generate(
+        self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        if self.use_responses_api:
+            return super()._generate(messages, stop, run_manager, **kwargs)
+        first, *rest = self._complete(messages, **kwargs)
+        return ChatResult(generations=[ChatGeneration(message=sum(rest, first))])
 
-    def adapt(self, refusal: str) -> bool:
-        """Take on the quirk that a refusal points to. False where there is none left to try."""
-        for quirk in QUIRKS:
-            if quirk.sign in refusal and getattr(self, quirk.field) != quirk.value:
-                setattr(self, quirk.field, quirk.value)
-                return True
-        return False
+    def _stream(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> Iterator[ChatGenerationChunk]:
+        if self.use_responses_api:
+            yield from super()._stream(messages, *args, **kwargs)
+            return
+        usage = {"stream_options": {"include_usage": True}} if self.stream_usage else {}
+        for chunk in self._complete(messages, **{**kwargs, **usage, "stream": True}):
+            yield ChatGenerationChunk(message=chunk)
 
-    def _get_request_payload(self, input_: LanguageModelInput, *, stop: list[str] | None = None, **kwargs: Any) -> Json:
-        payload = super()._get_request_payload(input_, stop=stop, **kwargs)
-        for message, sent in zip(self._convert_input(input_).to_messages(), payload["messages"], strict=True):
-            if sent["role"] == "assistant" and (self.always_send_reasoning or REASONING in message.additional_kwargs):
-                sent[REASONING] = message.additional_kwargs.get(REASONING, "")
-        # The SDK walks each message and tool against its type hints, which costs more than all the rest of a turn.
-        # What goes in `extra_body` is sent as it is.
-        bulk = {name: payload.pop(name) for name in ("messages", "tools") if name in payload}
-        return {**payload, "messages": [], "extra_body": {**(payload.get("extra_body") or {}), **bulk}}
+    def _complete(self, messages: list[BaseMessage], stop: Any = None, **options: Any) -> Iterator[AIMessageChunk]:
+        """The text as it comes, and then all the rest. A whole reply is read as a stream of one event."""
+        completion = _Completion()
+        request = {"model": self.model_name, "messages": list(map(_as_sent, messages)), "extra_body": self.extra_body}
+        for event in self._events({**request, **options}):
+            yield AIMessageChunk(content=completion.add(event))
+        if completion.finish_reason or not completion.streamed:
+            yield completion.last_chunk(self._ollama_window() if completion.fingerprint == "fp_ollama" else None)
 
-    def _create_chat_result(self, response: Any, generation_info: Json | None = None) -> ChatResult:
-        if hasattr(response, "model_dump"):
-            response = response.model_dump(warnings=False)
-        for choice in (response.get("choices") or ()) if isinstance(response, dict) else ():
-            for call in choice["message"].get("tool_calls") or ():
-                call["function"]["arguments"] = _as_object_text(call["function"].get("arguments"))
-        result = super()._create_chat_result(response, generation_info)
-        for generation, choice in zip(result.generations, response["choices"], strict=True):
-            if reasoning := choice["message"].get(REASONING):
-                generation.message.additional_kwargs[REASONING] = reasoning
-        return result
+    def _events(self, request: Json) -> Iterator[Any]:
+        with closing(self.client.with_raw_response.create(**request).http_response) as response:
+            if request.get("stream") and "json" not in response.headers.get("content-type", ""):
+                yield from Stream(cast_to=object, response=response, client=self.root_client)
+            else:  # An error may come as plain JSON, with the status 200, where a stream was asked for.
+                yield json.loads(response.read())
 
-    def _convert_chunk_to_generation_chunk(
-        self, chunk: Json, default_chunk_class: type, base_generation_info: Json | None
-    ) -> ChatGenerationChunk | None:
-        converted = super()._convert_chunk_to_generation_chunk(chunk, default_chunk_class, base_generation_info)
-        delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
-        if converted and delta.get(REASONING):
-            converted.message.additional_kwargs[REASONING] = delta[REASONING]
-        return converted
-
-
-def _as_object_text(arguments: Any) -> str:
-    """LangChain sets aside arguments that are no JSON, but fails on JSON that is no object."""
-    try:
-        for _ in range(2):  # Some servers encode them twice, and some not at all.
-            arguments = json.loads(arguments) if arguments and isinstance(arguments, str) else arguments
-    except ValueError:
-        return str(arguments)
-    return json.dumps(arguments or {}) if not arguments or isinstance(arguments, dict) else f"({arguments})"
+    def _ollama_window(self) -> int | None:
+        """Ollama drops the messages that pass its window, and says so nowhere in the reply."""
+        try:
+            loaded = self.root_client.get(str(self.root_client.base_url.join("../api/ps")), cast_to=object)
+        except OpenAIError:
+            return None
+        names = (self.model_name, f"{self.model_name}:latest")
+        models = loaded.get("models", []) if isinstance(loaded, dict) else []
+        return next((model.get("context_length") for model in models if model.get("name") in names), None)
 
 
-def endpoint_chat(name: str, settings: Settings) -> EndpointChat:
-    if not settings.api_key and not settings.base_url:
-        raise ModelError(
-            f"The model {name!r} needs an endpoint. Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server, "
-            "or use --model builtin."
+def _as_sent(message: BaseMessage) -> Json:
+    sent: Json = convert_to_openai_messages(message)
+    for call, fields in zip(sent.get("tool_calls", ()), message.additional_kwargs.get(CALL_FIELDS, ()), strict=False):
+        call.update(fields)
+    if sent.get("tool_calls"):
+        sent["content"] = sent["content"] or None
+    return sent | {name: value for name, value in message.additional_kwargs.items() if name in RETURNED_FIELDS}
+
+
+class _Completion:
+    """Puts a reply together from its events."""
+
+    def __init__(self) -> None:
+        self.fields: Json = {}
+        self.calls: list[Json] = []
+        self.usage: Json = {}
+        self.finish_reason: str | None = None
+        self.fingerprint: str | None = None
+        self.streamed = True
+
+    def add(self, event: Any) -> str:
+        """Returns the new text. An event that is an error, or a list around one, is raised."""
+        if not isinstance(event, dict) or event.get("error"):
+            raise ValueError(event)
+        self.usage = event.get("usage") or self.usage  # Gemini repeats it in every event, so it must not be added up.
+        self.fingerprint = event.get("system_fingerprint") or self.fingerprint
+        choice = (event.get("choices") or [{}])[0]
+        if choice.get("error"):
+            raise ValueError(choice)
+        self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        self.streamed &= "delta" in choice or "message" not in choice
+        part = choice.get("delta") or choice.get("message") or {}
+        _extend(self.fields, {name: part.get(name) for name in (*RETURNED_FIELDS, "refusal")})
+        older = [{"index": 0, "function": part["function_call"]}] if part.get("function_call") else []
+        for piece in part.get("tool_calls") or older:
+            self._add_to_call(piece)
+        content = part.get("content") or ""
+        return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
+
+    def _add_to_call(self, piece: Json) -> None:
+        """Gemini gives no index, and some servers give every call the same one. So a new name or id begins a call."""
+        function, index = piece.get("function") or {}, piece.get("index")
+        call = next((call for call in reversed(self.calls) if call["index"] == index), None)
+        repeats_id = call and piece.get("id") and piece["id"] == call["id"] and index is not None
+        if not call or not self.streamed or (function.get("name") and call["name"] and not repeats_id):
+            call = {"index": index, "id": None, "name": None, "args": "", "fields": {}}
+            self.calls.append(call)
+        arguments = function.get("arguments") or ""
+        call["id"], call["name"] = call["id"] or piece.get("id"), call["name"] or function.get("name")
+        call["args"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        _extend(call["fields"], {name: piece.get(name) for name in RETURNED_FIELDS})
+
+    def last_chunk(self, window: int | None) -> AIMessageChunk:
+        sent, got = self.usage.get("prompt_tokens") or 0, self.usage.get("completion_tokens") or 0
+        return AIMessageChunk(
+            content="",
+            tool_call_chunks=[
+                tool_call_chunk(name=call["name"], args=call["args"], id=call["id"], index=index)
+                for index, call in enumerate(self.calls)
+            ],
+            additional_kwargs={**self.fields, CALL_FIELDS: [call["fields"] for call in self.calls]},
+            response_metadata={"finish_reason": self.finish_reason or "stop", "context_window": window},
+            usage_metadata=UsageMetadata(input_tokens=sent, output_tokens=got, total_tokens=sent + got)
+            if self.usage
+            else None,
         )
-    return EndpointChat(
-        model=name,
-        base_url=settings.base_url,
-        api_key=settings.api_key or SecretStr("none"),  # The SDK insists on one; a local server ignores it.
-        timeout=settings.model_timeout,
-        max_retries=0,  # `Model` retries, so that the user sees the wait.
-        use_responses_api=False,
-        stream_usage=True,
-    )
+
+
+def _extend(fields: Json, more: Json) -> None:
+    for name, value in more.items():
+        if value is not None:
+            fields[name] = fields[name] + value if name in fields and isinstance(value, str | list) else value

@@ -1,19 +1,22 @@
 """One model behind one method: an endpoint, the built-in analyst, or any LangChain chat model."""
 
 import logging
-import random
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.constants import TAG_NOSTREAM
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential_jitter
 
 from iquery.errors import UsageError
 from iquery.events import Event, emit, is_heard
-from iquery.models.failures import diagnose
-from iquery.models.replies import Reply, tidy
+from iquery.models.endings import check_request_was_read, is_cut_off
+from iquery.models.failures import TransientError, describe, diagnose
+from iquery.models.originals import original_of, with_originals
+from iquery.models.providers import chat_named
+from iquery.models.quirks import QUIRKS, Quirk, quirk_shown, quirks_of
+from iquery.models.replies import Reply, read_reply
 from iquery.records import Json
 from iquery.settings import Settings
 
@@ -21,9 +24,9 @@ if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
 BUILTIN = "builtin"
-DEFAULT_HOSTED_MODEL = "gpt-5.5"
+DEFAULT_HOSTED_MODEL = "gpt-6.2-sol"
 DEFAULT_CONTEXT_TOKENS = 32_000
-_FIRST_WAIT = 0.5
+_BACK_OFF = wait_exponential_jitter(multiplier=0.5, max=60, jitter=0.25)
 
 log = logging.getLogger("iquery")
 
@@ -43,11 +46,14 @@ def name_of(model: "str | BaseChatModel") -> str:
     return str(getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Model:
+    """Keep one for as long as the model is used: it learns the server's quirks from its refusals."""
+
     name: str
     chat: "BaseChatModel"
     settings: Settings
+    quirks: list[Quirk] = field(default_factory=list)
 
     @property
     def context_tokens(self) -> int:
@@ -61,32 +67,57 @@ class Model:
         originals: Mapping[str, Json] = {},
         must_call: bool = False,
     ) -> Reply:
-        """Retries what may pass, with back-off. Raises `ModelError`."""
-        retries = 0
-        while True:
-            try:
-                return tidy(self._send(messages, tools, must_call), {tool["function"]["name"] for tool in tools})
-            except Exception as error:
-                if hasattr(self.chat, "adapt") and self.chat.adapt(str(error)):
-                    continue
-                failure = diagnose(error, self.name)
-                if not failure.passing or retries == self.settings.model_retries:
-                    raise failure.error from None  # The original may quote the key.
-            retries += 1
-            backoff = _FIRST_WAIT * 2 ** (retries - 1) * random.uniform(1, 1.25)
-            wait = backoff if failure.retry_after is None else failure.retry_after
-            notice = (
-                f"{self.name}: {failure.passing}. Retry {retries} of {self.settings.model_retries} in {wait:.1f} s."
-            )
-            log.info(notice)
-            emit(Event("notice", notice))
-            time.sleep(wait)
+        """`originals`: earlier replies' `original`, by the id of the message made from each. Raises `ModelError`."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            stop=stop_after_attempt(self.settings.model_retries + 1),
+            wait=_wait,
+            before_sleep=self._announce_retry,
+            reraise=True,
+        )
+        return retrying(self._attempt, messages, tools, originals, must_call)
 
-    def _send(self, messages: Sequence[BaseMessage], tools: Sequence[Json], must_call: bool) -> AIMessage:
-        bound = self.chat.bind_tools(tools, **({"tool_choice": "any"} if must_call else {})) if tools else self.chat
+    def _attempt(
+        self, messages: Sequence[BaseMessage], tools: Sequence[Json], originals: Mapping[str, Json], must_call: bool
+    ) -> Reply:
+        """A refusal that shows a quirk is no failure: the request is changed, and sent again at once."""
+        quirks = self.quirks
+        while True:
+            taken = originals if all(quirk.takes_originals for quirk in quirks) else {}
+            request = with_originals(messages, tools, taken, self.name)
+            try:
+                message = self._send(request, tools, must_call, quirks)
+                break
+            except Exception as error:
+                if not (shown := quirk_shown(describe(error), quirks)):
+                    raise diagnose(error, self.name) from None  # The original may quote the key.
+                log.info("%s: %s", self.name, shown.reason)
+                quirks = sorted([*quirks, shown], key=QUIRKS.index)
+        self.quirks = [quirk for quirk in quirks if quirk.remembered]
+        check_request_was_read(message, request, tools, self.name)
+        names = {tool["function"]["name"] for tool in tools}
+        reply = read_reply(message, names, cut_off=is_cut_off(message, self.name))
+        if (reply.text or reply.calls) and not reply.cut_off:
+            reply.original = original_of(message, self.name, request, tools)
+        return reply
+
+    def _send(
+        self, messages: list[BaseMessage], tools: Sequence[Json], must_call: bool, quirks: Sequence[Quirk]
+    ) -> AIMessage:
+        chat = self.chat
+        for quirk in quirks:
+            if quirk.client:
+                chat = chat.model_copy(update=quirk.client)
+            if quirk.rewrite and not (tools and quirk.only_without_tools):
+                messages = quirk.rewrite(messages)
+        can_force = (chat.profile or {}).get("tool_choice", True) and all(quirk.can_force_call for quirk in quirks)
+        bound = chat.bind_tools(tools, **({"tool_choice": "any"} if must_call and can_force else {})) if tools else chat
         runnable = bound.with_config(tags=[TAG_NOSTREAM])
         if not (self.settings.stream and is_heard()):
-            return runnable.invoke(messages)
+            # Under LangGraph's `messages` mode a client would stream unasked, and complete half-written arguments.
+            return (
+                runnable.invoke(messages, stream=False) if hasattr(chat, "stream_usage") else runnable.invoke(messages)
+            )
         whole: Any = None
         for chunk in runnable.stream(messages):
             whole = chunk if whole is None else whole + chunk
@@ -94,11 +125,28 @@ class Model:
                 emit(Event("token", str(chunk.text)))
         return cast(AIMessage, whole)
 
+    def _announce_retry(self, state: RetryCallState) -> None:
+        notice = (
+            f"{self.name}: {_failure(state).cause}. "
+            f"Retry {state.attempt_number} of {self.settings.model_retries} in {state.upcoming_sleep:.1f} s."
+        )
+        log.info(notice)
+        emit(Event("notice", notice))
+
 
 def open_model(model: "str | BaseChatModel", settings: Settings) -> Model:
     """Any model but the built-in analyst. Raises `ModelError` where it is not set up."""
-    if not isinstance(model, str):
-        return Model(name_of(model), model, settings)
-    from iquery.models.endpoint import endpoint_chat
+    if isinstance(model, str):
+        chat = chat_named(model, settings)
+        return Model(model, chat, settings, quirks_of(name_of(chat)))
+    # The user's own client stays as they set it up, unless the server refuses that.
+    return Model(name_of(model), model, settings, [quirk for quirk in quirks_of(name_of(model)) if not quirk.client])
 
-    return Model(model, endpoint_chat(model, settings), settings)
+
+def _failure(state: RetryCallState) -> TransientError:
+    return cast(TransientError, state.outcome and state.outcome.exception())
+
+
+def _wait(state: RetryCallState) -> float:
+    asked = _failure(state).retry_after
+    return _BACK_OFF(state) if asked is None else asked

@@ -1,6 +1,5 @@
 """Real servers are untidy. This turns whatever came back into text and well-formed calls."""
 
-import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,15 +8,13 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from iquery.models.storable import UNSTORABLE, is_storable, whole_characters
+from iquery.models.written_calls import written_calls
 from iquery.records import Json
 from iquery.text import shorten
 from iquery.values import decoded_arguments
 
 # Some chat templates open the block in the prompt, so the reply only closes it; a reply that was cut never closes it.
 _THINKING = re.compile(r"<think>(.*?)(?:</think>|\Z)|\A(.*?)</think>", re.DOTALL)
-_TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
-_FENCED = re.compile(r"```(?:json)?\s*([\[{].*?)```", re.DOTALL)
-_NAME = re.compile(r'"name"\s*:\s*"([\w-]+)"')
 
 
 @dataclass
@@ -35,6 +32,7 @@ class Reply:
     reasoning: str = ""
     cut_off: bool = False  # At the length limit.
     tokens: tuple[int, int] | None = None  # In and out, where the server counted.
+    context_window: int | None = None  # The most tokens that the server reads, where it tells.
     original: Json | None = None  # The message as it came. Store it, and pass it to `Model.reply` in `originals`.
 
 
@@ -42,35 +40,43 @@ def without_thinking(text: str) -> str:
     return _THINKING.sub("", text).strip()
 
 
-def tidy(message: AIMessage, tool_names: Collection[str]) -> Reply:
-    raw = _text(str(message.text) or message.additional_kwargs.get("refusal"))
-    text, calls = without_thinking(raw), _declared_calls(message)
+def read_reply(message: AIMessage, tool_names: Collection[str], *, cut_off: bool) -> Reply:
+    raw = _text(str(message.text))
+    text, calls = without_thinking(raw), declared_calls(message)
     if not calls:
-        text, calls = _calls_in_text(text, tool_names)
-    cut_off = message.response_metadata.get("finish_reason") == "length"
+        text, written = written_calls(text, tool_names)
+        calls = [_call(name, arguments) for name, arguments in written]
     if cut_off and calls:
         calls[-1].fault = "The call was cut off at the length limit. Send it again, shorter."
     usage = message.usage_metadata
-    thoughts = [_text(message.additional_kwargs.get("reasoning_content")), *map("".join, _THINKING.findall(raw))]
+    thoughts = [*_reasoning(message), *map("".join, _THINKING.findall(raw))]
     return Reply(
         text,
         calls,
-        reasoning="\n".join(thought.strip() for thought in thoughts).strip(),
+        reasoning="\n".join(_text(thought).strip() for thought in thoughts).strip(),
         cut_off=cut_off,
         tokens=(usage["input_tokens"], usage["output_tokens"]) if usage else None,
+        context_window=message.response_metadata.get("context_window"),
     )
 
 
-def _text(sent: object) -> str:
-    return whole_characters(sent) if isinstance(sent, str) else ""
-
-
-def _declared_calls(message: AIMessage) -> list[ProposedCall]:
+def declared_calls(message: AIMessage) -> list[ProposedCall]:
     # LangChain completes the half-written JSON of a stream, which would run half a query. Read the pieces instead.
     declared = getattr(message, "tool_call_chunks", None) or [*message.tool_calls, *message.invalid_tool_calls]
     if older := message.additional_kwargs.get("function_call"):
         declared = declared or [{"name": older.get("name"), "args": older.get("arguments")}]
     return [_call(made["name"], made["args"], made.get("id")) for made in declared]
+
+
+def _reasoning(message: AIMessage) -> list[Any]:
+    fields = message.additional_kwargs
+    if isinstance(message.content, str):
+        return [fields.get("reasoning_content") or fields.get("reasoning")]
+    return [block.get("reasoning") for block in message.content_blocks if block["type"] == "reasoning"]
+
+
+def _text(sent: object) -> str:
+    return whole_characters(sent) if isinstance(sent, str) else ""
 
 
 def _call(name: Any, arguments: Any, call_id: str | None = None) -> ProposedCall:
@@ -83,40 +89,3 @@ def _call(name: Any, arguments: Any, call_id: str | None = None) -> ProposedCall
     else:
         call.args = parsed
     return call
-
-
-def _calls_in_text(text: str, tool_names: Collection[str]) -> tuple[str, list[ProposedCall]]:
-    if tagged := _TAGGED_CALL.findall(text):
-        calls = [call for body in tagged for call in _written_calls(body) or [_broken_call(body)]]
-        return _TAGGED_CALL.sub("", text).strip(), calls
-    # Untagged JSON may be part of an answer, so it is a call only where it names a tool.
-    bare = re.search(r"^[\[{].*", text, re.DOTALL | re.MULTILINE)
-    for found in [*_FENCED.finditer(text), *([bare] if bare else [])]:
-        calls = _written_calls(found[found.lastindex or 0])
-        if calls and all(call.name in tool_names for call in calls):
-            return text.replace(found[0], "").strip(), calls
-    return text, []
-
-
-def _written_calls(body: str) -> list[ProposedCall]:
-    parsed = _json(body)
-    if isinstance(parsed, dict):
-        parsed = parsed.get("tool_calls", [parsed])
-    calls = []
-    for item in parsed if isinstance(parsed, list) else []:
-        made = item["function"] if isinstance(item, dict) and isinstance(item.get("function"), dict) else item
-        if isinstance(made, dict) and (name := made.get("name") or made.get("tool")):
-            calls.append(_call(name, made.get("arguments") or made.get("parameters") or made.get("args")))
-    return calls
-
-
-def _broken_call(body: str) -> ProposedCall:
-    name = _NAME.search(body)
-    return _call(name and name[1], body.strip() or "nothing")
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text, strict=False)  # Models put real line breaks inside strings.
-    except (ValueError, RecursionError):
-        return None

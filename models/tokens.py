@@ -72,9 +72,8 @@ def fits(messages: Sequence[BaseMessage], tools: Sequence[Json], budget: int) ->
 def _texts(messages: Sequence[BaseMessage], tools: Sequence[Json]) -> list[str]:
     texts = [json.dumps(tools, ensure_ascii=False)] if tools else []
     for message in messages:
-        text = str(message.content)
-        if isinstance(message, AIMessage):
-            text += message.additional_kwargs.get("reasoning_content", "")
-            text += json.dumps(message.tool_calls, ensure_ascii=False) if message.tool_calls else ""
+        text = str(message.text)
+        if isinstance(message, AIMessage) and message.tool_calls:
+            text += json.dumps(message.tool_calls, ensure_ascii=False)
         texts.append(text)
     return texts

@@ -14,7 +14,7 @@ hypothesis_settings.load_profile("seeded")
 
 # Done at import, so that fixtures of every scope and every child process are blind to the developer's own set-up.
 for name in list(os.environ):
-    if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "IQUERY_")):
+    if name.startswith(("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", "IQUERY_")):
         del os.environ[name]
 
 

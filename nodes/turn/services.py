@@ -12,7 +12,7 @@ from iquery.data.saved import SavedQueries
 from iquery.data.sources.location import Database, references, same_source, with_credentials
 from iquery.errors import SetupError, UsageError
 from iquery.events import report_progress
-from iquery.models.model import BUILTIN, Model, name_of
+from iquery.models.model import BUILTIN, Model, name_of, open_model
 from iquery.models.storable import whole_characters
 from iquery.nodes.state import SourceRef
 from iquery.paths import replacing, thread_folder
@@ -116,7 +116,7 @@ class Services:
         bench = self.bench(place)
         with self._lock:
             if name not in bench.models:
-                bench.models[name] = Model(name, self._chat(name, bench.dataset), self.settings)
+                bench.models[name] = self._model(name, bench.dataset)
             return bench.models[name]
 
     def read_documents(self) -> str:
@@ -157,16 +157,14 @@ class Services:
             return self.db
         return with_credentials(refs, [*self.db, *self._default_db], self.settings)
 
-    def _chat(self, name: str, dataset: Dataset) -> "BaseChatModel":
+    def _model(self, name: str, dataset: Dataset) -> Model:
         if self.model and not isinstance(self.model, str) and name == self.model_option:
-            return self.model
+            return open_model(self.model, self.settings)
         if name == BUILTIN:
             from iquery.models.builtin import BuiltinAnalyst
 
-            return BuiltinAnalyst(dataset=dataset)
-        from iquery.models.endpoint import endpoint_chat
-
-        return endpoint_chat(name, self.settings)
+            return Model(name, BuiltinAnalyst(dataset=dataset), self.settings)
+        return open_model(name, self.settings)
 
 
 def _stamp(place: SourceRef) -> list[tuple[str, int, int]]:

@@ -159,7 +159,7 @@ def test_ctrl_c_loses_nothing(endpoint, shop):
 
 
 def test_doctor(endpoint, mariadb):
-    endpoint.script(call("decline", reason="test"), Failure(401))
+    endpoint.script(call("decline", reason="test"), say("Ready."), Failure(401))
     run = iquery("doctor", "--db", mariadb.url, "--json")
     found = {(check["name"], check["status"]): check["message"] for check in run.json["checks"]}
     assert run.status == 0 and "can write" in found["source", "warning"]

@@ -11,10 +11,10 @@ AS_JSON = json.dumps({"name": "sql_inter", "arguments": {"sql_query": COUNT}})
 ARGUMENTS = json.dumps({"sql_query": COUNT})
 
 
-@pytest.fixture(params=["whole", "streamed"])
-def ask(request, endpoint, new_agent):
+@pytest.fixture
+def ask(streamed, endpoint, new_agent):
     agent = new_agent()
-    listener = (lambda event: None) if request.param == "streamed" else None
+    listener = (lambda event: None) if streamed else None
     yield lambda question="How many orders?": agent.ask(question, on_event=listener)
     assert all(bool(sent.get("stream")) == bool(listener) for sent in endpoint.requests)
 

@@ -22,6 +22,16 @@ class Failure:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Raw:
+    """A response exactly as given: a JSON value, or a list of events for a stream."""
+
+    body: object = None
+    status: int = 200
+    events: list | None = None
+    headers: dict = field(default_factory=dict)
+
+
 def say(text, finish_reason="stop", **extra):
     return Reply({"role": "assistant", "content": text, **extra}, finish_reason)
 
@@ -72,7 +82,7 @@ def fault_in(messages):
 
 
 class Endpoint:
-    """Each request takes the next reply of the script: a Reply, a Failure, or a function of the request."""
+    """Each request takes the next reply of the script: a Reply, a Failure, a Raw, or a function of the request."""
 
     def __init__(self):
         self.requests = []
@@ -103,42 +113,64 @@ class Endpoint:
         """All that one request showed the model, as one string."""
         return json.dumps(self.requests[index]["messages"], ensure_ascii=False)
 
-    def answer(self, request, headers):
+    def answer(self, path, request, headers):
         self.requests.append(request)
         self.headers.append(headers)
-        if fault := fault_in(request["messages"]):
+        if fault := self.fault(path, request):
             self.rejected.append(fault)
-            return Failure(400, fault)
+            return self.failure(fault if isinstance(fault, Failure) else Failure(400, fault))
         reply = self._script.popleft() if self._script else self.otherwise
-        return reply(request) if callable(reply) else reply
+        reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, Failure):
+            return self.failure(reply)
+        return reply if isinstance(reply, Raw) else self.success(reply, request)
+
+    def fault(self, path, request):
+        """Why the request is refused, as text or a Failure; or None."""
+        if not path.endswith("/chat/completions"):
+            return Failure(404, f"No route {path}")
+        if "tool_choice" in request and not request.get("tools"):
+            return "tool_choice is only allowed when tools are given"
+        return fault_in(request["messages"])
+
+    def failure(self, failure):
+        error = {"error": {"message": failure.message, "code": failure.code, "type": "error"}}
+        return Raw(error, failure.status, headers=failure.headers)
+
+    def success(self, reply, request):
+        base = {"id": f"chat-{uuid.uuid4().hex}", "created": 0, "model": request["model"]}
+        read = self.tokens_read(request)
+        usage = {"prompt_tokens": read, "completion_tokens": 10, "total_tokens": read + 10}
+        if request.get("stream"):
+            chunks = [{**base, "object": "chat.completion.chunk", **part} for part in _chunks(reply, usage)]
+            return Raw(events=[*chunks, "[DONE]"])
+        choice = {"index": 0, "message": reply.message, "finish_reason": reply.finish_reason}
+        return Raw({**base, "object": "chat.completion", "choices": [choice], "usage": usage})
+
+    def tokens_read(self, request):
+        return len(json.dumps(request)) // 4
+
+    def get(self, path):
+        return Raw({"error": "not found"}, 404)
 
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        request = json.loads(body)
-        reply = self.server.endpoint.answer(request, dict(self.headers))
-        if isinstance(reply, Failure):
-            error = {"error": {"message": reply.message, "code": reply.code, "type": "error"}}
-            return self.send(reply.status, "application/json", json.dumps(error), reply.headers)
-        base = {"id": f"chat-{uuid.uuid4().hex}", "created": 0, "model": request["model"]}
-        usage = {"prompt_tokens": len(body) // 4, "completion_tokens": 10, "total_tokens": len(body) // 4 + 10}
-        if request.get("stream"):
-            chunks = [{**base, "object": "chat.completion.chunk", **part} for part in _chunks(reply, usage)]
-            events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)
-            return self.send(200, "text/event-stream", events + "data: [DONE]\n\n")
-        choice = {"index": 0, "message": reply.message, "finish_reason": reply.finish_reason}
-        completion = {**base, "object": "chat.completion", "choices": [choice], "usage": usage}
-        return self.send(200, "application/json", json.dumps(completion))
+    def do_GET(self):
+        self.send(self.server.endpoint.get(self.path))
 
-    def send(self, status, content_type, text, headers=None):
-        body = text.encode()
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send(self.server.endpoint.answer(self.path, request, dict(self.headers)))
+
+    def send(self, raw):
+        body = (json.dumps(raw.body) if raw.events is None else "".join(map(_event, raw.events))).encode()
+        content_type = "application/json" if raw.events is None else "text/event-stream"
         try:
-            self.send_response(status)
-            for name, value in {"Content-Type": content_type, "Content-Length": len(body), **(headers or {})}.items():
+            self.send_response(raw.status)
+            for name, value in {"Content-Type": content_type, "Content-Length": len(body), **raw.headers}.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(body)
@@ -149,12 +181,22 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _event(event):
+    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+    return f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n"
+
+
 def _chunks(reply, usage):
     rest = dict(reply.message)
     text = rest.pop("content") or ""
     tool_calls = rest.pop("tool_calls", [])
     deltas = [rest, *({"content": text[start : start + 8]} for start in range(0, len(text), 8))]
-    deltas += [{"tool_calls": [{"index": index, **made}]} for index, made in enumerate(tool_calls)]
+    for index, made in enumerate(tool_calls):
+        arguments = made["function"]["arguments"]
+        first = {**made, "function": {**made["function"], "arguments": arguments[:5]}}
+        deltas += [
+            {"tool_calls": [{"index": index, **part}]} for part in (first, {"function": {"arguments": arguments[5:]}})
+        ]
     for delta in deltas:
         yield {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
     yield {"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]}

@@ -1,0 +1,97 @@
+"""Calls that a model wrote into its text, as local ones do when the server fails to parse their format."""
+
+import ast
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+Written = tuple[str | None, Any]
+"""A tool's name and its arguments. Those of a garbled call are its text, which the model is then told is no JSON."""
+
+# Text between a chat template's own markers is a call, whatever it holds.
+_MARKED = re.compile(
+    r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)"  # Qwen, SmolLM, Hermes
+    r"|\[TOOL_CALLS\](.*?)(?=\[TOOL_CALLS\]|\Z)"  # Mistral
+    r"|<\|python_tag\|>(.*)"  # Llama
+    r"|(<function=.*?(?:</function>|\Z))",  # Llama, Qwen Coder
+    re.DOTALL,
+)
+_NAME_FIRST = re.compile(r"<function=([\w-]+)>(.*?)(?:</function>)?|([\w-]+)\[ARGS\](.*)", re.DOTALL)
+_PARAMETER = re.compile(r"<parameter=(\w+)>\s*(.*?)\s*</parameter>", re.DOTALL)
+_NAME = re.compile(r"""["'](?:name|tool)["']\s*:\s*["']([\w-]+)["']""")
+# Unmarked text may be part of an answer. It is a call only where it stands apart and names a tool.
+_APART = (
+    re.compile(r"```\w*\s*(.*?)(?:```|\Z)", re.DOTALL),
+    re.compile(r"((?:^\[?\w+\(|^[\[{]|(?<=: )\{).*)", re.DOTALL | re.MULTILINE),
+)
+
+
+def written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[Written]]:
+    """The text without its calls, and the calls."""
+    if bodies := ["".join(groups).strip() for groups in _MARKED.findall(text)]:
+        return _MARKED.sub("", text).strip(), [call for body in bodies for call in _calls(body) or [_garbled(body)]]
+    for pattern in _APART:
+        rest = text
+        calls: list[Written] = []
+        for found in pattern.finditer(text):
+            body = found[1].strip()
+            written = _calls(body) or ([_garbled(body)] if body.startswith(("{", "[")) else [])
+            if written and all(name in tool_names for name, _ in written):
+                rest, calls = rest.replace(found[0], ""), calls + written
+        if calls:
+            return rest.strip(), calls
+    return text, []
+
+
+def _calls(body: str) -> list[Written]:
+    if found := _NAME_FIRST.fullmatch(body):
+        arguments = found[2] or found[4] or ""
+        parameters = {name: _parameter(value) for name, value in _PARAMETER.findall(arguments)}
+        return [(found[1] or found[3], parameters or arguments.strip())]
+    return _json_calls(body) or _python_calls(body)
+
+
+def _parameter(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        if text.startswith(("[", "{")):
+            return json.loads(text)
+    return text
+
+
+def _json_calls(body: str) -> list[Written]:
+    """One value, or several in a row. What follows them is dropped: it is a result that the model made up."""
+    decoder = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
+    items: list[Any] = []
+    with suppress(ValueError, RecursionError):
+        while body.startswith(("{", "[")):
+            value, end = decoder.raw_decode(body)
+            value = value.get("tool_calls", [value]) if isinstance(value, dict) else value
+            items += value if isinstance(value, list) else []
+            body = body[end:].lstrip(",; \n")
+    made = [
+        item["function"] if isinstance(item.get("function"), dict) else item for item in items if type(item) is dict
+    ]
+    return [
+        (str(name), call.get("arguments") or call.get("parameters") or call.get("args"))
+        for call in made
+        if (name := call.get("name") or call.get("tool"))
+    ]
+
+
+def _python_calls(body: str) -> list[Written]:
+    """`tool(name="value")`, or a list of those."""
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        tree = ast.parse(body, mode="eval").body
+        return [
+            (call.func.id, {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords})
+            for call in (tree.elts if isinstance(tree, ast.List) else [tree])
+            if isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
+        ]
+    return []
+
+
+def _garbled(body: str) -> Written:
+    name = _NAME.search(body)
+    return name[1] if name else None, f"<{body}>"  # Never valid JSON, which the body alone may be.
