@@ -1,31 +1,38 @@
 """`IQueryAgent`: the Python API, and all that the command line and the page call."""
 
+import errno
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from langgraph.types import Command, StateSnapshot
+from langgraph.types import Command
 
 from iquery.app.projects import Project
+from iquery.app.turns import whole_turn
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
 from iquery.data.saved import SavedQueries, SavedQuery
 from iquery.data.sources.location import Database
-from iquery.errors import ToolError, UsageError
+from iquery.errors import SetupError, ToolError, UsageError
 from iquery.events import Listener, listening
-from iquery.graph import build_graph
-from iquery.graph.durable import standing_of
-from iquery.graph.store import checked_thread_id
+from iquery.graph.durable import compile_durable
+from iquery.graph.guards import PARENT
+from iquery.graph.history import address, phase_of, state_of, undone
+from iquery.graph.store import ThreadStore, checked_thread_id
 from iquery.models.model import default_model_name
 from iquery.nodes.pauses.decisions import read_decision
-from iquery.nodes.remember import question_as_meant, sole_query
-from iquery.nodes.state import Context, SourceRef, State
-from iquery.nodes.turn.record import stored_turn, whole_turn
-from iquery.nodes.turn.services import Workbench
-from iquery.records import Call, Json, Pending, Step, Thread, Turn
+from iquery.nodes.pauses.pause import pending_of
+from iquery.nodes.remember import SAVED, question_as_meant, sole_query
+from iquery.nodes.state import AgentInput, Context, SourceRef, State
+from iquery.nodes.turn.conversation import checked_question
+from iquery.nodes.turn.record import stored_turn
+from iquery.nodes.turn.services import Services, SourceServices
+from iquery.records import Call, Json, Step, Thread, Turn
 from iquery.settings import Settings
 from iquery.tools.python.tool import close_workspace
 from iquery.tools.sql.tool import run_query
@@ -33,7 +40,6 @@ from iquery.tools.toolbox import step_of_error
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
-    from langchain_core.runnables import RunnableConfig
 
 
 class IQueryAgent:
@@ -61,26 +67,18 @@ class IQueryAgent:
         learn: bool = True,
         **settings: Any,
     ) -> None:
-        self.graph = build_graph(
-            db,
-            dictionary,
-            model,
-            tools,
-            documents=documents,
-            learn=learn,
-            api_key=api_key,
-            base_url=base_url,
-            **settings,
-        )
-        self._services, self._store = self.graph.services, self.graph.threads
+        settings = {"api_key": api_key, "base_url": base_url, **settings}
+        self._services = Services.of(db, dictionary, model, tools, documents, learn, settings)
+        self.store = ThreadStore(lambda: self._services.settings)
+        self.graph = compile_durable(self._services, self.store)
         self.expert, self.developer, self.confirm = expert, developer, confirm
         self.model_name: str | None = None  # Stands in for `model`, from the next model call on.
         self.thread_id = _new_thread_id()
         self._used_threads: set[str] = set()
-        self._opening = [messages] if isinstance(messages, str) else list(messages or ())
+        self._opening: list[Any] = [messages] if isinstance(messages, str) else list(messages or ())
         self.project = Project(project, self.settings.home) if project is not None else None
         if self.project:
-            self._services.project = self.project.place()
+            self._services.project = self.project.source()
         if recall:
             if not self.project:
                 raise UsageError("--recall gives a project's earlier findings, so it needs --project.")
@@ -98,8 +96,14 @@ class IQueryAgent:
     def ask(self, question: str, thread_id: str | None = None, *, on_event: Listener | None = None) -> Turn:
         """Run one turn, up to its end or its first pause. The thread becomes the agent's current one."""
         thread_id = self._named(thread_id)
-        opening = {"messages": self._opening} if self._opening and not self._store.thread(thread_id) else {}
-        return self._run({"question": question or " ", **opening}, thread_id, on_event)
+        asked = AgentInput(question=checked_question(question))
+        if self._opening and not self.store.thread(thread_id):
+            asked["messages"] = self._opening
+        # Opened first, so that a source that cannot be reached leaves the thread as it was.
+        self._services.for_source(source := self._source(thread_id), fresh=True)
+        context = replace(self._context(), model=self.model_name or self._services.model_option)
+        asked["asked_with"] = {"context": asdict(context), "source": source}
+        return self._run(asked, thread_id, on_event)
 
     def resume(
         self,
@@ -113,20 +117,38 @@ class IQueryAgent:
     ) -> Turn:
         """Answer a pause. With no decision: return what waits, or carry on after a failure or a crash."""
         thread_id = self._named(thread_id)
-        snapshot = self.graph.get_state(_config(thread_id))
-        standing = standing_of(snapshot)
-        if decision is None:
-            if snapshot.created_at and standing in ("paused", "ended"):
-                return self._latest_turn(snapshot, thread_id)
-            return self._run(None, thread_id, on_event)
+        snapshot = self.graph.get_state(address(thread_id))
+        state, phase = state_of(snapshot), phase_of(snapshot)
+        if decision is None and snapshot.created_at and phase in ("paused", "ended"):
+            return self._latest_turn(state)
         value = decision if isinstance(decision, dict) else {"type": decision, "message": text, "call": call}
-        if standing == "paused":
-            pending = Pending.from_dict(snapshot.values["pending"])
+        if state.get("pending") and phase == "paused":
+            pending = pending_of(state)
             value = {**value, "id": pause_id or value.get("id") or pending.id}
             read_decision(value, pending)  # The graph would ask again; a caller is better served by an error.
         else:  # Refused, even should another run reach a pause before this one takes the thread.
             value = {**value, "id": "none"}
-        return self._run(Command(resume=value), thread_id, on_event)
+        if phase != "ended" and value.get("type") != "quit" and "source" in state and "asked_with" not in state:
+            self._services.check_same_source(state["source"])
+            self._services.for_source(state["source"])
+        return self._run(None if decision is None else Command(resume=value), thread_id, on_event)
+
+    def undo(self, thread_id: str | None = None) -> Turn:
+        """Take back the last turn, and return it. The model and the reports forget it, and its variables go."""
+        thread = self._known(thread_id)
+        with self.store.hold(thread.id), _disk_errors():
+            snapshot = self.graph.get_state(address(thread.id))
+            state = state_of(snapshot)
+            turn, earlier = self._latest_turn(state), self.store.records(thread.id, state["turn"]["parent"])
+            update = undone(snapshot, earlier, self._services.folder(thread.id))
+            if SAVED in turn.notices:
+                with suppress(UsageError):  # The user may have removed it already.
+                    self._services.for_source(state["source"]).saved.remove(question_as_meant(turn))
+            self.graph.update_state(snapshot.config, update, as_node="remember")
+            self.store.index(stored_turn(state | update), update["status"] if earlier else "undone")
+            if thread.project:
+                Project(thread.project, self.settings.home).drop(turn)
+        return turn
 
     def sql(self, query: str, source: str | None = None) -> Step:
         """The user's own query, through the same guard and checks. One that fails is a step with that status."""
@@ -163,7 +185,7 @@ class IQueryAgent:
         reports.check_export(Path(path), summarize=summarize, step=step)
         thread, summary = self.thread(thread_id), None
         if summarize:
-            model = self._services.model_named(self.next_model, self._place(thread.id))
+            model = self._services.model_named(self.next_model, self._source(thread.id))
             summary = summary_of(thread, model, self.dataset(thread.id).primary.dictionary.text)
         written = reports.export_thread(
             thread,
@@ -179,20 +201,20 @@ class IQueryAgent:
 
     def threads(self) -> list[Thread]:
         """The latest first, without their turns. An agent with a project lists that project's."""
-        return [thread for thread in self._store.threads() if not self.project or thread.project == self.project.name]
+        return [thread for thread in self.store.threads() if not self.project or thread.project == self.project.name]
 
     def thread(self, thread_id: str | None = None) -> Thread:
         """The whole record: every turn, a waiting or unfinished one too."""
         thread = self._known(thread_id)
         folder = self._services.folder(thread.id)
-        turns = {stored["number"]: whole_turn(stored, folder) for stored in self._store.turns(thread.id)}
-        snapshot = self.graph.get_state(_config(thread.id))
-        if "turn" in snapshot.values:
-            latest = self._latest_turn(snapshot, thread.id)
-            # Later turns are on a branch that the graph has left, by going back to an earlier checkpoint.
-            turns = {number: turn for number, turn in turns.items() if number < latest.number} | {latest.number: latest}
-            thread.status = "waiting" if latest.pending else thread.status
-        thread.turns = [turns[number] for number in sorted(turns)]
+        state = state_of(self.graph.get_state(address(thread.id)))
+        if "turn" in state:  # The checkpoint says which branch the thread is on.
+            latest = [stored_turn(state)] if state["turn"]["number"] else []
+            records = [*self.store.records(thread.id, state["turn"]["parent"]), *latest]
+            thread.status = "waiting" if state["pending"] else thread.status
+        else:  # Its checkpoints are elsewhere, as with a parent graph.
+            records = self.store.records(thread.id, self.store.newest_record(thread.id)[0])
+        thread.turns = [whole_turn(record, folder) for record in records]
         for turn in thread.turns[:-1]:
             turn.resumable = False
         return thread
@@ -200,13 +222,13 @@ class IQueryAgent:
     def delete(self, thread_id: str) -> None:
         """Remove a thread, with its variables, pictures and files."""
         thread = self._known(thread_id)
-        with self._store.hold(thread.id):
+        with self.store.hold(thread.id):
             folder = self._services.folder(thread.id)
             close_workspace(folder)
             shutil.rmtree(folder, ignore_errors=True)
             if thread.project:
                 Project(thread.project, self.settings.home).forget(thread.id)
-            self._store.delete(thread.id)
+            self.store.delete(thread.id)
 
     def save(self, thread_id: str | None = None) -> SavedQuery:
         """Confirm the thread's last answer: its question and query are kept for this source."""
@@ -217,18 +239,18 @@ class IQueryAgent:
         return self.saved_queries(thread.id).add(question_as_meant(turn), query.code, query.args.get("source"))
 
     def saved_queries(self, thread_id: str | None = None) -> SavedQueries:
-        return self._bench(thread_id).saved
+        return self._for_thread(thread_id).saved
 
     def dataset(self, thread_id: str | None = None) -> Dataset:
         """The data that a question on that thread would be asked of."""
-        return self._bench(thread_id).dataset
+        return self._for_thread(thread_id).dataset
 
     def close(self) -> None:
         """End its connections and Python workers. They start again if the agent is used again."""
         while self._used_threads:
             close_workspace(self._services.folder(self._used_threads.pop()))
         self._services.close()
-        self._store.close()
+        self.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -236,57 +258,73 @@ class IQueryAgent:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
+    def _context(self) -> Context:
+        return Context(expert=self.expert, developer=self.developer, confirm=self.confirm, model=self.model_name)
+
     def _run(self, given: Any, thread_id: str, on_event: Listener | None) -> Turn:
-        context = Context(self.expert, self.developer, self.confirm, self.model_name)
         previous, self.thread_id = self.thread_id, thread_id
         self._used_threads.add(thread_id)
+        # The metadata makes it a run of its own, even where another graph's node has called the agent.
+        config = address(thread_id) | {"metadata": {"thread_id": thread_id, "checkpoint_id": None, PARENT: None}}
         try:
-            with listening(on_event):
-                state = cast(State, self.graph.invoke(given, _config(thread_id), context=context))
+            with listening(on_event), _disk_errors():
+                self._services.read_documents()
+                # Each step is on disk before the next begins, so a killed process repeats none.
+                state = cast(State, self.graph.invoke(given, config, context=self._context(), durability="sync"))
         except UsageError:
             self.thread_id = previous
             raise
-        turn = whole_turn(stored_turn(state, thread_id), self._services.folder(thread_id))
+        if "thread_id" not in state:  # No node ran, so a checkpoint of format 1 is still as it was.
+            state = state_of(self.graph.get_state(address(thread_id)))
+        turn = self._latest_turn(state)
         if name := state["source"]["project"]:
             self._keep(Project(name, self.settings.home), state["source"], turn, asked=isinstance(given, dict))
         return turn
 
-    def _keep(self, project: Project, place: SourceRef, turn: Turn, *, asked: bool) -> None:
+    def _keep(self, project: Project, source: SourceRef, turn: Turn, *, asked: bool) -> None:
         # Going on with an old thread must not take the project back to that thread's source.
         if not project.exists or (asked and (turn.number == 1 or self._services.db or self._services.dictionary)):
-            project.remember(place)
+            project.remember(source)
         if turn.number > 1 and project.lacks(turn.thread_id, turn.number - 1):
             for earlier in self.thread(turn.thread_id).turns[:-1]:
                 if project.lacks(turn.thread_id, earlier.number):
                     project.keep(earlier)
         project.keep(turn)
 
-    def _latest_turn(self, snapshot: StateSnapshot, thread_id: str) -> Turn:
-        return whole_turn(stored_turn(cast(State, snapshot.values), thread_id), self._services.folder(thread_id))
+    def _latest_turn(self, state: State) -> Turn:
+        if "turn" not in state or not state["turn"]["number"]:
+            raise UsageError("This thread has no turn.")
+        return whole_turn(stored_turn(state), self._services.folder(state["thread_id"]))
 
     def _named(self, thread_id: str | None) -> str:
         return checked_thread_id(str(self.thread_id if thread_id is None else thread_id))
 
     def _known(self, thread_id: str | None) -> Thread:
         thread_id = self._named(thread_id)
-        if (thread := self._store.thread(thread_id)) is None:
+        if (thread := self.store.thread(thread_id)) is None:
             raise UsageError(f"There is no thread {thread_id!r}. `iquery threads` lists them.")
         return thread
 
-    def _place(self, thread_id: str | None) -> SourceRef:
-        return self._services.locate(self._store.place(self._named(thread_id)))
+    def _source(self, thread_id: str | None) -> SourceRef:
+        return self._services.locate(self.store.source(self._named(thread_id)))
 
-    def _bench(self, thread_id: str | None) -> Workbench:
-        place = self._place(thread_id)
-        bench = self._services.bench(place, fresh=True)
+    def _for_thread(self, thread_id: str | None) -> SourceServices:
+        source = self._source(thread_id)
+        opened = self._services.for_source(source, fresh=True)
         if self.project and self._services.db and not self.project.exists:
-            self.project.remember(place)  # A project may begin with `schema` or `sql`.
-        return bench
+            self.project.remember(source)  # A project may begin with `schema` or `sql`.
+        return opened
 
 
 def _new_thread_id() -> str:
     return uuid.uuid4().hex[:8]
 
 
-def _config(thread_id: str) -> "RunnableConfig":
-    return {"configurable": {"thread_id": thread_id}}
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
+            raise
+        raise SetupError(f"iQuery could not write in IQUERY_HOME: {error.strerror}. Fix that, then resume.") from None

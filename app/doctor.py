@@ -112,6 +112,6 @@ def _sandbox(agent: IQueryAgent) -> Iterator[Verdict]:
 
 def _store(agent: IQueryAgent) -> Iterator[Verdict]:
     count, settings = len(agent.threads()), agent.settings
-    with agent.graph.threads.hold("iquery doctor"):
+    with agent.store.hold("iquery doctor"):
         where = references(settings.threads)[0] if settings.threads else settings.home
     yield "ok", f"{count} threads in {where}."

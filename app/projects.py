@@ -35,7 +35,7 @@ class Project:
     def exists(self) -> bool:
         return self._source_file.exists()
 
-    def place(self) -> "SourceRef":
+    def source(self) -> "SourceRef":
         """The source that it remembers. A new project remembers none."""
         stored = self._read(self._source_file) if self.exists else {}
         db, dictionary, reading = stored.get("db", []), stored.get("dictionary", []), stored.get("reading", {})
@@ -43,13 +43,16 @@ class Project:
             raise SetupError(f'In {self._source_file}, "db" and "dictionary" must be lists, and "reading" an object.')
         return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading}
 
-    def remember(self, place: "SourceRef") -> None:
-        uploaded = any(ref.startswith(f"{(self.home / 'threads').resolve()}{os.sep}") for ref in place["db"])
-        if not uploaded and (not self.exists or place != self.place()):  # An upload goes with its thread.
-            self._write(self._source_file, {**place})
+    def remember(self, source: "SourceRef") -> None:
+        uploaded = any(ref.startswith(f"{(self.home / 'threads').resolve()}{os.sep}") for ref in source["db"])
+        if not uploaded and (not self.exists or source != self.source()):  # An upload goes with its thread.
+            self._write(self._source_file, {**source})
 
     def keep(self, turn: Turn) -> None:
         self._write(self._turn_file(turn.thread_id, turn.number), turn.to_dict())
+
+    def drop(self, turn: Turn) -> None:
+        self._turn_file(turn.thread_id, turn.number).unlink(missing_ok=True)
 
     def lacks(self, thread_id: str, number: int) -> bool:
         """Whether it has yet to hear how that turn ended, as when a new question has cancelled its pause."""

@@ -1,12 +1,12 @@
 """What a front end can show while a turn runs."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from iquery.records import Note, Step
+from iquery.records import Json, Note, Record, Step
 
 Progress = Callable[[str, float | None], None]
 """Told what is taking long, and the share done (0 to 1) where that is known."""
@@ -16,8 +16,8 @@ def no_progress(label: str, share: float | None) -> None:
     """The `Progress` of a caller who shows nothing."""
 
 
-@dataclass(frozen=True)
-class Event:
+@dataclass
+class Event(Record):
     """
     | kind | holds |
     | --- | --- |
@@ -37,17 +37,27 @@ class Event:
 
 Listener = Callable[[Event], None]
 
-# Not LangGraph's custom stream: that moves nodes off the caller's OS thread, where Ctrl-C could not stop a query.
+# A listener is called on the run's own OS thread. LangGraph's streams move nodes to another, out of Ctrl-C's reach.
 _listener: ContextVar[Listener | None] = ContextVar("iquery_listener", default=None)
+_stream: ContextVar[Callable[[Json], None] | None] = ContextVar("iquery_stream", default=None)
+
+
+def listening(listener: Listener | None) -> AbstractContextManager[None]:
+    return _set(_listener, listener)
+
+
+def streaming_to(write: Callable[[Json], None]) -> AbstractContextManager[None]:
+    """For LangGraph's custom stream. It gets no tokens, since they may be of a draft that is then rejected."""
+    return _set(_stream, write)
 
 
 @contextmanager
-def listening(listener: Listener | None) -> Iterator[None]:
-    token = _listener.set(listener)
+def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _listener.reset(token)
+        variable.reset(token)
 
 
 def is_heard() -> bool:
@@ -57,6 +67,8 @@ def is_heard() -> bool:
 def emit(event: Event) -> None:
     if listener := _listener.get():
         listener(event)
+    if event.kind != "token" and (write := _stream.get()):
+        write(event.to_dict())
 
 
 def report_progress(label: str, share: float | None = None) -> None:

@@ -1,10 +1,9 @@
 """The records that every layer shares. `to_dict` gives what `--json` prints and what the store keeps."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -85,6 +84,7 @@ class Step(Call):
     warnings: list[Finding] = field(default_factory=list)
     id: str = ""
     plan_step: int | None = None
+    revision: str = ""  # Of the Python workspace after it, where it used one.
     seconds: float = 0.0
 
 
@@ -149,12 +149,6 @@ class Turn(Record):
     notes: list[Note] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
-
-    html_view: ClassVar[Callable[["Turn"], str] | None] = None  # The front ends supply it.
-
-    def _repr_html_(self) -> str | None:
-        """What Jupyter shows."""
-        return Turn.html_view(self) if Turn.html_view else None
 
 
 @dataclass

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from iquery.errors import UsageError
-
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langgraph.checkpoint.base import BaseCheckpointSaver
+    from langgraph.store.base import BaseStore
 
     from iquery.data.sources.location import Database
-    from iquery.graph.durable import DurableGraph
+    from iquery.graph.history import Graph
 
-    graph: DurableGraph
+    graph: Graph
 
 __all__ = ["build_graph", "graph"]
 
@@ -26,24 +25,17 @@ def build_graph(
     *,
     documents: str | Path | Sequence[str | Path] | None = None,
     checkpointer: "BaseCheckpointSaver[Any] | None" = None,
+    store: "BaseStore | None" = None,
     learn: bool = True,
     **settings: Any,
-) -> "DurableGraph":
+) -> "Graph":
     """The graph, with durable threads. Nothing is read or opened until it runs. Other keywords are settings."""
     from iquery.graph.durable import compile_durable
-    from iquery.models.model import check_model
+    from iquery.graph.store import ThreadStore
     from iquery.nodes.turn.services import Services
-    from iquery.settings import Settings
 
-    if unknown := set(settings) - set(Settings.model_fields):
-        raise UsageError(f"There is no argument or setting named {min(unknown)!r}. docs/settings.md lists them.")
-    check_model(model)
-    services = Services(_listed(db), _listed(dictionary), model, _listed(tools), _listed(documents), learn, settings)
-    return compile_durable(services, checkpointer)
-
-
-def _listed(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    services = Services.of(db, dictionary, model, tools, documents, learn, settings)
+    return compile_durable(services, ThreadStore(lambda: services.settings), checkpointer, store)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,14 +4,22 @@ from typing import Literal
 
 from iquery.nodes.deep_debug import STAGES
 from iquery.nodes.state import ModelNode, State
+from iquery.nodes.turn.conversation import typed_message
 from iquery.nodes.turn.transcript import open_calls, sound_calls
 from iquery.tools.conversation import DECLINE
 
 AfterReply = Literal["clarify", "approve_code", "call_tool", "answer", "recover", "remember"]
 
 
+def at_start(state: State) -> Literal["intake", "clarify"]:
+    """A chat box has no other way to reply to a clarification than with its next message."""
+    pending = state.get("pending")
+    is_reply = pending and pending["kind"] == "clarification" and state.get("last_message") and typed_message(state)
+    return "clarify" if is_reply else "intake"
+
+
 def after_intake(state: State) -> Literal["decompose", "reason", "approve_code", "call_tool"]:
-    if state["messages"][-1].type == "ai":  # A saved query.
+    if state["transcript"][-1]["kind"] == "model":  # A saved query.
         return "approve_code" if state["pending"] else "call_tool"
     return "decompose" if state["modes"]["expert"] else "reason"
 
@@ -26,8 +34,8 @@ def after_reply(state: State) -> AfterReply:
             return "approve_code"
         case {"kind": "model_failure"}:
             return "recover"
-    declines = any(call["name"] == DECLINE.name for call in sound_calls(state["messages"]))
-    return "call_tool" if open_calls(state["messages"]) and not declines else "answer"
+    declines = any(call["name"] == DECLINE.name for call in sound_calls(state["transcript"]))
+    return "call_tool" if open_calls(state["transcript"]) and not declines else "answer"
 
 
 def after_decompose(state: State) -> Literal["review_plan", AfterReply]:
@@ -41,7 +49,7 @@ def after_deep_debug(state: State) -> Literal["deep_debug", AfterReply]:
 def after_call(state: State) -> Literal["call_tool", "check_result", "remember"]:
     if state["status"] == "failed":
         return "remember"
-    return "call_tool" if open_calls(state["messages"]) else "check_result"
+    return "call_tool" if open_calls(state["transcript"]) else "check_result"
 
 
 def after_check(state: State) -> Literal["reason", "efficient_debug", "deep_debug", "answer"]:

@@ -1,6 +1,9 @@
-"""The graph for `langgraph dev`, which keeps threads itself and rejects a graph that has a checkpointer."""
+"""The graph for `langgraph dev`, which keeps and locks threads itself.
 
-from iquery.graph.wiring import GATES, wire
+It has no `interrupt_before`: that pause carries no payload, so Studio and Agent Chat UI would show no approval card.
+"""
+
+from iquery.graph.wiring import wire
 from iquery.nodes.turn.services import Services
 
-graph = wire(Services()).compile(interrupt_before=GATES, name="iquery")
+graph = wire(Services()).compile(name="iquery")

@@ -1,13 +1,16 @@
 """The whole graph: each node, and the router that says where it may lead."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
+from iquery.events import streaming_to
 from iquery.graph import routing
+from iquery.graph.migration import merged, migrated
 from iquery.nodes.answer import answer
 from iquery.nodes.approve_answer import approve_answer
 from iquery.nodes.approve_code import approve_code
@@ -23,10 +26,12 @@ from iquery.nodes.recover import recover
 from iquery.nodes.remember import remember
 from iquery.nodes.review_plan import review_plan
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import Context, InputState, State, Update
+from iquery.nodes.state import Context, InputState, OutputState, State, Update
 from iquery.nodes.turn.services import Services
+from iquery.nodes.turn.transcript import new_id
 
 Node = Callable[[State, Run], Update]
+Hold = Callable[[str], AbstractContextManager[object]]
 
 ROUTES: dict[Node, Callable[[State], str]] = {
     intake: routing.after_intake,
@@ -48,21 +53,26 @@ PAUSES = {*GATES, "clarify", "review_plan", "recover"}
 
 
 def wire(
-    services: Services, input_schema: type[InputState] = InputState
-) -> StateGraph[State, Context, InputState, State]:
-    builder = StateGraph(State, Context, input_schema=input_schema, output_schema=State)
+    services: Services, input_schema: type[InputState] = InputState, hold: Hold = nullcontext
+) -> StateGraph[State, Context, InputState, OutputState]:
+    builder = StateGraph(State, Context, input_schema=input_schema, output_schema=OutputState)
     for node in (*ROUTES, remember):
-        builder.add_node(node.__name__, _given_run(node, services))
-    builder.add_edge(START, "intake")
+        builder.add_node(node.__name__, _given_run(node, services, hold))
+    builder.add_conditional_edges(START, routing.at_start)
     for node, router in ROUTES.items():
         builder.add_conditional_edges(node.__name__, router)
     builder.add_edge("remember", END)
     return builder
 
 
-def _given_run(node: Node, services: Services) -> Any:
+def _given_run(node: Node, services: Services, hold: Hold) -> Any:
     def visit(state: State, config: RunnableConfig, runtime: Runtime[Context]) -> Update:
-        thread_id = str(config["configurable"].get("thread_id", "default"))
-        return node(state, Run(services, thread_id, runtime.context or Context()))
+        configurable = config["configurable"]
+        thread_id = str(configurable.get("thread_id") or state.get("thread_id") or new_id())
+        context = runtime.context if isinstance(runtime.context, Context) else Context()  # A parent's is its own.
+        run = Run(services, thread_id, context, is_subgraph="|" in configurable["checkpoint_ns"])
+        state, migration = migrated(state, thread_id)
+        with streaming_to(runtime.stream_writer), nullcontext() if run.is_subgraph else hold(thread_id):
+            return merged(migration, node(state, run))
 
     return visit

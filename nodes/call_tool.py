@@ -1,24 +1,21 @@
 """Run one call a visit, so that each finished call is checkpointed."""
 
-from langchain_core.messages import ToolCall, ToolMessage
-
-from iquery.checks import check_step
 from iquery.errors import SetupError
-from iquery.events import Event, emit, is_heard, report_progress
+from iquery.events import report_progress
 from iquery.nodes.llm.budget import step_limit
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State, Update
+from iquery.nodes.state import ModelCall, State, Update
 from iquery.nodes.turn.plans import step_named_in
 from iquery.nodes.turn.record import failure, spent
-from iquery.nodes.turn.steps import load_step, store_step
+from iquery.nodes.turn.steps import announce, load_step, store_step
 from iquery.nodes.turn.transcript import (
     as_call,
-    current_turn,
     fault_of,
     last_reply,
     latest_results,
     open_calls,
-    result_message,
+    result_entry,
+    step_text,
 )
 from iquery.records import Call, Step
 from iquery.tools.tool import ToolContext
@@ -26,49 +23,45 @@ from iquery.tools.toolbox import failed_step, refused_step, step_of_error
 
 
 def call_tool(state: State, run: Run) -> Update:
-    announce_last_result(state, run)
-    made = open_calls(state["messages"])[0]
+    transcript = state["transcript"]
+    # A step is announced once it is checkpointed, so that a listener that stops the turn cannot lose it.
+    for result in latest_results(transcript)[-1:]:
+        announce("step_finished", load_step(state["steps"][result["step"]], run.folder), state["plan"])
+    made = open_calls(transcript)[0]
     call, position, plan_step = as_call(made), len(state["steps"]), _plan_step(state)
     step_id = f"{state['turn']['id']}-{position + 1}"
-    heading = _heading(state, plan_step)
-    emit(Event("step_started", heading, step=Step(call.tool, call.args, id=step_id, plan_step=plan_step)))
+    announce("step_started", Step(call.tool, call.args, id=step_id, plan_step=plan_step), state["plan"])
 
-    bench = run.services.bench(state["source"])
-    context = ToolContext(bench.dataset, run.settings, run.folder, step_id, report_progress)
+    update: Update
     try:
-        step = _without_running(state, run, made) or check_step(bench.toolbox.run(call, context), bench.dataset)
+        step = _without_running(state, run, made) or _run(state, run, call, step_id)
     except SetupError as outage:  # The call stays open: `resume` runs it once the set-up is corrected.
-        step, update = step_of_error(call, outage), failure(state, str(outage), retry_at="call_tool")
+        step, update = step_of_error(call, outage), failure(str(outage), retry_at="call_tool")
     else:
-        edited = made["id"] in last_reply(state["messages"]).additional_kwargs.get("edited", ())
-        told = f"The user edited this call before it ran.\n{step.output}" if edited else step.output
-        update = {"messages": [result_message(made, told, step=position)]}
+        result = result_entry(made, step_text(transcript, made["id"], step))
+        update = {"transcript": [*transcript, {**result, "step": position}]}
     step.id, step.plan_step = step_id, plan_step
-    if "retry" in update:  # No later node announces it.
-        emit(Event("step_finished", heading, step=step))
-    return {**update, "steps": [*state["steps"], store_step(step, run.folder)], "usage": spent(state, step.seconds)}
+    if "retry_at" in update:  # No later node announces it.
+        announce("step_finished", step, state["plan"])
+    update["workspace"] = step.revision or state["workspace"]
+    return update | {"steps": [*state["steps"], store_step(step, run.folder)], "usage": spent(state, step.seconds)}
 
 
-def announce_last_result(state: State, run: Run) -> None:
-    """Left to the node after the call, when the step is stored: a listener that stops the turn must not lose it."""
-    if is_heard() and latest_results(state["messages"]):
-        step = load_step(state["steps"][state["messages"][-1].additional_kwargs["step"]], run.folder)
-        emit(Event("step_finished", _heading(state, step.plan_step), step=step))
+def _run(state: State, run: Run, call: Call, step_id: str) -> Step:
+    source = run.services.for_source(state["source"])
+    revision, undo_point = state["workspace"], state["turn"]["workspace"]
+    context = ToolContext(source.dataset, run.settings, run.folder, step_id, report_progress, revision, undo_point)
+    return source.toolbox.run(call, context)
 
 
-def _heading(state: State, plan_step: int | None) -> str:
-    return f"Step {plan_step} of {len(state['plan'])}: {state['plan'][plan_step - 1]}" if plan_step else ""
-
-
-def _without_running(state: State, run: Run, made: ToolCall) -> Step | None:
+def _without_running(state: State, run: Run, made: ModelCall) -> Step | None:
     call = as_call(made)
-    if fault := fault_of(state["messages"], made):
+    if fault := fault_of(state["transcript"], made):
         return failed_step(call, fault)
     if len(state["steps"]) >= (limit := step_limit(state, run.settings)):
-        return refused_step(call, f"This turn has used its {limit} steps.")
-    results = [message for message in current_turn(state["messages"]) if isinstance(message, ToolMessage)]
-    positions = [result.additional_kwargs["step"] for result in results if "step" in result.additional_kwargs]
-    return _as_a_repeat(call, [Step.from_dict(state["steps"][position]) for position in positions])
+        return refused_step(call, f"This turn has used its {limit} steps, so no further call runs.")
+    earlier = [Step.from_dict(state["steps"][entry["step"]]) for entry in state["transcript"] if "step" in entry]
+    return _as_a_repeat(call, earlier)
 
 
 def _as_a_repeat(call: Call, earlier: list[Step]) -> Step | None:
@@ -90,4 +83,4 @@ def _plan_step(state: State) -> int | None:
         return None
     last = state["steps"][-1] if state["steps"] else None
     assumed = (last["plan_step"] or 1) + (last["status"] == "ok") if last else 1
-    return max(1, min(step_named_in(str(last_reply(state["messages"]).text)) or assumed, len(state["plan"])))
+    return max(1, min(step_named_in(last_reply(state["transcript"])["text"]) or assumed, len(state["plan"])))

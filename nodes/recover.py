@@ -1,12 +1,13 @@
 """In developer mode, pause after a model call has failed."""
 
-from iquery.nodes.pauses.pause import wait_for_decision
+from iquery.nodes.pauses.pause import decided, wait_for_decision
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelChoice, State, Update
 
 
 def recover(state: State, run: Run) -> Update:
-    decision, update = wait_for_decision(state)
+    decision = wait_for_decision(state)
+    update = decided(state, decision)
     if decision.type == "switch":
         option = run.context.model or run.services.model_option or state["model_choice"]["option"]
         choice = ModelChoice(option=option, setting=run.settings.model, switched=True)

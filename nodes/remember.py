@@ -1,4 +1,4 @@
-"""Every ending passes through here: the turn is recorded whole, and condensed for the model."""
+"""End a turn: record it whole, condense it for the model, and show its answer in the conversation."""
 
 from iquery.checks.figures.trace import steps_quoted
 from iquery.data.saved import is_self_contained
@@ -6,19 +6,23 @@ from iquery.errors import IQueryError
 from iquery.nodes.llm.memory import condensed_turn
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.conversation import ending_messages, published
 from iquery.nodes.turn.record import stored_turn
-from iquery.nodes.turn.transcript import changes, current_turn
 from iquery.records import Step, Turn
+
+SAVED = "The question and its query are saved; `iquery saved` lists them."
 
 
 def remember(state: State, run: Run) -> Update:
-    update: Update = {"closed": True, "pending": None}
-    if notices := _learn(state, run):
-        state = {**state, "notices": [*state["notices"], *notices]}
-        update["notices"] = state["notices"]
-    if run.services.recorder:
-        run.services.recorder.record_turn(state["source"], stored_turn({**state, "pending": None}, run.thread_id))
-    return {**update, "messages": changes(current_turn(state["messages"]), condensed_turn(state))}
+    update: Update = {"notices": [*state["notices"], *_learn(state, run)]}
+    update |= close_turn(state | update, run)
+    return update | published(*ending_messages(state, update["memory"][-1]))
+
+
+def close_turn(state: State, run: Run) -> Update:
+    recorder = run.services.recorder
+    record = recorder.add_record(stored_turn(state | {"pending": None})) if recorder else 0
+    return {"closed": True, "pending": None, "record": record, "memory": [*state["memory"], condensed_turn(state)]}
 
 
 def sole_query(turn: Turn) -> Step | None:
@@ -38,11 +42,14 @@ def _learn(state: State, run: Run) -> list[str]:
     """Keep the query behind an answer that the user has just approved."""
     if not (run.services.learn and state["status"] == "answered" and state["decision"] == "approve"):
         return []
-    turn = Turn.from_dict(stored_turn(state, run.thread_id))
+    turn = Turn.from_dict(stored_turn(state))
     if not (query := sole_query(turn)) or not (turn.number == 1 or is_self_contained(turn.question)):
         return []
     try:
-        run.services.bench(state["source"]).saved.add(question_as_meant(turn), query.code, query.args.get("source"))
+        saved, question = run.services.for_source(state["source"]).saved, question_as_meant(turn)
+        if any((entry.question, entry.sql) == (question, query.code) for entry in saved.all()):
+            return []
+        saved.add(question, query.code, query.args.get("source"))
     except (IQueryError, OSError) as error:  # The answer stands, whatever becomes of its query.
         return [f"The query was not saved: {error}"]
-    return ["The question and its query are saved; `iquery saved` lists them."]
+    return [SAVED]

@@ -13,6 +13,7 @@ class Run:
     services: Services
     thread_id: str
     context: Context
+    is_subgraph: bool = False  # Then each question finds an empty state, and the parent's messages.
 
     @property
     def settings(self) -> Settings:

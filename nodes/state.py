@@ -1,16 +1,17 @@
 """The graph's state. It holds plain, small values; the records in it are the `to_dict` form of `iquery.records`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, Required
 
 from langchain_core.messages import AnyMessage
 from langgraph.channels import EphemeralValue
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict  # LangGraph's server cannot read typing's own on Python 3.11.
 
+from iquery.errors import UsageError
+from iquery.models.model import check_model
 from iquery.records import Json, TurnStatus
 
-Update = dict[str, Any]
 ModelNode = Literal["decompose", "reason", "efficient_debug", "deep_debug"]
 
 
@@ -22,6 +23,11 @@ class Context:
     developer: bool | None = None
     confirm: bool | None = None
     model: str | None = None
+
+    def __post_init__(self) -> None:
+        check_model(self.model)
+        if not isinstance(self.model, str | None):
+            raise UsageError("The context's model is a name. Give a LangChain chat model to build_graph.")
 
 
 class Modes(TypedDict):
@@ -47,6 +53,8 @@ class TurnInfo(TypedDict):
     question: str
     asked_at: str
     briefing: str  # The end of the system prompt, fixed for the turn so that each request extends the last.
+    parent: int  # The key of the previous turn's record, or 0.
+    workspace: str | None  # The workspace's revision as the turn began, where it is known.
 
 
 class ModelChoice(TypedDict):
@@ -57,11 +65,41 @@ class ModelChoice(TypedDict):
     switched: bool
 
 
-class Retry(TypedDict):
-    """How a failed turn is taken up again."""
+class ModelCall(TypedDict):
+    id: str
+    name: str
+    args: Json
 
-    node: str
-    messages: list[AnyMessage]
+
+class Entry(TypedDict, total=False):
+    """One message of the conversation that the model sees, with the graph's bookkeeping."""
+
+    id: Required[str]
+    # The user wrote a `question`, `reply` or `feedback`, and the graph an `instruction`.
+    kind: Required[Literal["question", "model", "result", "reply", "feedback", "instruction"]]
+    text: Required[str]
+
+    # Of the model's message
+    calls: list[ModelCall]
+    faults: dict[str, str]  # Why a call cannot run, by its id. Fixed on arrival, so that none runs unapproved.
+    edited: list[str]  # The ids of the calls that the user changed.
+    original: Json  # As its provider sent it, for as long as it can be sent back so.
+    cut_off: bool
+    unsupported: bool  # An answer with a figure that no result supports. A later turn must not cite it.
+
+    # Of a result or a reply
+    call_id: str
+    step: int  # Its position in `steps`.
+    plan: list[str]
+
+    # Of feedback and instructions
+    said: str  # The user's own words.
+    must_call: bool
+
+
+class AskedWith(TypedDict):
+    context: Json
+    source: SourceRef
 
 
 class InputState(TypedDict, total=False):
@@ -69,22 +107,19 @@ class InputState(TypedDict, total=False):
     messages: Annotated[list[AnyMessage], add_messages]
 
 
-class AdmittedInput(InputState, total=False):
-    """What `DurableGraph` adds to the input, so that a run killed before `intake` ends is resumed as it was asked."""
+class AgentInput(InputState, total=False):
+    """`IQueryAgent` adds its choices, so that a run killed before `intake` ends resumes as it was asked."""
 
-    asked_with: Annotated[Json, EphemeralValue]  # The `Context`, and the `SourceRef`.
+    asked_with: Annotated[AskedWith, EphemeralValue]
 
 
-class State(AdmittedInput):
-    # The thread
+class OutputState(TypedDict, total=False):
+    """The conversation as a client should show it, and the latest turn as its record does."""
+
+    messages: Annotated[list[AnyMessage], add_messages]
+    thread_id: str
     source: SourceRef
-    summary: list[str]  # A line for each turn that has left `messages`.
-    model_choice: ModelChoice
-    token_cap: int | None  # Learnt from a server that found a request too long.
-
-    # The turn, as its record shows it
     turn: TurnInfo
-    modes: Modes
     status: TurnStatus | Literal["running"]
     answer: str | None
     pending: Json | None
@@ -96,8 +131,24 @@ class State(AdmittedInput):
     plan: list[str]
     model: str
     usage: Json
+    retry_at: ModelNode | Literal["call_tool"] | None  # Where a failed turn can be taken up again.
+
+
+class State(AgentInput, OutputState, total=False):
+    # What the model sees
+    transcript: list[Entry]  # The latest turn, whole.
+    memory: list[list[Entry]]  # The turns that have ended, condensed.
+    summary: list[str]  # A line for each turn that has left `memory`.
+
+    # The thread, on this branch
+    record: int  # The key of the last ended turn's record, or 0.
+    workspace: str | None  # The Python workspace's revision. None stands for the newest on disk.
+    last_message: str  # The id of the last of `messages` that the graph has read or written.
+    model_choice: ModelChoice
+    token_cap: int | None  # Learnt from a server that found a request too long.
 
     # What the edges read
+    modes: Modes
     caller: ModelNode  # The node that last called the model.
     decision: str | None  # The user's, at the pause just left.
     verdict: Literal["sound", "suspect", "failed", "spent"] | None
@@ -105,5 +156,9 @@ class State(AdmittedInput):
     failures: int
     debug_stage: int
     sent_back: list[str]  # Why `answer` has returned a draft; each reason counts once.
-    retry: Retry | None
     closed: bool  # The turn has been recorded.
+
+    retry: Json | None  # Format 1 alone writes it; see `iquery.graph.migration`.
+
+
+Update = State  # A node returns the keys that it changes.

@@ -17,6 +17,8 @@ class ToolContext:
     folder: Path  # The thread's own. It may not exist yet.
     step_id: str  # The same when a run that was killed is taken up again, so that finished work need not be redone.
     progress: Progress = no_progress
+    revision: str | None = None  # The Python workspace to work in. None stands for the newest.
+    undo_point: str | None = None  # A revision that must outlast this step.
 
 
 @dataclass(frozen=True)

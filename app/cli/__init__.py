@@ -23,7 +23,7 @@ app = Typer(
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Questions": [turns.ask, turns.resume, turns.chat, web.web],
     "Data": [data.sql, data.schema, data.demo, threads.save, threads.saved],
-    "Threads": [threads.threads, threads.show, export.export, threads.delete],
+    "Threads": [threads.threads, threads.show, export.export, threads.undo, threads.delete],
     "Set-up": [doctor.doctor, evaluate.evaluate],
 }
 for panel, commands in _PANELS.items():

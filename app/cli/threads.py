@@ -1,4 +1,4 @@
-"""`threads`, `show` and `delete`; and `save` and `saved`, for the queries that a user confirms."""
+"""`threads`, `show`, `undo` and `delete`; and `save` and `saved`, for the queries that a user confirms."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
@@ -41,6 +41,13 @@ def show(agent: "IQueryAgent", thread: ThreadId, as_json: AsJson = False) -> Non
         show_record(screen, turn)
         show_way_on(screen, turn)
     return None
+
+
+@with_agent("project")
+def undo(agent: "IQueryAgent", thread: ThreadId, as_json: AsJson = False) -> None:
+    """Take back a thread's last turn, with its variables."""
+    turn = agent.undo(thread)
+    print_json(turn.to_dict()) if as_json else print_line(f"Took back turn {turn.number}: {turn.question}")
 
 
 @with_agent("project")

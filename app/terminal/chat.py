@@ -24,6 +24,7 @@ COMMANDS = {
     "/save": "keep the last question and its query",
     "/export FILE": "write this thread as a report",
     "/resume": "take up a turn that waits, failed or was stopped",
+    "/undo": "take back the last turn, with its variables",
     "/new": "start another thread",
     "exit": "leave (or 退出, or Ctrl-D)",
 }
@@ -104,6 +105,8 @@ class Chat:
                 self._say(f"Wrote {agent.export(path)}")
             case "resume", "":
                 self.follow(agent.resume)
+            case "undo", "":
+                self._say(f"Took back: {agent.undo().question}")
             case "new", "":
                 agent.reset()
                 self._say("A new thread has begun.")

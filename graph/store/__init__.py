@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 
     from iquery.nodes.state import SourceRef
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KEPT_CHECKPOINTS = 64  # Each holds the whole state. Older turns live on in their records.
 LONGEST_THREAD_ID = 128
-_THREAD_COLUMNS = "id, title, status, updated_at, turn_count, place"
+_THREAD_COLUMNS = "id, title, status, updated_at, turn_count, place"  # The last holds the source.
+_RECORDS = "SELECT number, record FROM iquery_turns WHERE thread_id = ?"  # `number` is the key.
 
 
 def checked_thread_id(thread_id: str) -> str:
@@ -36,7 +37,7 @@ class ThreadStore:
         self._settings = settings
         self._backend: Backend | None = None
         self._held: set[str] = set()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @property
     def backend(self) -> Backend:
@@ -66,18 +67,48 @@ class ThreadStore:
                 self._held.discard(thread_id)
                 backend.release(thread_id)
 
-    def begin_turn(self, place: "SourceRef", turn: Json) -> None:
-        self._index(place, turn, "unfinished")
-
-    def record_turn(self, place: "SourceRef", turn: Json) -> None:
-        record = zlib.compress(json.dumps(turn, ensure_ascii=False).encode(errors="replace"))
-        row = {"thread_id": turn["thread_id"], "number": turn["number"], "record": record}
+    def index(self, turn: Json, status: str) -> None:
+        """Show the turn as its thread's latest in the list of threads."""
+        known = self.thread(turn["thread_id"])
+        title = shorten(one_line(turn["question"].replace("\0", "")), 120)
+        row = {
+            "id": turn["thread_id"],
+            "title": known.title if known and turn["number"] != 1 else title,
+            "status": status,
+            "updated_at": dt.datetime.now(dt.UTC).isoformat(timespec="milliseconds"),
+            "turn_count": turn["number"],
+            "place": json.dumps(turn["source"]),
+        }
         with store_errors():
-            self.backend.upsert("iquery_turns", ("thread_id", "number"), row)
-            self.backend.prune(turn["thread_id"], KEPT_CHECKPOINTS)
-        self._index(place, turn, turn["status"])
+            self.backend.upsert("iquery_threads", ("id",), row)
 
-    def place(self, thread_id: str) -> "SourceRef | None":
+    def add_record(self, turn: Json) -> int:
+        """Returns its key. No record is replaced, and each names its `parent`, so every branch stays whole."""
+        thread_id, record = (
+            turn["thread_id"],
+            zlib.compress(json.dumps(turn, ensure_ascii=False).encode(errors="replace")),
+        )
+        with self._lock, store_errors():
+            key = self.newest_record(thread_id)[0] + 1
+            self.backend.execute("INSERT INTO iquery_turns VALUES (?, ?, ?)", thread_id, key, record)
+            self.backend.prune(thread_id, KEPT_CHECKPOINTS)
+        self.index(turn, turn["status"])
+        return key
+
+    def newest_record(self, thread_id: str) -> tuple[int, Json]:
+        """With its key, which is 0 where there is none."""
+        rows = self._rows(f"{_RECORDS} ORDER BY number DESC LIMIT 1", thread_id)
+        return (rows[0][0], _as_record(*rows[0])) if rows else (0, {})
+
+    def records(self, thread_id: str, last: int) -> list[Json]:
+        """The branch that ends in the record with that key, from its first turn on."""
+        rows, branch = dict(self._rows(_RECORDS, thread_id)), []
+        while last in rows:
+            branch.append(_as_record(last, rows[last]))
+            last = branch[-1]["parent"]
+        return branch[::-1]
+
+    def source(self, thread_id: str) -> "SourceRef | None":
         rows = self._rows("SELECT place FROM iquery_threads WHERE id = ?", thread_id)
         return json.loads(rows[0][0]) if rows else None
 
@@ -90,11 +121,6 @@ class ThreadStore:
         """The latest first."""
         rows = self._rows(f"SELECT {_THREAD_COLUMNS} FROM iquery_threads ORDER BY updated_at DESC")
         return [self._with_live_status(_as_thread(row)) for row in rows]
-
-    def turns(self, thread_id: str) -> list[Json]:
-        """The turns that have ended."""
-        rows = self._rows("SELECT record FROM iquery_turns WHERE thread_id = ? ORDER BY number", thread_id)
-        return [json.loads(zlib.decompress(record)) for (record,) in rows]
 
     def delete(self, thread_id: str) -> None:
         with self.saver() as saver:
@@ -112,19 +138,6 @@ class ThreadStore:
         with store_errors():
             return self.backend.execute(sql, *values)
 
-    def _index(self, place: "SourceRef", turn: Json, status: str) -> None:
-        known = self.thread(turn["thread_id"])
-        row = {
-            "id": turn["thread_id"],
-            "title": known.title if known else shorten(one_line(turn["question"].replace("\0", "")), 120),
-            "status": status,
-            "updated_at": dt.datetime.now(dt.UTC).isoformat(timespec="milliseconds"),
-            "turn_count": turn["number"],
-            "place": json.dumps(place),
-        }
-        with store_errors():
-            self.backend.upsert("iquery_threads", ("id",), row)
-
     def _with_live_status(self, thread: Thread) -> Thread:
         """A pause writes no row of its own, so the checkpoint says whether an open turn waits."""
         if thread.status in ("unfinished", "failed"):
@@ -135,9 +148,13 @@ class ThreadStore:
         return thread
 
 
+def _as_record(key: int, record: bytes) -> Json:
+    return {"parent": key - 1, **json.loads(zlib.decompress(record))}  # Format 1 had one branch.
+
+
 def _as_thread(row: tuple[Any, ...]) -> Thread:
-    thread_id, title, status, updated_at, turn_count, place = row
-    return Thread(thread_id, title, status, updated_at, turn_count, **json.loads(place))
+    thread_id, title, status, updated_at, turn_count, source = row
+    return Thread(thread_id, title, status, updated_at, turn_count, **json.loads(source))
 
 
 def _open(settings: Settings) -> Backend:
@@ -161,5 +178,6 @@ def _open(settings: Settings) -> Backend:
         backend.set_up_saver()
         if version is None:
             backend.create_tables()
+        if version != FORMAT_VERSION:  # Older checkpoints and records are brought up to date as they are read.
             backend.execute("INSERT INTO iquery_format VALUES (?)", FORMAT_VERSION)
     return backend

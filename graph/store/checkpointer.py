@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import uuid
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -11,14 +10,11 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from iquery.graph.store import ThreadStore
 
-_NO_TASK = str(uuid.UUID(int=0))
-
 
 class Checkpointer(BaseCheckpointSaver[str]):
     def __init__(self, store: ThreadStore) -> None:
         super().__init__()
         self._store = store
-        self._held_back: dict[str, tuple[Any, ...]] = {}  # By thread: the last update, until a checkpoint holds it.
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         with self._store.saver() as saver:
@@ -31,24 +27,11 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
     def put(self, config: RunnableConfig, *args: Any, **kwargs: Any) -> RunnableConfig:
         with self._store.saver() as saver:
-            stored = saver.put(config, *args, **kwargs)
-        self._held_back.pop(str(config["configurable"]["thread_id"]), None)
-        return stored
+            return saver.put(config, *args, **kwargs)
 
     def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
-        # One node runs at a time, and the checkpoint that follows at once holds its update. So only what no
-        # checkpoint holds is written: interrupts, resume values, errors, and a Command's own update.
-        if task_id != _NO_TASK and not any(channel.startswith("__") for channel, _ in writes):
-            self._held_back[str(config["configurable"]["thread_id"])] = (config, writes, task_id, task_path)
-            return
         with self._store.saver() as saver:
             saver.put_writes(config, writes, task_id, task_path)
-
-    def flush(self, thread_id: str) -> None:
-        """A run that stopped between a node and its checkpoint, as when the caller leaves a stream, keeps that node."""
-        if update := self._held_back.pop(thread_id, None):
-            with self._store.saver() as saver:
-                saver.put_writes(*update)
 
     def delete_thread(self, thread_id: str) -> None:
         self._store.delete(thread_id)

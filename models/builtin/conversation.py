@@ -36,21 +36,19 @@ def turns_in(messages: Sequence[BaseMessage]) -> list[Exchange]:
     turns: list[Exchange] = []
     tools: dict[str | None, str] = {}
     for message in messages:
-        tag = message.additional_kwargs.get("iquery", "question")
-        if isinstance(message, HumanMessage) and tag == "question":
+        if isinstance(message, HumanMessage) and message.name not in ("feedback", "instruction"):
             turns.append(Exchange(message.text))
-        elif turns and tag != "example":
-            _record(turns[-1], message, tag, tools)
+        elif turns:
+            _record(turns[-1], message, tools)
     return turns
 
 
-def _record(turn: Exchange, message: BaseMessage, tag: str, tools: dict[str | None, str]) -> None:
+def _record(turn: Exchange, message: BaseMessage, tools: dict[str | None, str]) -> None:
     if isinstance(message, AIMessage):
         tools |= {call["id"]: call["name"] for call in message.tool_calls}
         turn.queries += [call["args"]["sql_query"] for call in message.tool_calls if "sql_query" in call["args"]]
-    elif tag == "feedback" or (isinstance(message, ToolMessage) and tools.get(message.tool_call_id) == "ask_user"):
-        text = message.additional_kwargs.get("text", message.text)
-        turn.remarks.append(("feedback" if tag == "feedback" else "reply", text))
+    elif message.name == "feedback" or (isinstance(message, ToolMessage) and tools[message.tool_call_id] == "ask_user"):
+        turn.remarks.append((message.name or "reply", message.text))
         turn.steps = []
     elif isinstance(message, ToolMessage) and isinstance(message.artifact, dict):
         if "plan" in message.artifact:

@@ -14,6 +14,10 @@ _OPENINGS = {
     ("zh", "failures"): "多次尝试均告失败，未能回答这个问题。以下是尝试过的步骤：",
     ("zh", "steps"): "本轮的步骤数已用完（IQUERY_MAX_STEPS），未能得出答案。以下是尝试过的步骤：",
 }
+_LAST_REQUEST = {
+    "en": "This turn has tried as much as it may, so the answer comes from the results so far.",
+    "zh": "本轮的尝试次数已用完，因此只根据已有的结果作答。",
+}
 
 
 def step_limit(state: State, settings: Settings) -> int:
@@ -26,6 +30,14 @@ def out_of_steps(state: State, settings: Settings) -> bool:
 
 def out_of_retries(state: State, settings: Settings, in_a_row: int, in_all: int) -> bool:
     return in_a_row > settings.max_retries or in_all > settings.max_retries + _SCATTERED_FAILURES + len(state["plan"])
+
+
+def has_results(state: State) -> bool:
+    return any(step["status"] == "ok" and step["tool"] != "search_schema" for step in state["steps"])
+
+
+def last_request_notice(state: State) -> str:
+    return _LAST_REQUEST[language_of(state["turn"]["question"])]
 
 
 def account_of_attempts(state: State, settings: Settings) -> str:

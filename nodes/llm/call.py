@@ -2,10 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import cast
-
-from langchain_core.messages import AnyMessage
-from langgraph.graph.message import Messages, add_messages
+from dataclasses import replace
 
 from iquery.errors import ContextTooLong, ModelError
 from iquery.events import report_progress
@@ -13,49 +10,45 @@ from iquery.models.model import BUILTIN, Model, default_model_name
 from iquery.models.replies import Reply
 from iquery.models.tokens import count_tokens, request_tokens
 from iquery.nodes.llm.dispatch import dispatch
-from iquery.nodes.llm.request import builtin_request, fitted_request
+from iquery.nodes.llm.request import Request, builtin_request, fitted_request
+from iquery.nodes.llm.unrun import query_in_text
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelChoice, ModelNode, Modes, State, Update
 from iquery.nodes.turn.plans import plan_in_text
 from iquery.nodes.turn.record import failure, noted, spent
-from iquery.nodes.turn.transcript import model_message
+from iquery.nodes.turn.transcript import model_entry
 from iquery.prompts import prompt
 from iquery.records import Json
 
 _SHRINK_TO = 0.6
 
 
-def consult(
-    state: State, run: Run, node: ModelNode, instruction: Sequence[AnyMessage] = (), *, stage: str | None = None
-) -> Update:
-    """`instruction` joins the conversation only if the call succeeds. A `stage` of debugging has no tools."""
-    update: Update = {
-        "caller": node,
-        "decision": None,
-        **chosen_model(state, run),
-    }
-    if (modes := with_added_gates(state["modes"], run)) != state["modes"]:
-        update["modes"] = modes
-    known, added = cast(Messages, state["messages"]), cast(Messages, list(instruction))
-    messages = add_messages(known, added) if instruction else known
-    asking: State = {**state, **update, "messages": messages}  # type: ignore[typeddict-item]
-    planning = node == "decompose"
-    tools = [] if stage else run.services.bench(state["source"]).toolbox.schemas(planning=planning)
+def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = None) -> Update:
+    """What the caller has added to the transcript stays only if the call succeeds. A debugging `stage` has no tools."""
+    update = chosen_model(state, run) | {"caller": node, "decision": None}
+    update["modes"] = with_added_gates(state["modes"], run)
+    state = state | update
+    planning, words_only = node == "decompose", stage or state["verdict"] == "spent"
+    tools = [] if words_only else run.services.for_source(state["source"]).toolbox.schemas(planning=planning)
     report_progress(stage or ("Planning" if planning else "Thinking"))
     try:
-        reply, cost = _ask(asking, run, tools, prompt("decompose") if planning else "")
+        reply, cost = _ask(state, run, tools, prompt("decompose") if planning else "")
     except ModelError as error:
-        if asking["modes"]["developer"]:
-            return {**update, **pause("model_failure", str(error))}
-        return {**update, **failure(state, str(error), retry_at=node)}
-    told: Update
+        if state["modes"]["developer"]:
+            return update | pause("model_failure", str(error))
+        return update | failure(str(error), retry_at=node)
+    update |= cost
+
     if stage:
         said = reply.text or reply.reasoning or "(The model said nothing.)"
-        told = {"messages": [model_message(said)], "notes": noted(state, ("debug", f"{stage}: {said}"))}
-    else:
-        told = dispatch(asking, run, plan_in_text(reply) if planning else reply, planning=planning)
-    return {**update, **cost, **told, "messages": [*instruction, *told["messages"]]}
+        notes = noted(state, ("debug", f"{stage}: {said}"))
+        return update | {"transcript": [*state["transcript"], model_entry(said)], "notes": notes}
+    if words_only:
+        reply = replace(reply, text="", calls=[], original=None) if reply.calls else reply
+    elif state["model"] != BUILTIN and (as_query := query_in_text(reply, state)) is not reply:
+        state, reply = state | {"notes": noted(state, ("draft", reply.text))}, as_query
+    return update | dispatch(state, run, plan_in_text(reply) if planning else reply, planning=planning)
 
 
 def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
@@ -90,20 +83,26 @@ def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Rep
     learnt: Update = {}
     request = fitted_request(state, run, model, tools, extra)
     _hold_to_turn_cap(state, model, request, tools)
+    must_call = bool(tools) and state["transcript"][-1].get("must_call", False)
     try:
-        reply = model.reply(request, tools)
+        reply = model.reply(request.messages, tools, originals=request.originals, must_call=must_call)
     except ContextTooLong:
-        cap = int(request_tokens(request, tools) * _SHRINK_TO)
-        request, learnt = fitted_request({**state, "token_cap": cap}, run, model, tools, extra), {"token_cap": cap}
-        reply = model.reply(request, tools)
-    sent, got = reply.tokens or (request_tokens(request, tools), count_tokens(f"{reply.text}{reply.calls or ''}"))
-    usage = spent(state, time.perf_counter() - started, model_calls=1, input_tokens=sent, output_tokens=got)
-    return reply, {**learnt, "usage": {**usage, "estimated": usage["estimated"] or not reply.tokens}}
+        learnt = {"token_cap": int(request_tokens(request.messages, tools) * _SHRINK_TO)}
+        request = fitted_request(state | learnt, run, model, tools, extra)
+        reply = model.reply(request.messages, tools, originals=request.originals, must_call=must_call)
+    counted = reply.tokens or (
+        request_tokens(request.messages, tools),
+        count_tokens(f"{reply.text}{reply.calls or ''}"),
+    )
+    usage = spent(
+        state, time.perf_counter() - started, model_calls=1, input_tokens=counted[0], output_tokens=counted[1]
+    )
+    return reply, learnt | {"usage": {**usage, "estimated": usage["estimated"] or not reply.tokens}}
 
 
-def _hold_to_turn_cap(state: State, model: Model, request: Sequence[AnyMessage], tools: Sequence[Json]) -> None:
+def _hold_to_turn_cap(state: State, model: Model, request: Request, tools: Sequence[Json]) -> None:
     used = state["usage"]["input_tokens"] + state["usage"]["output_tokens"]
-    if (cap := model.settings.turn_tokens) and used + (needed := request_tokens(request, tools)) > cap:
+    if (cap := model.settings.turn_tokens) and used + (needed := request_tokens(request.messages, tools)) > cap:
         raise ModelError(
             f"This turn has spent {used:,} tokens, and the next request needs about {needed:,} more, past its cap of "
             f"{cap:,}. Raise IQUERY_TURN_TOKENS and resume, or ask a narrower question."

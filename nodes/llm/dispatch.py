@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from langchain_core.messages import AIMessage, ToolCall
+from langchain_core.messages import AIMessage
 
-from iquery.models.replies import Reply
+from iquery.models.replies import ProposedCall, Reply
+from iquery.nodes.llm.budget import step_limit
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State, Update
+from iquery.nodes.state import ModelCall, State, Update
+from iquery.nodes.turn.conversation import published
 from iquery.nodes.turn.plans import numbered, without_number
 from iquery.nodes.turn.record import noted
-from iquery.nodes.turn.transcript import as_call, model_message, new_id, result_message
+from iquery.nodes.turn.transcript import as_call, model_entry, new_id, result_entry
 from iquery.records import Call, Json
 from iquery.tools.conversation import ASK_USER, PROPOSE_PLAN, STEERING
 from iquery.tools.python.tool import confinement_gap
@@ -20,26 +22,28 @@ _STEERING = {tool.name for tool in STEERING}
 
 
 def dispatch(state: State, run: Run, reply: Reply, *, planning: bool = False) -> Update:
-    toolbox = run.services.bench(state["source"]).toolbox
-    calls = _with_unique_ids(state, reply)
-    faults = {
+    toolbox = run.services.for_source(state["source"]).toolbox
+    # One call past the budget stays, to be refused. The rest of a flood is not even read.
+    proposed = reply.calls[: max(step_limit(state, run.settings) - len(state["steps"]), 0) + 1]
+    calls = _with_unique_ids(state, proposed)
+    entry = model_entry(reply.text, calls)
+    entry["cut_off"] = reply.cut_off
+    entry["faults"] = {
         call["id"]: fault
-        for call, proposed in zip(calls, reply.calls, strict=True)
-        if (fault := proposed.fault or toolbox.fault(as_call(call), planning=planning))
+        for call, sent in zip(calls, proposed, strict=True)
+        if (fault := sent.fault or toolbox.fault(as_call(call), planning=planning))
     }
-    extra = {"faults": faults, "cut_off": reply.cut_off}
-    message = model_message(reply.text, calls, **{name: value for name, value in extra.items() if value})
-    said = [reply.reasoning, reply.text if calls else ""]
-    update: Update = {"messages": [message]}
-    if any(said):
-        update["notes"] = noted(state, *(("reasoning", text) for text in said))
+    if reply.original and [call["id"] for call in calls] == [sent.id for sent in reply.calls]:
+        entry["original"] = reply.original
+    update: Update = {"transcript": [*state["transcript"], entry]}
+    update["notes"] = noted(state, ("reasoning", reply.reasoning), ("reasoning", reply.text if calls else ""))
 
-    sound = [call for call in calls if call["id"] not in faults]
+    sound = [call for call in calls if call["id"] not in entry["faults"]]
     if steering := next((call for call in sound if call["name"] in _STEERING), None):
         skipped = f"Not run, because the same message called {steering['name']}."
-        update["messages"] += [result_message(call, skipped) for call in calls if call is not steering]
-        return {**update, **_pause_for(steering)}
-    return {**update, **_code_pause(state, run, [as_call(call) for call in sound if runs_code(as_call(call))])}
+        update["transcript"] += [result_entry(call, skipped) for call in calls if call is not steering]
+        return update | _pause_for(steering)
+    return update | _code_pause(state, run, [as_call(call) for call in sound if runs_code(as_call(call))])
 
 
 def code_text(calls: Sequence[Call]) -> str:
@@ -49,14 +53,15 @@ def code_text(calls: Sequence[Call]) -> str:
     return "\n\n".join(f"[{number}] {call.heading}\n{call.code}" for number, call in enumerate(calls, 1))
 
 
-def _with_unique_ids(state: State, reply: Reply) -> list[ToolCall]:
+def _with_unique_ids(state: State, proposed: Sequence[ProposedCall]) -> list[ModelCall]:
     """Local servers leave ids out, or give every call the same one."""
-    taken = {call["id"] for old in state["messages"] if isinstance(old, AIMessage) for call in old.tool_calls}
+    entries = [entry for turn in (*state["memory"], state["transcript"]) for entry in turn]
+    taken = {call["id"] for entry in entries for call in entry.get("calls", ())}
     calls = []
-    for proposed in reply.calls:
-        call_id = proposed.id if proposed.id and proposed.id not in taken else f"call_{new_id()}"
+    for sent in proposed:
+        call_id = sent.id if sent.id and sent.id not in taken else f"call_{new_id()}"
         taken.add(call_id)
-        calls.append(ToolCall(name=proposed.name, args=_loosened(proposed.name, proposed.args), id=call_id))
+        calls.append(ModelCall(id=call_id, name=sent.name, args=_loosened(sent.name, sent.args)))
     return calls
 
 
@@ -64,12 +69,14 @@ def _loosened(tool: str, args: Json) -> Json:
     return {**args, "options": []} if tool == ASK_USER.name and args.get("options") is None else args
 
 
-def _pause_for(call: ToolCall) -> Update:
+def _pause_for(call: ModelCall) -> Update:
     if call["name"] == ASK_USER.name:
-        return pause("clarification", call["args"]["question"], options=call["args"]["options"])
+        question, options = call["args"]["question"], call["args"]["options"]
+        shown = AIMessage(f"{question}\n\n{numbered(options)}".strip(), id=new_id())
+        return pause("clarification", question, options=options) | published(shown)
     if call["name"] == PROPOSE_PLAN.name:
         steps = [without_number(step) for step in call["args"]["steps"]]
-        return {**pause("plan", numbered(steps)), "plan": steps}
+        return pause("plan", numbered(steps)) | {"plan": steps}
     return {}
 
 

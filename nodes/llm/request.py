@@ -1,20 +1,21 @@
 """The messages of one model call, made to fit the token budget."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
-from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 
 from iquery.data.dataset import Dataset
 from iquery.data.describe import schema_context
 from iquery.errors import ContextTooLong
 from iquery.models.model import Model
 from iquery.models.tokens import fits, has_tokenizer, request_tokens
-from iquery.nodes.llm.memory import GLANCE_CHARS, Memory, glance
+from iquery.nodes.llm.memory import EXCERPT_CHARS, Memory, memory_of, with_excerpts
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State
+from iquery.nodes.state import Entry, State
 from iquery.nodes.turn.steps import load_step
-from iquery.nodes.turn.transcript import latest_results, split_turns
+from iquery.nodes.turn.transcript import as_message, latest_results
 from iquery.prompts.system import instructions, joined, section
 from iquery.records import Json
 from iquery.tools.python.tool import installed_libraries
@@ -24,16 +25,24 @@ _SCHEMA_CHARS_A_TOKEN = 2.5
 _LEAST_SCHEMA_CHARS = 1000
 
 
-def memory_of(state: State) -> Memory:
-    return Memory(state["summary"], split_turns(state["messages"])[:-1])
+@dataclass(frozen=True)
+class Request:
+    messages: list[AnyMessage]
+    originals: dict[str, Json]  # The model's own messages as they came, by id.
 
 
 def budget_of(state: State, model: Model) -> int:
     return min(model.context_tokens, state["token_cap"] or model.context_tokens)
 
 
-def system_message(state: State, run: Run, model: Model, memory: Memory, extra: str = "") -> SystemMessage:
-    dataset = run.services.bench(state["source"]).dataset
+def request_messages(
+    state: State, run: Run, model: Model, memory: Memory, transcript: Sequence[Entry], extra: str = ""
+) -> list[AnyMessage]:
+    return [_system_message(state, run, model, memory, extra), *map(as_message, (*memory.entries, *transcript))]
+
+
+def _system_message(state: State, run: Run, model: Model, memory: Memory, extra: str) -> SystemMessage:
+    dataset = run.services.for_source(state["source"]).dataset
     schema = schema_shown(state, run, model)
     modes = state["modes"]
     return SystemMessage(
@@ -50,7 +59,7 @@ def system_message(state: State, run: Run, model: Model, memory: Memory, extra: 
 
 
 def schema_shown(state: State, run: Run, model: Model) -> str:
-    dataset = run.services.bench(state["source"]).dataset
+    dataset = run.services.for_source(state["source"]).dataset
     room = int((model.context_tokens - _FIXED_TOKENS) * _SCHEMA_CHARS_A_TOKEN)
     chars = max(min(run.settings.schema_chars, room), min(run.settings.schema_chars, _LEAST_SCHEMA_CHARS))
     return _schema_text(state["turn"]["id"], dataset, state["turn"]["question"], _recent_sql(state), chars)
@@ -63,19 +72,21 @@ def _schema_text(turn_id: str, dataset: Dataset, question: str, recent_sql: tupl
 
 
 def _recent_sql(state: State) -> tuple[str, ...]:
-    recent = [message for turn in memory_of(state).turns[-3:] for message in turn if isinstance(message, AIMessage)]
-    return tuple(str(call["args"]["sql_query"]) for m in recent for call in m.tool_calls if "sql_query" in call["args"])
+    calls = [call for turn in state["memory"][-3:] for entry in turn for call in entry.get("calls", ())]
+    return tuple(str(call["args"]["sql_query"]) for call in calls if "sql_query" in call["args"])
 
 
-def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> list[AnyMessage]:
+def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> Request:
     """The fullest request within the budget. The system prompt and the current turn's calls always stay."""
     budget = budget_of(state, model)
-    for memory, current in _ever_smaller(memory_of(state), split_turns(state["messages"])[-1], budget):
-        request = [system_message(state, run, model, memory, extra), *memory.messages, *current]
+    originals = {entry["id"]: entry["original"] for entry in state["transcript"] if "original" in entry}
+    for memory, transcript in _ever_smaller(memory_of(state), state["transcript"], budget):
+        request = request_messages(state, run, model, memory, transcript, extra)
         if fits(request, tools, budget):
-            return request
+            return Request(request, originals)
+        originals = {}  # A signature covers the history before it, which is about to change.
     if fits(request, tools, model.context_tokens):  # A cap that was only inferred is worth a try.
-        return request
+        return Request(request, originals)
     counted = "" if has_tokenizer() else "an estimated "
     raise ContextTooLong(
         f"The shortest request for this turn holds {counted}{request_tokens(request, tools):,} tokens, and the budget "
@@ -83,29 +94,33 @@ def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], 
     )
 
 
-def _ever_smaller(memory: Memory, current: list[AnyMessage], budget: int) -> Iterator[tuple[Memory, list[AnyMessage]]]:
-    yield memory, current
+def _ever_smaller(memory: Memory, transcript: list[Entry], budget: int) -> Iterator[tuple[Memory, list[Entry]]]:
+    yield memory, transcript
     while memory.turns:
         memory = memory.fold(1, budget)
-        yield memory, current
-    newest = {result.id for result in latest_results(current)}
-    for chars in (8000, 4000, 2000, 1000, GLANCE_CHARS, GLANCE_CHARS // 2):
-        current = [
-            glance(message, chars if message.id in newest else min(chars, GLANCE_CHARS))
-            if isinstance(message, ToolMessage) and "step" in message.additional_kwargs
-            else message
-            for message in current
-        ]
-        yield memory, current
-    yield Memory([], []), current
+        yield memory, transcript
+    latest = latest_results(transcript)
+    split = transcript.index(latest[0]) if latest else len(transcript)
+    for chars in (8000, 4000, 2000, 1000, EXCERPT_CHARS, EXCERPT_CHARS // 2):
+        older, newer = (
+            with_excerpts(transcript[:split], min(chars, EXCERPT_CHARS)),
+            with_excerpts(transcript[split:], chars),
+        )
+        yield memory, [*older, *newer]
+    yield Memory([], []), [*older, *newer]
 
 
 def builtin_request(state: State, run: Run) -> list[AnyMessage]:
     """The built-in analyst reads the catalog and the steps themselves, so it needs no prompt and has no budget."""
 
-    def with_artifact(message: AnyMessage) -> AnyMessage:
-        if (position := message.additional_kwargs.get("step")) is None:
-            return message
-        return message.model_copy(update={"artifact": load_step(state["steps"][position], run.folder).to_dict()})
+    def message(entry: Entry, *, is_current: bool) -> AnyMessage:
+        if entry["kind"] in ("feedback", "instruction"):
+            return HumanMessage(entry.get("said", entry["text"]), name=entry["kind"])
+        if is_current and "step" in entry:
+            artifact = load_step(state["steps"][entry["step"]], run.folder).to_dict()
+        else:
+            artifact = {"plan": entry["plan"]} if "plan" in entry else {}
+        return as_message(entry).model_copy(update={"artifact": artifact}) if artifact else as_message(entry)
 
-    return [*memory_of(state).messages, *map(with_artifact, split_turns(state["messages"])[-1])]
+    earlier = [message(entry, is_current=False) for entry in memory_of(state).entries]
+    return [*earlier, *(message(entry, is_current=True) for entry in state["transcript"])]

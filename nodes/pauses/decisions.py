@@ -6,7 +6,7 @@ from typing import Any
 
 from iquery.errors import DecisionRefused
 from iquery.models.storable import UNSTORABLE, is_storable
-from iquery.nodes.turn.transcript import LONGEST_QUESTION
+from iquery.nodes.turn.conversation import LONGEST_QUESTION
 from iquery.records import Call, Json, PauseKind, Pending
 
 DECISIONS: dict[PauseKind, list[str]] = {

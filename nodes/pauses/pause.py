@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from langgraph.errors import GraphInterrupt
 from langgraph.types import interrupt
 
 from iquery.errors import DecisionRefused
 from iquery.nodes.pauses.decisions import DECISIONS, Decision, as_request, read_decision
-from iquery.nodes.state import State, Update
+from iquery.nodes.state import Entry, State, Update
 from iquery.nodes.turn.record import noted
-from iquery.nodes.turn.transcript import new_id, open_calls, result_message, user_message
+from iquery.nodes.turn.transcript import new_id, open_calls, result_entry
 from iquery.prompts import prompt
 from iquery.records import NoteKind, PauseKind, Pending
 
@@ -24,17 +25,24 @@ def pending_of(state: State) -> Pending:
     return Pending.from_dict(state["pending"])
 
 
-def wait_for_decision(state: State) -> tuple[Decision, Update]:
-    """The user's decision, and the part of the update that is the same at every pause."""
-    pending = pending_of(state)
+def wait_for_decision(state: State) -> Decision:
+    """LangGraph replays every value that this pause was ever given, as on a fork, so the latest one counts."""
+    pending, decision = pending_of(state), None
     request = as_request(pending)
     while True:
         try:
             decision = read_decision(interrupt(request), pending)
-            break
-        except DecisionRefused as refusal:  # Raising would wedge the thread: LangGraph replays the value.
-            request = {**request, "error": str(refusal)}
+        except DecisionRefused as refusal:  # Raising would wedge the thread, as the value would be replayed.
+            decision, request = None, {**request, "error": str(refusal)}
+        except GraphInterrupt:
+            if decision is None:
+                raise
+            return decision
 
+
+def decided(state: State, decision: Decision) -> Update:
+    """The part of the update that is the same at every pause."""
+    pending = pending_of(state)
     update: Update = {"status": "running", "pending": None, "decision": decision.type}
     update["notes"] = noted(state, *_notes(pending, decision))
     match decision.type:
@@ -43,11 +51,12 @@ def wait_for_decision(state: State) -> tuple[Decision, Update]:
         case "ask":
             update |= {"status": "cancelled", "answer": None, "question": decision.text}
         case "revise":
-            refused = [result_message(call, "Not run: the user refused it.") for call in open_calls(state["messages"])]
-            feedback = prompt("revise", subject=pending.kind, feedback=decision.text)
-            update["messages"] = [*refused, user_message("feedback", feedback, text=decision.text)]
-            update |= {"answer": None, "failures_in_a_row": 0, "sent_back": []}
-    return decision, update
+            refused = [result_entry(call, "Not run: the user refused it.") for call in open_calls(state["transcript"])]
+            told = prompt("revise", subject=pending.kind, feedback=decision.text)
+            feedback = Entry(id=new_id(), kind="feedback", text=told, said=decision.text)
+            update["transcript"] = [*state["transcript"], *refused, feedback]
+            update |= {"answer": None, "verdict": None, "failures_in_a_row": 0, "sent_back": []}
+    return update
 
 
 def _notes(pending: Pending, decision: Decision) -> list[tuple[NoteKind, str]]:

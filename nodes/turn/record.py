@@ -1,36 +1,52 @@
 """The turn's record, read from state and added to it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from iquery.events import Event, emit
-from iquery.nodes.state import Retry, State, Update
+from iquery.nodes.state import ModelNode, State, Update
 from iquery.nodes.turn.steps import load_step
-from iquery.nodes.turn.transcript import current_turn
-from iquery.records import Json, Note, NoteKind, Step, Turn
+from iquery.records import Json, Note, NoteKind, Step, Usage
 
-_COPIED = ("answer", "pending", "steps", "warnings", "figures", "notes", "notices", "plan", "model", "usage")
+_COPIED = ("answer", "pending", "steps", "warnings", "figures", "notes", "notices", "plan", "model", "usage", "source")
+_OF_THE_TURN = ("question", "number", "asked_at", "parent", "workspace")
 
 
-def stored_turn(state: State, thread_id: str) -> Json:
+def blank_turn() -> Update:
+    return Update(
+        status="running",
+        answer=None,
+        pending=None,
+        steps=[],
+        warnings=[],
+        figures=[],
+        notes=[],
+        notices=[],
+        plan=[],
+        usage=Usage().to_dict(),
+        retry_at=None,
+        transcript=[],
+        caller="reason",
+        decision=None,
+        verdict=None,
+        failures=0,
+        failures_in_a_row=0,
+        debug_stage=0,
+        sent_back=[],
+        closed=False,
+    )
+
+
+def stored_turn(state: State) -> Json:
     """The turn with its steps as state keeps them. One that is still running was cut short, as far as readers know."""
-    values: dict[str, Any] = dict(state)
     running = state["status"] == "running"
     return {
-        **{name: values[name] for name in _COPIED},
-        "thread_id": thread_id,
+        **{name: state.get(name) for name in _COPIED},
+        **{name: state["turn"].get(name) for name in _OF_THE_TURN},
+        "thread_id": state["thread_id"],
         "status": "failed" if running else state["status"],
-        "question": state["turn"]["question"],
-        "number": state["turn"]["number"],
-        "asked_at": state["turn"]["asked_at"],
-        "resumable": running or state["retry"] is not None,
+        "resumable": running or state["retry_at"] is not None,
     }
-
-
-def whole_turn(stored: Json, folder: Path) -> Turn:
-    turn = Turn.from_dict({**stored, "steps": []})
-    turn.steps = [load_step(step, folder) for step in stored["steps"]]
-    return turn
 
 
 def whole_steps(state: State, folder: Path) -> list[Step]:
@@ -53,10 +69,6 @@ def spent(state: State, seconds: float, **counts: int) -> Json:
     return {**usage, **more, "seconds": round(usage["seconds"] + seconds, 3)}
 
 
-def failure(state: State, cause: str, *, retry_at: str) -> Update:
+def failure(cause: str, *, retry_at: ModelNode | Literal["call_tool"]) -> Update:
     """End the turn as failed, so that `resume` can take it up at that node."""
-    return {
-        "status": "failed",
-        "answer": cause,
-        "retry": Retry(node=retry_at, messages=current_turn(state["messages"])),
-    }
+    return {"status": "failed", "answer": cause, "retry_at": retry_at}

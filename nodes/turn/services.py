@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from iquery.data.dataset import Dataset, open_dataset
 from iquery.data.saved import SavedQueries
 from iquery.data.sources.location import Database, references, same_source, with_credentials
 from iquery.errors import SetupError, UsageError
 from iquery.events import report_progress
-from iquery.models.model import BUILTIN, Model, name_of, open_model
+from iquery.models.model import BUILTIN, Model, check_model, name_of, open_model
 from iquery.models.storable import whole_characters
 from iquery.nodes.state import SourceRef
 from iquery.paths import replacing, thread_folder
@@ -27,13 +27,15 @@ if TYPE_CHECKING:
 
 
 class Recorder(Protocol):
-    def begin_turn(self, place: SourceRef, turn: Json) -> None: ...
+    def index(self, turn: Json, status: str) -> None: ...
 
-    def record_turn(self, place: SourceRef, turn: Json) -> None: ...
+    def add_record(self, turn: Json) -> int: ...
+
+    def newest_record(self, thread_id: str) -> tuple[int, Json]: ...
 
 
 @dataclass(frozen=True)
-class Workbench:
+class SourceServices:
     """A dataset, and all that is made for it."""
 
     dataset: Dataset
@@ -54,8 +56,18 @@ class Services:
     overrides: dict[str, Any] = field(default_factory=dict, repr=False)
     project: SourceRef | None = None  # Its source serves a new thread that names none.
     recorder: Recorder | None = None  # None under a server that keeps threads itself.
-    _benches: dict[str, Workbench] = field(default_factory=dict, repr=False)
+    _opened: dict[str, SourceServices] = field(default_factory=dict, repr=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
+
+    @classmethod
+    def of(
+        cls, db: Any, dictionary: Any, model: Any, tools: Any, documents: Any, learn: bool, settings: dict[str, Any]
+    ) -> Self:
+        """From a caller's arguments, where a list may be a single value or None."""
+        if unknown := set(settings) - set(Settings.model_fields):
+            raise UsageError(f"There is no argument or setting named {min(unknown)!r}. docs/settings.md lists them.")
+        check_model(model)
+        return cls(_listed(db), _listed(dictionary), model, _listed(tools), _listed(documents), learn, settings)
 
     @cached_property
     def settings(self) -> Settings:
@@ -91,33 +103,33 @@ class Services:
             reading={**(same["reading"] if same else {}), **reading},
         )
 
-    def check_same_source(self, place: SourceRef) -> None:
+    def check_same_source(self, source: SourceRef) -> None:
         """Code that was written and approved for one source must not run on another."""
-        if self.db and not same_source(references(self.db), place["db"]):
-            own = ", ".join(place["db"]) or "the demo database"
+        if self.db and not same_source(references(self.db), source["db"]):
+            own = ", ".join(source["db"]) or "the demo database"
             raise UsageError(f"This turn is about {own}. Give that as --db, or leave --db out.")
 
-    def bench(self, place: SourceRef, *, fresh: bool = False) -> Workbench:
+    def for_source(self, source: SourceRef, *, fresh: bool = False) -> SourceServices:
         """`fresh`: catch up with changes to the data or the dictionary. May raise `SetupError`."""
-        key = repr((place["db"], place["dictionary"], place["reading"]))
+        key = repr((source["db"], source["dictionary"], source["reading"]))
         with self._lock:
-            known = self._benches.get(key)
-            if known is None or (fresh and known.stamp != _stamp(place)):
-                stamp, settings = _stamp(place), self.settings.model_copy(update=place["reading"])
-                dataset = open_dataset(self._reopen(place["db"]), place["dictionary"], settings, report_progress)
+            known = self._opened.get(key)
+            if known is None or (fresh and known.stamp != _stamp(source)):
+                stamp, settings = _stamp(source), self.settings.model_copy(update=source["reading"])
+                dataset = open_dataset(self._reopen(source["db"]), source["dictionary"], settings, report_progress)
                 toolbox = Toolbox(dataset, self._own_tools)
-                self._benches[key] = Workbench(dataset, toolbox, SavedQueries(dataset, self.settings), stamp)
-            bench = self._benches[key]
-        for catalog in bench.dataset.catalogs if fresh and bench is known else ():
+                self._opened[key] = SourceServices(dataset, toolbox, SavedQueries(dataset, self.settings), stamp)
+            opened = self._opened[key]
+        for catalog in opened.dataset.catalogs if fresh and opened is known else ():
             catalog.refresh()
-        return bench
+        return opened
 
-    def model_named(self, name: str, place: SourceRef) -> Model:
-        bench = self.bench(place)
+    def model_named(self, name: str, source: SourceRef) -> Model:
+        opened = self.for_source(source)
         with self._lock:
-            if name not in bench.models:
-                bench.models[name] = self._model(name, bench.dataset)
-            return bench.models[name]
+            if name not in opened.models:
+                opened.models[name] = self._open_model(name, opened.dataset)
+            return opened.models[name]
 
     def read_documents(self) -> str:
         return whole_characters("\n\n".join(map(_document_text, self.documents)).strip())
@@ -134,8 +146,8 @@ class Services:
 
     def close(self) -> None:
         with self._lock:
-            while self._benches:
-                self._benches.popitem()[1].dataset.close()
+            while self._opened:
+                self._opened.popitem()[1].dataset.close()
 
     @property
     def _default_db(self) -> list[Database]:
@@ -157,19 +169,21 @@ class Services:
             return self.db
         return with_credentials(refs, [*self.db, *self._default_db], self.settings)
 
-    def _model(self, name: str, dataset: Dataset) -> Model:
-        if self.model and not isinstance(self.model, str) and name == self.model_option:
-            return open_model(self.model, self.settings)
-        if name == BUILTIN:
-            from iquery.models.builtin import BuiltinAnalyst
+    def _open_model(self, name: str, dataset: Dataset) -> Model:
+        if name != BUILTIN:
+            return open_model(self.model if self.model and name == self.model_option else name, self.settings)
+        from iquery.models.builtin import BuiltinAnalyst
 
-            return Model(name, BuiltinAnalyst(dataset=dataset), self.settings)
-        return open_model(name, self.settings)
+        return Model(name, BuiltinAnalyst(dataset=dataset), self.settings)
 
 
-def _stamp(place: SourceRef) -> list[tuple[str, int, int]]:
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _stamp(source: SourceRef) -> list[tuple[str, int, int]]:
     """Changes when a dictionary does. A source notices its own changes."""
-    paths = map(Path, place["dictionary"])
+    paths = map(Path, source["dictionary"])
     files = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     return [(str(file), (stat := file.stat()).st_mtime_ns, stat.st_size) for file in files if file.is_file()]
 

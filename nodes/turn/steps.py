@@ -1,10 +1,14 @@
 """Steps as state keeps them: a large result lies in the thread's folder, and state holds its first rows."""
 
 import gzip
+import hashlib
 import json
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
+from iquery.events import Event, emit
 from iquery.models.storable import is_storable
 from iquery.paths import replacing
 from iquery.records import Json, Step
@@ -18,7 +22,7 @@ def store_step(step: Step, folder: Path) -> Json:
     rows = json.dumps(step.rows, ensure_ascii=False).encode(errors="replace")
     if len(rows) <= _INLINE_BYTES and is_storable(step.rows):
         return step.to_dict()
-    name = f"results/{step.id}.json.gz"
+    name = f"results/{hashlib.sha256(rows).hexdigest()[:32]}.json.gz"  # By content, since two branches share step ids.
     with replacing(folder / name) as draft:
         draft.write_bytes(gzip.compress(rows, compresslevel=3))
     preview = [[_preview(value) for value in row] for row in step.rows[:_PREVIEW_ROWS]]
@@ -34,6 +38,11 @@ def load_step(stored: Json, folder: Path) -> Step:
         except (OSError, EOFError, zlib.error):  # The file is on another machine, or a power cut has damaged it.
             step.truncated = True
     return step
+
+
+def announce(kind: Literal["step_started", "step_finished"], step: Step, plan: Sequence[str]) -> None:
+    heading = f"Step {step.plan_step} of {len(plan)}: {plan[step.plan_step - 1]}" if step.plan_step else ""
+    emit(Event(kind, heading, step=step))
 
 
 def _rebased(file: Path, folder: Path) -> str:

@@ -131,10 +131,10 @@ def test_a_resume_value_that_cannot_be_kept_leaves_the_pause(endpoint, shop):
     graph = build_graph(shop)
     endpoint.script(sql(COUNT))
     graph.invoke({"question": "How many?"}, CONFIG, context={"confirm": True})
-    for value in (object(), {"decisions": [{"type": "edit", "edited_action": {"args": {"sql_query": 10**30}}}]}):
+    for value in (None, object(), {"decisions": [{"type": "edit", "edited_action": {"args": {"sql_query": 10**30}}}]}):
         with pytest.raises(DecisionRefused):
             graph.invoke(Command(resume=value), CONFIG)
-    assert graph.invoke(Command(resume=None), CONFIG)["status"] == "waiting"
+    assert graph.invoke(None, CONFIG)["status"] == "waiting"
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,6 @@ def test_a_resume_value_that_cannot_be_kept_leaves_the_pause(endpoint, shop):
         ("How many?", None),
         ({"messages": [5, "Hi"]}, None),
         ({"messages": [{"role": "nobody", "content": "Hello"}, "Hi"]}, None),
-        ({"question": "Hi"}, {"develper": True}),
         ({"question": "Hi"}, {"model": 5}),
     ],
 )

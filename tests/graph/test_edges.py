@@ -12,6 +12,7 @@ from support.endpoint import Failure, call, calls, say, sql
 from support.shop import BROKEN, COUNT
 
 DONE = say("Done.")
+NO = call("decline", reason="No such data.")
 WHICH = call("ask_user", question="Which?", options=["This", "That"])
 PLAN = call("propose_plan", steps=["Count", "Report"])
 ASK = {"type": "ask", "message": "Something else"}
@@ -47,12 +48,12 @@ def walks_through(node):
         return Walk(f"{way} {rest}", f"{expert} {mode}", [*script, *replies], [*approvals, *decisions], status)
 
     return [
-        walk("answer remember", [DONE]),
+        walk("answer remember", [NO], status="declined"),
         walk("call_tool check_result reason answer remember", [sql(COUNT), DONE]),
         walk("approve_code remember", [sql(COUNT)], ["quit"], "confirm", "cancelled"),
-        walk(f"clarify {node} answer remember", [WHICH, DONE], ["This"]),
+        walk(f"clarify {node} answer remember", [WHICH, NO], ["This"], status="declined"),
         walk("remember", [Failure(401)], status="failed"),
-        walk(f"recover {node} answer approve_answer remember", [Failure(401), DONE], ["retry", "approve"], "developer"),
+        walk(f"recover {node} answer remember", [Failure(401), NO], ["retry"], "developer", "declined"),
     ]
 
 
@@ -68,7 +69,7 @@ WALKS = [
     Walk("intake decompose review_plan intake decompose answer remember", "expert", [PLAN, DONE], [ASK]),
     Walk("intake decompose review_plan remember", "expert", [PLAN], ["quit"], "cancelled"),
     Walk("intake reason answer reason answer remember", "", [say("It is 4,242."), DONE]),
-    Walk("intake reason answer remember", "", [call("decline", reason="No such data.")], status="declined"),
+    Walk("intake reason answer remember", "", [DONE]),
     Walk(
         "intake reason call_tool call_tool check_result reason answer remember",
         "",
@@ -116,4 +117,5 @@ def test_walk(walk, endpoint, shop, new_agent):
 
 def test_the_walks_take_every_edge():
     edges = {(edge.source, edge.target) for edge in build_graph().get_graph().edges}
+    edges.remove(("__start__", "clarify"))  # A chat message takes it, in test_langgraph.py.
     assert {edge for walk in WALKS for edge in pairwise(["__start__", *walk.nodes, "__end__"])} == edges

@@ -83,7 +83,8 @@ def test_state_and_checkpoints_stop_growing(endpoint, new_agent):
         endpoint.script(sql(COUNT), say("37."))
         agent.ask(f"Question {number}", "t1")
     history = list(agent.graph.get_state_history({"configurable": {"thread_id": "t1"}}))
-    assert len(history) <= 65 and len(history[0].values["messages"]) <= 5 * 4
+    assert len(history) <= 65 and len(history[0].values["memory"]) <= 5
+    assert sum(message.type == "tool" for message in history[0].values["messages"]) <= 5
     assert "Question 0" in endpoint.text()
     assert [turn.question for turn in agent.thread("t1").turns] == [f"Question {number}" for number in range(14)]
 

@@ -16,7 +16,7 @@ def test_an_old_thread_does_not_take_the_project_back_to_its_source(endpoint, ne
     new_agent(project="p").ask("Hi", "old")
     new_agent(project="p", db=make_shop(tmp_path / "newer.db")).ask("Hi", "new")
     new_agent(db=None).ask("Again", "old")
-    assert new_agent(project="p").project.place()["db"] == [str(tmp_path / "newer.db")]
+    assert new_agent(project="p").project.source()["db"] == [str(tmp_path / "newer.db")]
 
 
 def test_a_pause_that_a_new_question_cancels_is_recorded_so(endpoint, new_agent):
@@ -41,7 +41,7 @@ def test_an_upload_does_not_become_the_projects_source(endpoint, new_agent, home
     new_agent(project="p").ask("Hi")
     (home / "threads/t2").mkdir(parents=True)
     new_agent(project="p", db=make_shop(home / "threads/t2/upload.db")).ask("Hi", "t2")
-    assert new_agent(project="p").project.place()["db"] == [str(shop)]
+    assert new_agent(project="p").project.source()["db"] == [str(shop)]
 
 
 def test_a_markdown_report_is_kept_with_its_pictures(new_agent, tmp_path):

@@ -58,14 +58,28 @@ def test_answers_and_pauses(client, endpoint):
     question = {"messages": [{"role": "user", "content": "And there?"}]}
     state = client.runs.wait(thread, "iquery", input=question, context={"expert": True, "developer": True})
     assert state["pending"]["kind"] == "clarification" and "How many orders?" in endpoint.text()
-    assert resume({"type": "reply", "message": "Paris"})["pending"]["kind"] == "plan"
+    assert state["messages"][-1]["content"] == "Where?\n\n1. Paris"
+    typed = {"messages": [{"type": "human", "content": [{"type": "text", "text": "Paris"}]}]}  # As a chat box sends it.
+    assert client.runs.wait(thread, "iquery", input=typed)["pending"]["kind"] == "plan"
     assert resume("approve")["pending"]["content"] == COUNT
+    [card] = client.threads.get_state(thread)["interrupts"]
+    assert card["value"]["action_requests"] == [{"name": "sql_inter", "args": {"sql_query": COUNT}}]
+    gate = client.threads.get_state(thread)["checkpoint"]
     for state in (client.runs.wait(thread, "iquery", input=None), resume("maybe")):
         assert (state["pending"]["kind"], state["steps"]) == ("code", [])
     assert resume({"type": "edit", "message": PARIS})["steps"][0]["rows"] == [[23]]
     assert resume("approve")["pending"]["kind"] == "answer"
     state = resume({"decisions": [{"type": "approve"}]})
     assert (state["status"], state["answer"], state["steps"][1]["status"]) == ("answered", "23 orders.", "ok")
+    fork = client.runs.wait(thread, "iquery", command={"resume": "quit"}, checkpoint=gate)
+    assert (fork["status"], fork["steps"]) == ("cancelled", [])
+
+    endpoint.script(sql(PARIS.replace("Paris", "paris")), say("There are none."))
+    state = client.runs.wait(thread, "iquery", input={"messages": [{"role": "user", "content": "From paris?"}]})
+    assert "Warning: " in state["messages"][-1]["content"]
+    for origin, is_allowed in (("https://agentchat.vercel.app", True), ("https://example.com", False)):
+        headers = client.http.client.get("/ok", headers={"Origin": origin}).headers
+        assert ("access-control-allow-origin" in headers) is is_allowed
     assert (
         "question"
         in client.assistants.get_schemas(client.assistants.search()[0]["assistant_id"])["input_schema"]["properties"]

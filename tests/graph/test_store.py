@@ -42,7 +42,7 @@ def test_another_agent_answers_the_pause_and_goes_on(server, endpoint, new_agent
 
 def test_one_run_at_a_time_holds_a_thread(server, endpoint, new_agent):
     endpoint.otherwise = say("Hello.")
-    with new_agent().graph.threads.hold("t1"):
+    with new_agent().store.hold("t1"):
         with pytest.raises(ThreadBusy):
             new_agent().ask("Hi", "t1")
         assert new_agent().ask("Hi", "t2").status == "answered"
@@ -64,7 +64,7 @@ def test_a_connection_that_the_server_closed_is_opened_again(server, endpoint, n
 
 
 def test_a_newer_format_is_refused(server, new_agent):
-    new_agent().graph.threads.backend.execute("UPDATE iquery_format SET version = 99")
+    new_agent().store.backend.execute("UPDATE iquery_format SET version = 99")
     with pytest.raises(SetupError, match="newer iQuery"):
         new_agent().threads()
 

@@ -163,7 +163,7 @@ def test_the_graph_takes_messages_and_works_async(endpoint, shop):
         await graph.ainvoke({"question": "Again?"}, CONFIG)
         return [chunk async for chunk in graph.astream({"question": "Once more?"}, CONFIG, stream_mode="messages")]
 
-    assert len([chunk for chunk, _ in asyncio.run(twice_more()) if chunk.type == "AIMessageChunk" and chunk.text]) > 1
+    assert asyncio.run(twice_more())[-1][0].text == "There are 37 orders."
     assert "How many orders?" in endpoint.text() and "Again?" in endpoint.text()
     assert {past.values.get("turn", {}).get("number") for past in graph.get_state_history(CONFIG)} == {None, 1, 2, 3}
 

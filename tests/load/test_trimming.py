@@ -54,7 +54,8 @@ def test_trimming_keeps_calls_with_their_results_and_within_the_budget(options, 
             assert request["messages"][0]["role"] == "system" and request["messages"][1]["role"] == "user"
             assert load.turn_of(request)[0] == question
             trimmed |= not request["messages"][1]["content"].startswith("Job 0")
-        assert turn.status == "answered" or "IQUERY_" in turn.answer or "kept failing" in turn.answer, turn.answer
+        causes = ("IQUERY_", "kept failing", "no query ran", "没有任何查询")
+        assert turn.status == "answered" or any(cause in turn.answer for cause in causes), turn.answer
     assert trimmed, "no budget was tight enough to test anything"
 
     endpoint.script(say("Nothing more."))

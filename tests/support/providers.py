@@ -157,8 +157,14 @@ class OpenAI(Endpoint):
         early = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(reply.finish_reason)
         read = self.tokens_read(request)
         response = {
-            "id": f"resp_{_token()}", "object": "response", "created_at": 0, "model": request["model"],
-            "parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "output": output,
+            "id": f"resp_{_token()}",
+            "object": "response",
+            "created_at": 0,
+            "model": request["model"],
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+            "output": output,
             "status": "incomplete" if early else "completed",
             "incomplete_details": early and {"reason": early},
             "usage": {"input_tokens": read, "output_tokens": 10, "total_tokens": read + 10},
@@ -237,8 +243,12 @@ class Anthropic(Endpoint):
             content.append({"type": "tool_use", "id": made["id"], "name": name, "input": arguments})
         reasons = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens", "content_filter": "refusal"}
         message = {
-            "id": f"msg_{_token()}", "type": "message", "role": "assistant", "model": request["model"],
-            "content": content, "stop_reason": reasons.get(reply.finish_reason, reply.finish_reason),
+            "id": f"msg_{_token()}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": content,
+            "stop_reason": reasons.get(reply.finish_reason, reply.finish_reason),
             "usage": {"input_tokens": self.tokens_read(request), "output_tokens": 10},
         }
         return Raw(events=list(self._events(message))) if request.get("stream") else Raw(message)

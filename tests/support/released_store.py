@@ -24,11 +24,21 @@ def write(home):
         agent.ask("Draw the circles", "ended")
         agent.ask("How many customers are there?", "ended")
         agent.save("ended")
-        endpoint.script(sql(COUNT), Failure(401), call("propose_plan", steps=["Count"]), sql(COUNT))
+        endpoint.script(sql(COUNT), Failure(401))
         agent.ask("Count them", "failed")
+        endpoint.script(call("ask_user", question="Which?", options=["Old", "New"]))
+        agent.ask("Count the best", "clarification")
         agent.expert = agent.developer = True
+        endpoint.script(call("propose_plan", steps=["Count"]), sql(COUNT))
         agent.ask("Study them", "paused")
         agent.resume("paused", "approve")
+        endpoint.script(call("propose_plan", steps=["Count"]), Failure(401))
+        agent.ask("Plan the count", "plan")
+        agent.ask("Count again", "model_failure")
+        endpoint.script(sql(COUNT), say("It is 9,999."), say("It is 7,043."), say("7,043 in all."))
+        agent.ask("Count once more", "answer")
+        agent.resume("answer", "approve")
+        agent.resume("answer", "revise", "Say it is all")
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class Sandbox:
         return int(self.ok("__import__('os').getpid()"))
 
     def summary(self):
-        return workspace_summary(self.folder, self.settings)
+        return workspace_summary(self.folder)
 
     def close(self):
         close_workspace(self.folder)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from iquery.errors import Refused
 from iquery.records import Call, Json, Step
-from iquery.settings import Settings
 from iquery.text import shorten
 from iquery.tools.python.worker.folders import Folders
 from iquery.tools.result_text import fenced
@@ -42,10 +41,18 @@ def python_tools() -> list[Tool]:
     ]
 
 
-def workspace_summary(folder: Path, settings: Settings) -> str:
+def newest_revision(folder: Path) -> str:
+    return Folders(folder).state().revision
+
+
+def has_revision(folder: Path, revision: str) -> bool:
+    return Folders(folder).state(revision).revision == revision
+
+
+def workspace_summary(folder: Path, revision: str | None = None) -> str:
     """The variables that exist now, one a line. It starts no worker."""
     folders = Folders(folder)
-    state = folders.state()
+    state = folders.state(revision)
     variables = state.variables
     if state.unkept:
         from iquery.tools.python.worker.pool import POOL

@@ -14,6 +14,7 @@ from iquery import IQueryAgent
 from iquery.app.reports import export_thread
 from iquery.app.reports.blocks import Span, TableBlock, paragraph
 from iquery.app.reports.compose import Section
+from iquery.app.reports.html import turn_html
 from iquery.app.reports.labels import report_labels
 from iquery.app.reports.markdown import MarkdownWriter
 from iquery.app.reports.prose import read_prose
@@ -222,7 +223,7 @@ def test_turns_that_gave_no_answer_say_why(export):
 
 def test_jupyter_shows_a_turn_with_scoped_styles():
     pending = Pending("p", "clarification", "Which <b>one</b>?", ["reply", "quit"], options=["This", "That"])
-    markup = turn("Q", None, CONTRACTS, status="waiting", pending=pending)._repr_html_()
+    markup = turn_html(turn("Q", None, CONTRACTS, status="waiting", pending=pending))
     for expected in ("Which <b>one</b>?", "That", "agent.resume('t', decision)", "reply, quit", "SELECT contract"):
         assert expected in Parsed(markup).text
     rules = re.sub(r"/\*.*?\*/", "", re.search("<style>(.*)</style>", markup, re.S)[1])

@@ -100,6 +100,7 @@ big = pd.DataFrame({'f': n / 3, 's': n.astype(str), 'd': n.astype('M8[s]'), 'o':
     assert len(large_files() - before) == 1
     warm.close()
     assert warm.ok("big.o[5], big.s[7]") == "(-1, '7')"
+    warm.settings.max_extract_mb = 1  # Earlier revisions may then keep that much.
     warm.ok("del big, n")
     assert len(large_files()) < len(before) - 3
 

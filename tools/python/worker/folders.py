@@ -3,7 +3,7 @@
     workspace/files      the code's current folder          the code may write
     workspace/tmp        its temporary files                the code may write
     workspace/outbox     what the worker hands over         the code may write
-    workspace/snapshot   the variables, as of a good step   the code may read
+    workspace/snapshot   the variables after recent steps   the code may read
     figures              pictures, never overwritten        out of its reach
 
 Nothing here follows a link in a folder that the code may write.
@@ -16,7 +16,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from iquery.paths import replacing
@@ -27,6 +27,7 @@ PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"}
 _MOST_ENTRIES = 20_000
 _DEEPEST = 12
 _LARGEST_PICTURE = 50 << 20
+_KEPT_REVISIONS = 64
 
 Listing = dict[Path, tuple[int, int, int]]
 
@@ -40,6 +41,8 @@ class SnapshotState:
     variables: dict[str, str] = field(default_factory=dict)
     unkept: list[str] = field(default_factory=list)  # These live only as long as the worker does.
     step: str = ""  # Identifies the last step, whose outcome is in the file that `revision` names.
+    parent: str | None = None  # The revision that the step began from.
+    earlier: list[str] = field(default_factory=list)  # The other revisions on disk, newest first, for forks and undo.
 
 
 class Folders:
@@ -55,11 +58,10 @@ class Folders:
         for folder in (*self.writable, self.snapshot):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
 
-    def state(self) -> SnapshotState:
-        try:
-            return SnapshotState(**json.loads((self.snapshot / "state.json").read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return SnapshotState()
+    def state(self, revision: str | None = None) -> SnapshotState:
+        """That revision, or else the newest. One that is not on disk is an empty workspace."""
+        newest = self._read("state.json")
+        return newest if revision in (None, newest.revision) else self._read(f"{revision}.state.json")
 
     def outcome(self, state: SnapshotState) -> Json:
         outcome: Json = json.loads((self.snapshot / f"{state.revision}.json").read_bytes())
@@ -84,11 +86,21 @@ class Folders:
                     raise OSError(f"{name} is not a plain file")
                 (self.outbox / name).replace(self.snapshot / name)
 
-    def commit(self, state: SnapshotState, outcome: Json) -> None:
-        (self.snapshot / f"{state.revision}.json").write_text(json.dumps(outcome))
-        with replacing(self.snapshot / "state.json") as draft:
-            draft.write_text(json.dumps(asdict(state)))
+    def commit(self, state: SnapshotState, outcome: Json, *, undo_point: str | None, spare_bytes: int) -> None:
+        """Earlier revisions stay while their own files fit in `spare_bytes`. The undo point stays whatever its size."""
+        if (newest := self.state()).revision:
+            self._write(f"{newest.revision}.state.json", newest)
         needed = {*_blobs(state.groups), "state.json", f"{state.revision}.json"}
+        kept: list[str] = []
+        for revision in filter(None, [newest.revision, *newest.earlier]):
+            own = _blobs(self.state(revision).groups) - needed
+            size = sum(path.stat().st_size for name in own if (path := self.snapshot / name).exists())
+            if revision == undo_point or (size <= spare_bytes and len(kept) < _KEPT_REVISIONS):
+                needed |= {*own, f"{revision}.state.json"}
+                kept.append(revision)
+                spare_bytes = max(spare_bytes - size, 0)
+        (self.snapshot / f"{state.revision}.json").write_text(json.dumps(outcome))
+        self._write("state.json", replace(state, earlier=kept))
         for path in (*self.snapshot.iterdir(), *self.outbox.iterdir()):
             if path.parent == self.outbox or path.name not in needed:
                 with contextlib.suppress(OSError):
@@ -124,6 +136,16 @@ class Folders:
             if entry.name != "matplotlib":
                 with contextlib.suppress(OSError, RecursionError):
                     (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+
+    def _read(self, name: str) -> SnapshotState:
+        try:
+            return SnapshotState(**json.loads((self.snapshot / name).read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return SnapshotState()
+
+    def _write(self, name: str, state: SnapshotState) -> None:
+        with replacing(self.snapshot / name) as draft:
+            draft.write_text(json.dumps(asdict(state)))
 
 
 def _blobs(groups: list[Json]) -> set[str]:

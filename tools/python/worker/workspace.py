@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from iquery.errors import SetupError
 from iquery.records import Call, Step
 from iquery.tools.python.worker.bytecode import compile_libraries
 from iquery.tools.python.worker.folders import PICTURE_SUFFIXES, Folders, Listing
@@ -37,9 +38,10 @@ def run_step(call: Call, context: ToolContext, work: Callable[["Workspace"], Ste
     folders = Folders(context.folder)
     identity = hashlib.sha256(json.dumps([context.step_id, call.tool, call.args], sort_keys=True).encode()).hexdigest()
     with POOL.seat(folders.thread, context.settings, context.progress) as seat:
+        newest = folders.state()
+        if context.step_id and newest.step == identity and context.revision in (None, newest.parent):
+            return Step.from_dict({**folders.outcome(newest), "revision": newest.revision})
         workspace = Workspace(folders, seat, context)
-        if context.step_id and workspace.state.step == identity:
-            return Step.from_dict(folders.outcome(workspace.state))
         try:
             step = work(workspace)
             workspace.commit(identity, step)
@@ -56,11 +58,13 @@ def run_step(call: Call, context: ToolContext, work: Callable[["Workspace"], Ste
 class Workspace:
     def __init__(self, folders: Folders, seat: Seat, context: ToolContext) -> None:
         self.folders, self._seat, self._context = folders, seat, context
-        self.state = folders.state()
+        self.state = folders.state(context.revision)
         self.is_settled = True
         self._patience = max(_HOUSEKEEPING_SECONDS, context.settings.timeout)
         self._notes: list[str] = []
         self._uncompiled: list[str] = []
+        if context.revision and not self.state.revision:
+            self._notes.append("The variables of this point in the thread are not stored here, so there are none.")
 
     def warm_up(self, code: str) -> None:
         """Have a new worker import what `code` needs while iQuery does something else."""
@@ -95,8 +99,13 @@ class Workspace:
         return outcome
 
     def commit(self, identity: str, step: Step) -> None:
-        self.state = replace(self.state, revision=uuid.uuid4().hex, step=identity)
-        self.folders.commit(self.state, step.to_dict())
+        context, step.revision = self._context, uuid.uuid4().hex
+        self.state = replace(self.state, revision=step.revision, step=identity, parent=context.revision)
+        spare_bytes = context.settings.max_extract_mb << 20
+        try:
+            self.folders.commit(self.state, step.to_dict(), undo_point=context.undo_point, spare_bytes=spare_bytes)
+        except OSError as error:  # No rewrite of the code would help.
+            raise SetupError(f"The variables could not be stored: {error.strerror}. Fix that, then resume.") from None
         if self._seat.worker:
             self._seat.worker.revision = self.state.revision
         self.is_settled = True

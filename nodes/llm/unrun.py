@@ -1,0 +1,93 @@
+"""Replies that show or announce code in place of running it, as small models often do."""
+
+import re
+from dataclasses import replace
+
+from iquery.models.replies import ProposedCall, Reply
+from iquery.nodes.state import State
+from iquery.nodes.turn.transcript import as_call
+
+_BLOCK = re.compile(r"```[ \t]*(\w*)\s(.*?)```", re.DOTALL)
+_QUERY = re.compile(r"(?:\s*--[^\n]*\n)*[\s(]*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
+_BARE_QUERY = re.compile(r"^[ \t]*`?((?:SELECT|WITH)\s.*?\bFROM\s.*?)(?:[;`]|\n\s*\n|\Z)", re.DOTALL | re.MULTILINE)
+_BROKEN_CALL = re.compile(
+    r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({,:]|\b(?:sql_query|py_code)\b"
+)
+_ANNOUNCEMENT = re.compile(
+    r"\b(?:let me|let['’]s|(?:i|we)(?:['’]ll| will| need to|(?: am|['’]m| are|['’]re) going to))\s+(?:\w+\s+){0,2}?"
+    r"(?:run|rerun|execute|query|check|look|fetch|retrieve|find|count|calculate|compute|try|correct|fix|rewrite|join"
+    r"|plot|draw|use (?:the|this) (?:following )?(?:sql|query))\b"
+    r"|(?:我将|我来|让我|我先|我需要|我们需要|接下来)[^。？?]{0,12}(?:查询|查一下|执行|运行|统计|计算|修正|修改|绘制)",
+    re.IGNORECASE,
+)
+_OFFER = re.compile(r"\b(?:if|once|when|whenever|know|tell me)\b|\?|如果|如需|若|告诉我|[吗？]", re.IGNORECASE)
+_DO_NOT_RUN = re.compile(
+    r"\b(?:don['’]?t|not|never|without|no need to)\s+(?:\w+\s+)?(?:run|execut)"
+    r"|(?:不|别|无需|勿)[要用必需]*(?:执行|运行|跑)",
+    re.IGNORECASE,
+)
+_ABOUT_CODE = re.compile(
+    r"\b(?:write|show|give|explain|what|which|how (?:do|would|can) (?:i|you))\b"
+    r"(?:\W+\w+){0,5}?\W+(?:sql|query|code|script)\b"
+    r"|(?:写|给出|给我|解释|用了|用的).{0,20}(?:sql|语句|代码|脚本)|(?:sql|语句|代码).{0,4}(?:怎么写|是什么)",
+    re.IGNORECASE,
+)
+_RUN = re.compile(r"\b(?:run|execute)\b|执行|运行", re.IGNORECASE)
+_ABOUT_SCHEMA = re.compile(
+    r"\b(?:tables?|columns?|fields?|schema|database|data ?set|data|files?)\b"
+    r"|表(?![示现达明])|字段|列(?![出举])|结构|数据",
+    re.IGNORECASE,
+)
+
+
+def wants_code_only(state: State) -> bool:
+    """Whether the user asked to see code, and not to have it run."""
+    said = " ".join([state["turn"]["question"], *(entry.get("said", "") for entry in state["transcript"])])
+    return bool(_DO_NOT_RUN.search(said) or (_ABOUT_CODE.search(said) and not _RUN.search(said)))
+
+
+def is_about_schema(question: str) -> bool:
+    return bool(_ABOUT_SCHEMA.search(question))
+
+
+def query_in_text(reply: Reply, state: State) -> Reply:
+    """The reply as a call, where it shows a query that has not run. Its prose goes, as it may make up the result."""
+    if reply.calls or wants_code_only(state) or not (queries := _unrun(reply.text, state, "sql", reply.cut_off)):
+        return reply
+    call = ProposedCall("sql_inter", {"sql_query": queries[-1]})
+    return replace(reply, text="", calls=[call], cut_off=False, original=None)
+
+
+def leaves_work_undone(text: str, state: State) -> bool:
+    """Whether a reply with no call stands where a call should."""
+    if wants_code_only(state):
+        return False
+    if _BROKEN_CALL.search(text) or _unrun(text, state, "sql") or _unrun(text, state, "python"):
+        return True
+    outcomes = {step["status"] for step in state["steps"] if step["tool"] != "search_schema"}
+    if "error" in outcomes and "ok" not in outcomes:
+        return True
+    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？\n])", text.strip())
+    # Once a step has succeeded, only a reply that ends on its announcement lacks an answer.
+    suspects = sentences[-1:] if "ok" in outcomes else sentences
+    return any(_ANNOUNCEMENT.search(sentence) and not _OFFER.search(sentence) for sentence in suspects)
+
+
+def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> list[str]:
+    blocks = [(tag.lower(), code.strip()) for tag, code in _BLOCK.findall(text)]
+    if language == "python":
+        shown = [code for tag, code in blocks if tag in ("python", "py")]
+    else:
+        bare = [] if blocks or cut_off else [code.strip() for code in _BARE_QUERY.findall(text)]
+        shown = [code for code in (*(code for _, code in blocks), *bare) if _QUERY.fullmatch(code)]
+    entries = [entry for turn in (*state["memory"], state["transcript"]) for entry in turn]
+    tried = [_normalized(as_call(call).code) for entry in entries for call in entry.get("calls", ())]
+    if language == "python":  # An answer may quote a part of the cell that ran.
+        return [code for code in shown if not any(_normalized(code) in cell for cell in tried)]
+    return [code for code in shown if _normalized(code) not in tried]
+
+
+def _normalized(code: str) -> str:
+    """Layout and keywords' case aside. Quoted text keeps its case, since a correction may change nothing else."""
+    parts = re.split(r"('[^']*')", code)
+    return "".join(part if part.startswith("'") else re.sub(r"[\s;]", "", part).lower() for part in parts)

@@ -1,0 +1,117 @@
+"""A reply that shows or announces code in place of running it is no answer."""
+
+import pytest
+
+from support.endpoint import call, calls, say, sql
+from support.shop import BROKEN, COUNT, PARIS, counted
+
+
+def block(code, language="sql"):
+    return f"```{language}\n{code}\n```"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        say(f"Use this:\n{block(COUNT)}\nOutput: 5,120, led by John Doe."),
+        say(f"{block(BROKEN)} would fail, so:\n{block(COUNT, '')}"),
+        say(f"The query is:\n\n{COUNT};\n\nIt counts them."),
+        say(f"{block(COUNT)}\nThis query first takes every", "length"),
+    ],
+)
+def test_a_query_in_the_text_is_the_call(endpoint, new_agent, reply):
+    endpoint.script(reply, say("37."))
+    turn = new_agent().ask("How many orders?")
+    assert ([step.code for step in turn.steps], turn.answer, turn.usage.model_calls) == ([COUNT], "37.", 2)
+    assert "John Doe" not in endpoint.text() and turn.notes[0].kind == "draft"
+
+
+def test_it_passes_the_approval_and_the_guard(endpoint, new_agent):
+    endpoint.script(say(block("SELECT 1; DROP TABLE orders")), *counted())
+    agent = new_agent(confirm=True)
+    assert agent.ask("How many orders?").pending.kind == "code"
+    assert agent.resume(None, "approve").steps[0].status == "refused"
+
+
+def test_a_correction_that_changes_only_a_values_case_runs(endpoint, new_agent):
+    endpoint.script(sql(PARIS.replace("Paris", "paris")), say(block(PARIS)), say("23."))
+    assert new_agent().ask("How many from paris?").steps[-1].rows == [[23]]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        [say("I will now query the orders table.")],
+        [say("好的，我将查询订单表。")],
+        [say('sql_inter {"sql_query": "count them')],
+        [say(block("print(len(orders))", "python"))],
+        [sql(BROKEN), say("The column's name was wrong; the right one is id.")],
+    ],
+)
+def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
+    agent = new_agent()
+    endpoint.script(*start, *counted())
+    turn = agent.ask("How many orders?")
+    assert (turn.answer, turn.warnings) == ("There are 37 orders.", [])
+    assert [request.get("tool_choice") for request in endpoint.requests[-2:]] == ["required", None]
+
+    endpoint.script(*start, start[-1], *counted())
+    turn = agent.ask("How many orders?", "stubborn")
+    assert turn.status == "failed" and "no query ran" in turn.answer
+    assert agent.resume().answer == "There are 37 orders."
+
+
+@pytest.mark.parametrize(
+    ("question", "replies"),
+    [
+        ("How many orders?", [say("Let me count them."), say("Quite a few.")]),
+        ("How many orders?", [say("There are 37.")] * 2),
+        ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
+        ("Chart them", [sql(COUNT), *[say(block("plt.bar(x, y)", "python"))] * 2]),
+    ],
+)
+def test_what_still_rests_on_no_step_is_not_clean(endpoint, new_agent, question, replies):
+    endpoint.script(*replies)
+    turn = new_agent().ask(question)
+    assert (turn.status, [warning.kind for warning in turn.warnings]) == ("answered", ["not_run"])
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("Thanks!", "You're welcome! Let me know if you want more, and I'll run it."),
+        ("谢谢", "不客气！如果需要，我将继续查询。"),
+        ("What is in the orders table?", "It has 37 rows, with an id, a city and an amount."),
+        ("How did you get that?", f"By counting:\n{block(COUNT.lower() + ';')}"),
+        ("Write me the query for Paris, don't run it", block(PARIS)),
+        ("What SQL would count the ones from Paris?", block(PARIS)),
+        ("只写出统计巴黎订单的SQL，不要执行", block(PARIS)),
+        ("Remove them all", f"I only read. You could use:\n{block('DELETE FROM orders')}"),
+    ],
+)
+def test_some_questions_need_no_step(endpoint, new_agent, question, reply):
+    agent = new_agent()
+    endpoint.script(*counted(), say(reply))
+    agent.ask("How many orders?")
+    turn = agent.ask(question)
+    assert (turn.answer, turn.steps, turn.warnings, turn.usage.model_calls) == (reply, [], [], 1)
+
+
+def test_a_required_call_may_decline(endpoint, new_agent):
+    endpoint.script(sql(BROKEN), say("There is no such column."), call("decline", reason="No such data."))
+    assert new_agent().ask("How many nopes?").status == "declined"
+
+
+def test_a_turn_that_runs_out_of_steps_answers_from_what_it_has(endpoint, new_agent):
+    endpoint.otherwise = lambda request: (
+        sql(f"{COUNT} -- {len(endpoint.requests)}") if "tools" in request else say("37.")
+    )
+    turn = new_agent(max_steps=3).ask("How many orders?")
+    assert (turn.status, turn.answer, len(endpoint.requests)) == ("answered", "37.", 5)
+    assert "results so far" in turn.notices[-1]
+
+
+def test_a_flood_of_calls_is_refused_at_once(endpoint, new_agent):
+    endpoint.script(calls(*(("sql_inter", {"sql_query": f"SELECT {n}"}) for n in range(800))), say("Done."))
+    turn = new_agent(max_steps=3).ask("Count up")
+    assert [step.status for step in turn.steps] == ["ok", "ok", "ok", "refused"]

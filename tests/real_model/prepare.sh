@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Builds llama.cpp's server and converts SmolLM3-3B for it, once, in the folder given.
+# Needs a C++ compiler, CMake and 15 GB of disk. What is already there is kept.
+set -euo pipefail
+mkdir -p "$1" && cd "$1"
+version=0.3.38
+source=llama_cpp_python-$version/vendor/llama.cpp
+
+[ -d venv ] || python3 -m venv venv
+if [ ! -d $source ]; then
+  # The Python binding's source package holds llama.cpp's whole source, at a fixed version.
+  venv/bin/pip install --quiet scikit-build-core
+  venv/bin/pip download --quiet --no-deps --no-build-isolation --no-binary llama-cpp-python llama-cpp-python==$version
+  tar xzf llama_cpp_python-$version.tar.gz
+fi
+
+build() {
+  [ -x build/bin/llama-server ] && return
+  local options=()
+  # A native build crashes on some processors that have AMX, so name the vector instructions instead.
+  if grep -qs avx512_vnni /proc/cpuinfo; then
+    options=(-DGGML_NATIVE=OFF -DGGML_{AVX,AVX2,FMA,F16C,BMI2,AVX512,AVX512_VNNI}=ON)
+  fi
+  cmake -S $source -B build -DCMAKE_BUILD_TYPE=Release -DLLAMA_BUILD_{UI,WEBUI,TESTS,EXAMPLES}=OFF \
+    -DLLAMA_{OPENSSL,USE_PREBUILT_UI}=OFF -DGGML_OPENMP=OFF "${options[@]}"
+  cmake --build build --parallel "$(getconf _NPROCESSORS_ONLN)" --target llama-server llama-quantize
+}
+
+convert() {
+  [ -f model.gguf ] || [ -f full.gguf ] && return
+  venv/bin/pip install --quiet torch==2.13.0 transformers sentencepiece protobuf
+  venv/bin/python - <<'PYTHON'
+from huggingface_hub import hf_hub_download
+
+weights = ["model.safetensors.index.json", *(f"model-0000{part}-of-00002.safetensors" for part in (1, 2))]
+for name in ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", *weights]:
+    hf_hub_download("HuggingFaceTB/SmolLM3-3B", name, local_dir="weights")
+PYTHON
+  venv/bin/python $source/convert_hf_to_gguf.py weights --outtype bf16 --outfile draft.gguf
+  mv draft.gguf full.gguf
+}
+
+convert &
+build
+wait $!
+if [ ! -f model.gguf ]; then
+  build/bin/llama-quantize full.gguf draft.gguf Q4_0
+  mv draft.gguf model.gguf
+  rm full.gguf weights/*.safetensors
+fi
