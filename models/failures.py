@@ -39,7 +39,7 @@ _CAUSES = (
         r"^401 |API key not valid|pass a valid API key",
         ModelError,
         "the endpoint rejected the API key",
-        "Check {prefix}_API_KEY and {prefix}_BASE_URL.",
+        "Check {prefix}_API_KEY. A key is sent only to the {prefix}_BASE_URL that was set in the same place.",
     ),
     _Cause(r"free (allocated )?quota|FreeTierOnly|Arrearage", ModelError, *_NO_CREDIT),  # Qwen
     _Cause(r"#token-limit", TransientError, *_THROTTLED),  # Qwen throttles with OpenAI's code for an empty balance.

@@ -1,7 +1,7 @@
 """One model behind one method: an endpoint, the built-in analyst, or any LangChain chat model."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
@@ -11,6 +11,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from iquery.errors import UsageError
 from iquery.events import Event, emit, is_heard
+from iquery.models.deadline import within
 from iquery.models.endings import check_request_was_read, is_cut_off
 from iquery.models.failures import TransientError, describe, diagnose
 from iquery.models.originals import original_of, with_originals
@@ -19,6 +20,7 @@ from iquery.models.quirks import QUIRKS, Quirk, quirk_shown, quirks_of
 from iquery.models.replies import Reply, read_reply
 from iquery.records import Json
 from iquery.settings import Settings
+from iquery.stopping import sleep
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -73,6 +75,7 @@ class Model:
             stop=stop_after_attempt(self.settings.model_retries + 1),
             wait=_wait,
             before_sleep=self._announce_retry,
+            sleep=sleep,
             reraise=True,
         )
         return retrying(self._attempt, messages, tools, originals, must_call)
@@ -113,16 +116,20 @@ class Model:
         can_force = (chat.profile or {}).get("tool_choice", True) and all(quirk.can_force_call for quirk in quirks)
         bound = chat.bind_tools(tools, **({"tool_choice": "any"} if must_call and can_force else {})) if tools else chat
         runnable = bound.with_config(tags=[TAG_NOSTREAM])
-        if not (self.settings.stream and is_heard()):
+        streaming = self.settings.stream and is_heard()
+
+        def request() -> Iterable[AIMessage]:
+            if streaming:
+                return runnable.stream(messages)
             # Under LangGraph's `messages` mode a client would stream unasked, and complete half-written arguments.
-            return (
-                runnable.invoke(messages, stream=False) if hasattr(chat, "stream_usage") else runnable.invoke(messages)
-            )
+            options: Json = {"stream": False} if hasattr(chat, "stream_usage") else {}
+            return [runnable.invoke(messages, **options)]
+
         whole: Any = None
-        for chunk in runnable.stream(messages):
-            whole = chunk if whole is None else whole + chunk
-            if chunk.text:
-                emit(Event("token", str(chunk.text)))
+        for part in request() if self.name == BUILTIN else within(self.settings.model_timeout, request):
+            whole = part if whole is None else whole + part
+            if streaming and part.text:
+                emit(Event("token", str(part.text)))
         return cast(AIMessage, whole)
 
     def _announce_retry(self, state: RetryCallState) -> None:

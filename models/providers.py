@@ -1,10 +1,12 @@
 """From a model's name to its LangChain client."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from pydantic import SecretStr
 
 from iquery.errors import ModelError
+from iquery.models.deadline import closable_client
 from iquery.secrets import keep_secret, redact
 from iquery.settings import Settings
 from iquery.text import one_line, shorten
@@ -56,6 +58,8 @@ def _client_options(
         "api_key": key or SecretStr("none"),  # Given none, the SDK would take the environment's.
         "timeout": settings.model_timeout,
         "max_retries": 0,  # `Model` retries, so that the user sees the wait.
+        "http_client": closable_client(os.environ.get(f"{variable}_PROXY") or None),
+        f"{variable.lower()}_proxy": None,  # LangChain takes a client or a proxy, and not both.
         "require_finish_signal": True,
     }
 

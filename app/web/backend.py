@@ -12,6 +12,7 @@ from iquery.errors import IQueryError, ThreadBusy
 from iquery.events import Event, Listener
 from iquery.records import Turn
 from iquery.secrets import redact
+from iquery.stopping import stopped_by
 from iquery.tools.python.tool import cancel_running_code
 
 log = logging.getLogger("iquery")
@@ -24,11 +25,15 @@ class BackgroundJob:
     question: str  # Empty where it answers a pause.
     before: list[Turn]  # The thread as it was, to show until the job ends.
     events: list[Event] = field(default_factory=list)
-    stopping: bool = False
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def stopping(self) -> bool:
+        return self.stop.is_set()
 
     def hear(self, event: Event) -> None:
         if self.stopping:
-            self.stopping = False
+            self.stop.clear()
             raise KeyboardInterrupt
         self.events.append(event)
 
@@ -57,7 +62,8 @@ class WebBackend:
     def start(self, thread_id: str, job: BackgroundJob, work: Callable[[Listener], object]) -> None:
         def run() -> None:
             try:
-                work(job.hear)
+                with stopped_by(job.stop):
+                    work(job.hear)
             except KeyboardInterrupt:
                 pass
             except Exception as error:
@@ -71,8 +77,8 @@ class WebBackend:
             self.report(thread_id, ThreadBusy("This thread is still working. Wait for it, or stop it."))
 
     def stop(self, job: BackgroundJob) -> None:
-        """It ends at its next event. Cancelling a step would cancel every job's, so that is only for a lone job."""
-        job.stopping = True
+        """It ends at its next event, or while it waits for the model. Cancelling a step would cancel every job's."""
+        job.stop.set()
         if list(self._jobs.values()) == [job]:
             cancel_running_queries()
             cancel_running_code()

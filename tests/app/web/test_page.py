@@ -185,6 +185,18 @@ def test_stop_ends_an_endless_query(page, site):
     assert site.agent.thread(thread_of(page)).turns[0].status != "answered"
 
 
+def test_stop_ends_a_model_call_that_hangs(page, site):
+    asked, released = threading.Event(), threading.Event()
+    site.model.script(lambda request: asked.set() or (released.wait(120) and say("Late.")))
+    page.goto(site.link)
+    ask(page, "Hang")
+    assert asked.wait(60)
+    button(page, "Stop").click()
+    expect(page.get_by_placeholder("Ask about your data")).to_be_enabled(timeout=20_000)
+    released.set()
+    assert site.agent.thread(thread_of(page)).turns[0].status != "answered"
+
+
 def test_a_download_that_cannot_be_made_says_why(page, site):
     site.model.script(sql("SELECT hex(zeroblob(20000)) AS long"), say("It is long."))
     page.goto(f"{site.link}&thread={site.agent.ask('A long value', 'long').thread_id}")
