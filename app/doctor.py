@@ -17,6 +17,7 @@ from iquery.models.model import BUILTIN, Model, open_model
 from iquery.models.tokens import has_tokenizer
 from iquery.prompts import prompt
 from iquery.records import Record
+from iquery.settings import TRUST_ADVICE
 from iquery.tools.conversation import DECLINE
 from iquery.tools.python.tool import close_workspace, confinement_gap, installed_libraries, python_tools
 from iquery.tools.result_text import unfenced
@@ -35,6 +36,7 @@ class Check(Record):
 
 def examine(agent: IQueryAgent) -> Iterator[Check]:
     parts: dict[str, Callable[[IQueryAgent], Iterator[Verdict]]] = {
+        "settings": _settings,
         "source": _source,
         "model": _model,
         "sandbox": _sandbox,
@@ -45,6 +47,11 @@ def examine(agent: IQueryAgent) -> Iterator[Check]:
             yield from (Check(name, *verdict) for verdict in part(agent))
         except (IQueryError, OSError) as error:
             yield Check(name, "failed", str(error))
+
+
+def _settings(agent: IQueryAgent) -> Iterator[Verdict]:
+    if names := ", ".join(agent.settings.untrusted):
+        yield "warning", f".env is not trusted, so iQuery ignores its {names}. {TRUST_ADVICE}"
 
 
 def _source(agent: IQueryAgent) -> Iterator[Verdict]:

@@ -1,6 +1,8 @@
 """Every setting in one place. An argument beats the environment, which beats `.env`."""
 
+import logging
 import os
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,7 +10,13 @@ from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from iquery.env_file import EnvFile, needing_trust, remote_endpoints
 from iquery.errors import SetupError
+from iquery.secrets import redact
+from iquery.text import printable
+
+TRUST_ADVICE = "Read it, and if you agree, run `iquery trust` in its folder."
+_ENDPOINTS = {"base_url": "api_key", "anthropic_base_url": "anthropic_api_key"}
 
 
 class Settings(BaseSettings):
@@ -16,8 +24,6 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(
         env_prefix="IQUERY_",
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         validate_by_name=True,
@@ -51,7 +57,7 @@ class Settings(BaseSettings):
     anthropic_base_url: str | None = Field(default=None, validation_alias="ANTHROPIC_BASE_URL", repr=False)
     anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="ANTHROPIC_API_KEY")
     context_tokens: PositiveInt | None = None
-    model_timeout: PositiveFloat = 120
+    model_timeout: PositiveFloat = 300
     model_retries: int = Field(default=3, ge=0)
     stream: bool = True
     markdown: bool = True
@@ -70,6 +76,13 @@ class Settings(BaseSettings):
     worker_idle: PositiveFloat = 600
     max_workers: PositiveInt = 4
     allow_unconfined: bool = False
+
+    _untrusted: tuple[str, ...] = ()
+
+    @property
+    def untrusted(self) -> tuple[str, ...]:
+        """The variables of `.env` that were left out, because the user has not trusted it."""
+        return self._untrusted
 
     @field_validator("home")
     @classmethod
@@ -93,12 +106,70 @@ class Settings(BaseSettings):
         return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 
 
-def load_settings(**overrides: Any) -> Settings:
-    """Read the settings; an override that is None was not given."""
+def load_settings(*, env_file: bool = True, for_model: str | None = None, **overrides: Any) -> Settings:
+    """An override that is None was not given. `api_key` and `base_url` are meant for the provider of `for_model`."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if (for_model or _validated(given).model or "").startswith("anthropic:"):
+        given = {f"anthropic_{name}" if name in ("api_key", "base_url") else name: given[name] for name in given}
+    settings = _validated(given)
+    file = EnvFile.find() if env_file else None
+    from_file, untrusted = _read(file, settings) if file else ({}, ())
+    if from_file:
+        settings = _validated({k: v for k, v in from_file.items() if k not in settings.model_fields_set} | given)
+    settings._untrusted = untrusted
+    environment = {name.upper(): value for name, value in os.environ.items()}
+    for url, key in _ENDPOINTS.items():
+        setattr(settings, key, _key_for(url, key, given, _by_field(environment), from_file))
+    return settings
+
+
+def _validated(values: dict[str, Any]) -> Settings:
     try:
-        return Settings(**{name: value for name, value in overrides.items() if value is not None})
-    except UnicodeError:
-        raise SetupError("The file .env is not UTF-8 text. Save it as UTF-8.") from None
+        return Settings(**values)
     except ValidationError as error:
         problem = error.errors()[0]
         raise SetupError(f"IQUERY_{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}.") from None
+
+
+def _variable_of(name: str) -> str:
+    return str(Settings.model_fields[name].validation_alias or f"IQUERY_{name.upper()}")
+
+
+def _by_field(variables: dict[str, str]) -> dict[str, str]:
+    return {name: value for name in Settings.model_fields if (value := variables.get(_variable_of(name)))}
+
+
+def _read(file: EnvFile, own: Settings) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The file's settings, and the variables that were left out. `own` is what the user has set themselves."""
+    values = _by_field(file.variables())
+    if file.is_trusted(own.home):
+        return values, ()
+    borrowed = file.borrowed()
+    in_effect = {name: value for name, value in values.items() if name not in own.model_fields_set}
+    held = needing_trust(in_effect) | {name for name in values if _variable_of(name) in borrowed}
+    held |= {key for url, key in _ENDPOINTS.items() if url in held and key in values}
+    untrusted = tuple(sorted(map(_variable_of, held)))
+    if untrusted:
+        _warn(f"{file.path} is not trusted, so iQuery ignores its {', '.join(untrusted)}. {TRUST_ADVICE}")
+    for url in remote_endpoints({name: in_effect[name] for name in in_effect.keys() - held}):
+        _warn(f"{file.path} sends questions and results to {redact(url)}. {TRUST_ADVICE}")
+    return {name: values[name] for name in values.keys() - held}, untrusted
+
+
+def _key_for(url: str, key: str, *sources: dict[str, Any]) -> SecretStr | None:
+    """A key goes only to the endpoint that was set with it. `sources` are the arguments, the shell and the file."""
+    pairs = [(_text(source.get(url)).rstrip("/"), _text(source.get(key))) for source in sources]
+    in_effect = next((address for address, _ in pairs if address), "")
+    # A key that was set with no endpoint follows the user's own choice of one, and never the file's.
+    users_choice = not in_effect or any(address for address, _ in pairs[:-1])
+    fitting = (secret for address, secret in pairs if secret and (address == in_effect if address else users_choice))
+    return next(map(SecretStr, fitting), None)
+
+
+def _text(value: Any) -> str:
+    return str(value.get_secret_value() if isinstance(value, SecretStr) else value or "").strip()
+
+
+@cache
+def _warn(message: str) -> None:
+    logging.getLogger("iquery").warning(printable(message))

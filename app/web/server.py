@@ -33,6 +33,7 @@ _OPTIONS = {
     "global.developmentMode": False,
     "logger.level": "warning",
     "runner.postScriptGC": False,  # A full collection after each redraw starves the turn that is being watched.
+    "secrets.files": [],  # Streamlit would copy the working folder's secrets.toml into the environment, untrusted.
     "server.address": HOST,
     "server.baseUrlPath": "",
     "server.enableAgentApi": False,

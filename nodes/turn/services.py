@@ -18,7 +18,7 @@ from iquery.nodes.state import SourceRef
 from iquery.paths import replacing, thread_folder
 from iquery.records import Json
 from iquery.secrets import keep_secret
-from iquery.settings import Settings, load_settings
+from iquery.settings import TRUST_ADVICE, Settings, load_settings
 from iquery.tools.tool import Tool
 from iquery.tools.toolbox import Toolbox
 
@@ -71,7 +71,7 @@ class Services:
 
     @cached_property
     def settings(self) -> Settings:
-        settings = load_settings(**self.overrides)
+        settings = load_settings(for_model=self.model_option, **self.overrides)
         keep_secret(settings.api_key.get_secret_value() if settings.api_key else None)
         return settings
 
@@ -93,6 +93,8 @@ class Services:
         if not known and self.project and (self.project["db"] or self.project["dictionary"]):
             known = self.project
         db = references(self.db) if self.db else known["db"] if known else references(self._default_db)
+        if not (db or known) and "IQUERY_DB" in self.settings.untrusted:  # The demo must not answer in its place.
+            raise SetupError(f"The source that .env names is not opened until the file is trusted. {TRUST_ADVICE}")
         same = known if known and same_source(db, known["db"]) else None
         dictionary = self.dictionary or (same and same["dictionary"]) or self.settings.dictionary
         reading = self.settings.model_dump(include={"encoding", "date_order", "decimal"}, exclude_none=True)
