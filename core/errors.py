@@ -55,7 +55,11 @@ class ModelError(IQueryError):
 
 
 class ContextTooLong(ModelError):
-    """The request holds more than the model accepts."""
+    """The request holds more than the model accepts. `limit` is what it does accept, in tokens, where that is known."""
+
+    def __init__(self, message: str, limit: int | None = None) -> None:
+        super().__init__(message)
+        self.limit = limit
 
 
 @contextmanager

@@ -54,7 +54,8 @@ def check_request_was_read(
     if too_few or (window and not fits(request, tools, window)):
         raise ContextTooLong(
             f"The server cut the request: {model!r} reads only about {window or read:,} tokens. Give it a larger "
-            f"context (for Ollama, OLLAMA_CONTEXT_LENGTH=32768), or set IQUERY_CONTEXT_TOKENS={window or read}."
+            f"context (for Ollama, OLLAMA_CONTEXT_LENGTH=32768), or set IQUERY_CONTEXT_TOKENS={window or read}.",
+            window,
         )
 
 

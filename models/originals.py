@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage
 
-from iquery.models.replies import declared_calls
+from iquery.models.replies import declared_calls, plain_reasoning
 from iquery.models.storable import is_storable
+from iquery.models.tokens import fits
 from iquery.records import Json
 
 _SIGNED_BLOCKS = ("thinking", "redacted_thinking")
@@ -45,6 +46,16 @@ def with_originals(
             message = _restored(message, original, request, tools)
         request.append(message)
     return request
+
+
+def within_budget(
+    originals: dict[str, Json], request: Sequence[BaseMessage], tools: Sequence[Json], budget: int
+) -> dict[str, Json]:
+    """Reasoning in plain text takes room like any other text, and is left out where the request has none to spare."""
+    reasoning = {key: text for key, original in originals.items() if (text := plain_reasoning(original["fields"]))}
+    if not reasoning or fits([*request, *map(AIMessage, reasoning.values())], tools, budget):
+        return originals
+    return {key: original for key, original in originals.items() if key not in reasoning}
 
 
 def _restored(message: AIMessage, original: Json, before: Sequence[BaseMessage], tools: Sequence[Json]) -> AIMessage:

@@ -68,10 +68,13 @@ def declared_calls(message: AIMessage) -> list[ProposedCall]:
     return [_call(made["name"], made["args"], made.get("id")) for made in declared]
 
 
+def plain_reasoning(fields: Json) -> str:
+    return _text(fields.get("reasoning_content") or fields.get("reasoning"))
+
+
 def _reasoning(message: AIMessage) -> list[Any]:
-    fields = message.additional_kwargs
     if isinstance(message.content, str):
-        return [fields.get("reasoning_content") or fields.get("reasoning")]
+        return [plain_reasoning(message.additional_kwargs)]
     return [block.get("reasoning") for block in message.content_blocks if block["type"] == "reasoning"]
 
 

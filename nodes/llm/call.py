@@ -86,8 +86,8 @@ def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Rep
     must_call = bool(tools) and state["transcript"][-1].get("must_call", False)
     try:
         reply = model.reply(request.messages, tools, originals=request.originals, must_call=must_call)
-    except ContextTooLong:
-        learnt = {"token_cap": int(request_tokens(request.messages, tools) * _SHRINK_TO)}
+    except ContextTooLong as error:
+        learnt = {"token_cap": error.limit or int(request_tokens(request.messages, tools) * _SHRINK_TO)}
         request = fitted_request(state | learnt, run, model, tools, extra)
         reply = model.reply(request.messages, tools, originals=request.originals, must_call=must_call)
     counted = reply.tokens or (

@@ -10,6 +10,7 @@ from iquery.data.dataset import Dataset
 from iquery.data.describe import schema_context
 from iquery.errors import ContextTooLong
 from iquery.models.model import Model
+from iquery.models.originals import within_budget
 from iquery.models.tokens import fits, has_tokenizer, request_tokens
 from iquery.nodes.llm.memory import EXCERPT_CHARS, Memory, memory_of, with_excerpts
 from iquery.nodes.runtime import Run
@@ -60,7 +61,7 @@ def _system_message(state: State, run: Run, model: Model, memory: Memory, extra:
 
 def schema_shown(state: State, run: Run, model: Model) -> str:
     dataset = run.services.for_source(state["source"]).dataset
-    room = int((model.context_tokens - _FIXED_TOKENS) * _SCHEMA_CHARS_A_TOKEN)
+    room = int((budget_of(state, model) - _FIXED_TOKENS) * _SCHEMA_CHARS_A_TOKEN)
     chars = max(min(run.settings.schema_chars, room), min(run.settings.schema_chars, _LEAST_SCHEMA_CHARS))
     return _schema_text(state["turn"]["id"], dataset, state["turn"]["question"], _recent_sql(state), chars)
 
@@ -83,10 +84,9 @@ def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], 
     for memory, transcript in _ever_smaller(memory_of(state), state["transcript"], budget):
         request = request_messages(state, run, model, memory, transcript, extra)
         if fits(request, tools, budget):
-            return Request(request, originals)
-        originals = {}  # A signature covers the history before it, which is about to change.
+            return Request(request, within_budget(originals, request, tools, budget))
     if fits(request, tools, model.context_tokens):  # A cap that was only inferred is worth a try.
-        return Request(request, originals)
+        return Request(request, within_budget(originals, request, tools, budget))
     counted = "" if has_tokenizer() else "an estimated "
     raise ContextTooLong(
         f"The shortest request for this turn holds {counted}{request_tokens(request, tools):,} tokens, and the budget "
