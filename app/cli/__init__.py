@@ -20,7 +20,7 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_PANELS: dict[str, list[Callable[..., None]]] = {
+_PANELS: dict[str, list[Callable[..., object]]] = {
     "Questions": [turns.ask, turns.resume, turns.chat, web.web],
     "Data": [data.sql, data.schema, data.demo, threads.save, threads.saved],
     "Threads": [threads.threads, threads.show, export.export, threads.undo, threads.delete],
