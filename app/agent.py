@@ -176,24 +176,35 @@ class IQueryAgent:
         self.thread_id = _new_thread_id()
 
     def export(
-        self, path: str | Path, thread_id: str | None = None, *, summarize: bool = False, step: int | None = None
+        self,
+        path: str | Path,
+        thread_id: str | None = None,
+        *,
+        turns: Sequence[int] | None = None,
+        title: str | None = None,
+        appendix: bool = True,
+        summarize: bool = False,
+        step: int | None = None,
     ) -> Path:
         """Write a report, a notebook or one step's result, by the file's extension."""
-        from iquery.app import reports
+        from iquery.app.reports import export_thread
+        from iquery.app.reports.options import ExportOptions
         from iquery.app.summary import summarize as summary_of
 
-        reports.check_export(Path(path), summarize=summarize, step=step)
+        options = ExportOptions(turns, title, appendix, summarize, step)
+        options.check(Path(path))
         thread, summary = self.thread(thread_id), None
         if summarize:
             model = self._services.model_named(self.next_model, self._source(thread.id))
-            summary = summary_of(thread, model, self.dataset(thread.id).primary.dictionary.text)
-        written = reports.export_thread(
+            chosen = replace(thread, turns=options.chosen(thread))
+            summary = summary_of(chosen, model, self.dataset(thread.id).primary.dictionary.text)
+        written = export_thread(
             thread,
             Path(path),
+            options,
             dataset=lambda: self.dataset(thread.id),
             settings=self.settings.model_copy(update=thread.reading),
             summary=summary,
-            step=step,
         )
         if thread.project:
             Project(thread.project, self.settings.home).keep_report(thread, written)

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from iquery.app.reports.blocks import Document
 from iquery.app.reports.compose import compose
 from iquery.app.reports.html import document_html
 from iquery.app.reports.markdown import document_markdown
 from iquery.app.reports.notebook import notebook_json
+from iquery.app.reports.options import SHEET_FORMATS, ExportOptions
 from iquery.app.reports.sheets import check_fits_excel, write_csv, write_excel
 from iquery.app.reports.whole import choose_step, whole_result
-from iquery.errors import SetupError, UsageError, needs_extra
+from iquery.errors import SetupError, UsageError
 from iquery.paths import replacing
 from iquery.records import Step, Summary, Thread
 from iquery.settings import Settings
@@ -18,47 +20,32 @@ from iquery.settings import Settings
 if TYPE_CHECKING:
     from iquery.data.dataset import Dataset
 
-REPORT_FORMATS = (".html", ".docx", ".md", ".ipynb")
-SHEET_FORMATS = (".csv", ".xlsx")
-
-
-def check_export(path: Path, *, summarize: bool = False, step: int | None = None) -> None:
-    """Refuse what cannot work. Call it before paying a model for a summary."""
-    kind = path.suffix.lower()
-    if kind not in REPORT_FORMATS + SHEET_FORMATS:
-        formats = ", ".join(REPORT_FORMATS + SHEET_FORMATS)
-        raise UsageError(f"Cannot tell a format from the name {path.name!r}. End it with one of: {formats}.")
-    if step is not None and kind in REPORT_FORMATS:
-        raise UsageError(f"A {kind} file holds every step. Export to .csv or .xlsx for the result of one.")
-    if summarize and kind in SHEET_FORMATS:
-        raise UsageError(f"A {kind} file has no place for a summary. Export to .html, .docx or .md.")
-    if kind == ".docx":
-        with needs_extra("reports"):
-            import docx  # noqa: F401
-
 
 def export_thread(
     thread: Thread,
     path: Path,
+    options: ExportOptions | None = None,
     *,
     dataset: Callable[[], "Dataset"],
     settings: Settings,
     summary: Summary | None = None,
-    step: int | None = None,
 ) -> Path:
-    """Write the format that the extension names. `dataset` is opened only where a query must run again."""
-    path = Path(path).expanduser().absolute()
-    check_export(path, summarize=summary is not None, step=step)
-    if not thread.turns:
-        raise UsageError("This thread has no questions yet. Ask one first.")
+    """Write the format that the extension names. `dataset` is opened only where a query must run again.
+
+    `summary` is of the chosen turns.
+    """
+    path, options = Path(path).expanduser().absolute(), options or ExportOptions()
+    options.check(path)
     if any(path.resolve() == Path(place).resolve() for place in (*thread.db, *thread.dictionary)):
         raise UsageError(f"{path.name} is this thread's own data. Export to another name.")
     try:
         with replacing(path) as draft:
             if path.suffix.lower() in SHEET_FORMATS:
-                _write_sheet(choose_step(thread, step), draft, dataset, settings)
+                _write_sheet(choose_step(thread, options), draft, dataset, settings)
+            elif path.suffix.lower() == ".ipynb":
+                _write_text(notebook_json(thread, options, settings, summary), draft)
             else:
-                _write_report(thread, summary, draft, path, settings)
+                _write_report(compose(thread, options, summary), draft, path)
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
     return path
@@ -70,17 +57,21 @@ def _write_sheet(step: Step, draft: Path, dataset: Callable[[], "Dataset"], sett
         (write_excel if is_excel else write_csv)(columns, rows, draft)
 
 
-def _write_report(thread: Thread, summary: Summary | None, draft: Path, path: Path, settings: Settings) -> None:
+def _write_report(document: Document, draft: Path, path: Path) -> None:
     match path.suffix.lower():
         case ".docx":
             from iquery.app.reports.word import write_word
 
-            return write_word(compose(thread, summary), draft)
-        case ".ipynb":
-            text = notebook_json(thread, settings, summary)
+            write_word(document, draft)
+        case ".pdf":
+            from iquery.app.reports.pdf import write_pdf
+
+            write_pdf(document, draft)
         case ".md":
-            text = document_markdown(compose(thread, summary), path)
+            _write_text(document_markdown(document, path), draft)
         case _:
-            text = document_html(compose(thread, summary))
-    draft.write_text(text, encoding="utf-8", errors="replace")
-    return None
+            _write_text(document_html(document), draft)
+
+
+def _write_text(text: str, path: Path) -> None:
+    path.write_text(text, encoding="utf-8", errors="replace")

@@ -13,7 +13,9 @@ class Span:
     bold: bool = False
     italic: bool = False
     code: bool = False
-    anchor: str = ""  # Of a heading in the same document. Nothing links outside it.
+    anchor: str = ""  # It links to this heading or target in the same document. Nothing links outside it.
+    target: str = ""  # The name by which others link to it.
+    hint: str = ""  # Shown under the pointer.
 
 
 Line = Sequence[Span]

@@ -1,7 +1,7 @@
 """Decides what a report says, and in which order. The writers decide only how it looks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
@@ -22,6 +22,7 @@ from iquery.app.reports.blocks import (
     small_print,
 )
 from iquery.app.reports.labels import Labels, report_labels, thread_language
+from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.prose import read_prose
 from iquery.app.reports.provenance import provenance, step_anchor
 from iquery.app.reports.results import chart_blocks, chart_paths, likeness, result_blocks, rows_left_out
@@ -81,7 +82,8 @@ class Section:
         return [*told, *warning_blocks(turn.warnings, self.say)]
 
     def footnotes(self) -> list[Block]:
-        return [*provenance(self.turn.figures, self.first_step, self.say), *map(small_print, self.turn.notices)]
+        numbers = [number for number, _ in self.numbered_steps]
+        return [*provenance(self.turn.figures, numbers, self.say), *map(small_print, self.turn.notices)]
 
     def is_featured(self, number: int) -> bool:
         """A table stands beside the answer if the answer rests on it, and does not already show it."""
@@ -145,13 +147,19 @@ def sections(thread: Thread, say: Labels) -> Iterator[Section]:
         first_step += len(turn.steps)
 
 
-def compose(thread: Thread, summary: Summary | None = None) -> Document:
-    say = report_labels(thread_language(thread))
-    parts = list(sections(thread, say))
-    questions = [shorten(one_line(turn.question), _LONGEST_HEADING) for turn in thread.turns]
-    is_lone = len(parts) == 1 and not summary  # Then its question is the title.
+def chosen_sections(thread: Thread, options: ExportOptions) -> tuple[list[Section], Labels]:
+    """With the report's own words, in the language of the chosen questions."""
+    say = report_labels(thread_language(replace(thread, turns=options.chosen(thread))))
+    every = list(sections(thread, say))
+    return [every[position] for position in options.positions(thread)], say
 
-    blocks = summary_blocks(summary, say)
+
+def compose(thread: Thread, options: ExportOptions, summary: Summary | None = None) -> Document:
+    parts, say = chosen_sections(thread, options)
+    questions = [shorten(one_line(part.turn.question), _LONGEST_HEADING) for part in parts]
+    is_lone = len(parts) == 1 and not summary and not options.title  # Then its question is the title.
+
+    blocks = summary_blocks(summary, parts, say)
     if len(parts) >= _CONTENTS_FROM:
         links = [[Paragraph([Span(text, anchor=f"question-{number}")])] for number, text in enumerate(questions, 1)]
         blocks += [Heading(2, [Span(say("contents"))]), Items(links, start=1)]
@@ -163,15 +171,16 @@ def compose(thread: Thread, summary: Summary | None = None) -> Document:
         if question != one_line(part.turn.question):
             blocks.append(Callout("note", say("question", number), [paragraph(part.turn.question)]))
         blocks += part.body()
-        if workings := part.workings():
+        if options.appendix and (workings := part.workings()):
             appendix += workings if is_lone else [Heading(3, heading), *workings]
     if appendix:
         blocks += [Heading(2, [Span(say("appendix"))], "appendix", new_page=not is_lone), *appendix]
-    return Document(questions[0] if is_lone else report_title(thread, say), byline(thread, say), say.language, blocks)
+    title = questions[0] if is_lone else report_title(thread, options, say)
+    return Document(title, byline(replace(thread, turns=options.chosen(thread)), say), say.language, blocks)
 
 
-def report_title(thread: Thread, say: Labels) -> str:
-    return say("report") + (say("colon") + thread.project if thread.project else "")
+def report_title(thread: Thread, options: ExportOptions, say: Labels) -> str:
+    return one_line(options.title or "") or say("report") + (say("colon") + thread.project if thread.project else "")
 
 
 def byline(thread: Thread, say: Labels) -> str:
@@ -190,14 +199,14 @@ def source_names(references: Sequence[str], say: Labels) -> str:
     return say("comma").join(PurePath(place).name for place in places) or say("demo")
 
 
-def summary_blocks(summary: Summary | None, say: Labels) -> list[Block]:
+def summary_blocks(summary: Summary | None, parts: Sequence[Section], say: Labels) -> list[Block]:
     if summary is None:
         return []
     return [
         Heading(2, [Span(say("findings"))]),
         *read_prose(summary.text),
         *warning_blocks(summary.warnings, say),
-        *provenance(summary.figures, 1, say),
+        *provenance(summary.figures, [number for part in parts for number, _ in part.numbered_steps], say),
         *([small_print(say("written_by", say.name(summary.model)))] if summary.model else []),
     ]
 

@@ -95,7 +95,7 @@ def _block(block: Block, links: bool) -> str:
             content = "".join(f"<li>{blocks_html(item, links=links)}</li>" for item in items)
             return f"<ul>{content}</ul>" if start is None else f'<ol start="{start}">{content}</ol>'
         case TableBlock(header, rows, numeric):
-            head, body = _row("th", header, numeric), "\n".join(_row("td", row, numeric) for row in rows)
+            head, body = _row("th", header, numeric, links), "\n".join(_row("td", row, numeric, links) for row in rows)
             return f'<div class="scrolls"><table><thead>{head}</thead><tbody>\n{body}</tbody></table></div>'
         case Picture(png, description):
             return f'<img alt="{escape(description)}" src="data:image/png;base64,{b64encode(png).decode()}">'
@@ -109,9 +109,9 @@ def _block(block: Block, links: bool) -> str:
             return f'<div class="callout {tone}">{heading}{blocks_html(blocks, links=links)}</div>'
 
 
-def _row(tag: str, cells: Sequence[Line], numeric: Sequence[bool]) -> str:
+def _row(tag: str, cells: Sequence[Line], numeric: Sequence[bool], links: bool) -> str:
     openings = (f'<{tag} class="number">' if is_number else f"<{tag}>" for is_number in numeric)
-    content = (f"{opening}{_line(cell, False)}</{tag}>" for opening, cell in zip(openings, cells, strict=True))
+    content = (f"{opening}{_line(cell, links)}</{tag}>" for opening, cell in zip(openings, cells, strict=True))
     return f"<tr>{''.join(content)}</tr>"
 
 
@@ -124,4 +124,6 @@ def _span(span: Span, links: bool) -> str:
     for tag, applies in (("code", span.code), ("em", span.italic), ("strong", span.bold)):
         if applies:
             content = f"<{tag}>{content}</{tag}>"
-    return f'<a href="#{escape(span.anchor)}">{content}</a>' if span.anchor and links else content
+    given = {"href": span.anchor and f"#{span.anchor}", "id": span.target, "title": span.hint} if links else {}
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in given.items() if value)
+    return f"<a{attributes}>{content}</a>" if attributes else content

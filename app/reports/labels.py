@@ -74,6 +74,10 @@ REPORT: Phrases = {
         "Step {} called your own tool {}, which this notebook does not run. Its arguments and its result were:",
         "步骤 {} 调用了你自己的工具 {}，本笔记本不会运行它。当时的参数和结果如下：",
     ),
+    "notebook_groundwork": (
+        "Earlier code, whose variables later steps may use",
+        "先前的代码，后续步骤可能用到其中的变量",
+    ),
     "notebook_answer": ("The answer at the time", "当时的回答"),
 }
 

@@ -46,8 +46,9 @@ class MarkdownWriter:
 
     def _block(self, block: Block) -> str:
         match block:
-            case Heading(level, line):
-                return "#" * level + " " + re.sub(r"^(\d+)\\\.", r"\1.", self._line(line, " "))  # No list starts here.
+            case Heading(level, line, anchor):
+                words = re.sub(r"^(\d+)\\\.", r"\1.", self._line(line, " "))  # No list starts here.
+                return f"{'#' * level} {words}{self._target(anchor)}"
             case Paragraph(line):
                 return self._line(line, "  \n")
             case Items(items, start):
@@ -77,10 +78,19 @@ class MarkdownWriter:
         return line_break.join(part.strip() for part in parts if part.strip())
 
     def _span(self, span: Span) -> str:
+        text = self._styled(span)
+        if span.anchor and not self.for_notebook:
+            text = f'<a href="#{span.anchor}">{text}</a>'  # After a "!", Markdown's own link would be a picture.
+        return self._target(span.target) + text
+
+    def _target(self, name: str) -> str:
+        return f'<a id="{name}"></a>' if name and not self.for_notebook else ""
+
+    def _styled(self, span: Span) -> str:
         if span.code and not re.search(r"[`|\n<]", span.text):
             return f"`{printable(span.text)}`"
-        text, marks = self._text(span.text), "*" * (2 * span.bold + span.italic)
-        return f"{marks}{text}{marks}" if text.strip() else text
+        marks = "*" * (2 * span.bold + span.italic)
+        return re.sub(r"\S(.*\S)?", lambda words: f"{marks}{words[0]}{marks}", self._text(span.text))
 
     def _text(self, text: str) -> str:
         entities = _NOTEBOOK_ENTITIES if self.for_notebook else _ENTITIES

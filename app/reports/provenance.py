@@ -13,8 +13,8 @@ def step_anchor(number: int) -> str:
     return f"step-{number}"
 
 
-def provenance(figures: Sequence[Figure], first_step: int, say: Labels) -> list[Block]:
-    """Figures are grouped by their source. `first_step` is the number of the step at position 0."""
+def provenance(figures: Sequence[Figure], numbers: Sequence[int], say: Labels) -> list[Block]:
+    """Figures are grouped by their source. `numbers` has the number of the step at each position."""
     groups: dict[tuple[int, ...] | str, list[str]] = {}
     for figure in figures:
         texts = groups.setdefault(tuple(figure.steps) or figure.origin, [])
@@ -33,14 +33,14 @@ def provenance(figures: Sequence[Figure], first_step: int, say: Labels) -> list[
     line = [Span(say("sources"))]
     for index, (source, texts) in enumerate(groups.items()):
         line += [Span(say("semicolon"))] if index else []
-        line += [*_source(source, first_step, say), Span(say("colon") + say("beside").join(texts))]
+        line += [*_source(source, numbers, say), Span(say("colon") + say("beside").join(texts))]
     return [Paragraph(line, quiet=True)]
 
 
-def _source(source: tuple[int, ...] | str, first_step: int, say: Labels) -> list[Span]:
+def _source(source: tuple[int, ...] | str, numbers: Sequence[int], say: Labels) -> list[Span]:
     if isinstance(source, str):
         return [Span(say(f"origin_{source}"), bold=source == "unsupported")]
     spans = []
-    for number in (first_step + position for position in source):
+    for number in (numbers[position] for position in source):
         spans += [Span(say("comma")), Span(say("step", number), anchor=step_anchor(number))]
     return spans[1:]

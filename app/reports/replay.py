@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import matplotlib.text
 import pandas as pd
 from matplotlib import font_manager
 from noto_cjk_sans_otc import FONT_PATH
@@ -16,6 +17,7 @@ from iquery.data.sources.location import with_credentials
 from iquery.events import no_progress
 from iquery.settings import load_settings
 from iquery.tools.extract.file import write_extract
+from iquery.tools.python.worker.inside.dollars import keep_dollars
 from iquery.tools.python.worker.inside.frames import read_frame
 
 
@@ -44,5 +46,6 @@ def use_chart_style() -> None:
     """The look of iQuery's own charts, and a font for Chinese labels."""
     with as_file(files("iquery.tools.python.worker.inside") / "charts.mplstyle") as style:
         matplotlib.style.use(style)
+    keep_dollars(matplotlib.text)
     font_manager.fontManager.addfont(str(FONT_PATH))
     matplotlib.rcParams["font.family"] = ["DejaVu Sans", "Noto Sans CJK SC"]

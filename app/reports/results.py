@@ -10,6 +10,7 @@ from iquery.app.reports.blocks import Block, Picture, Span, TableBlock, small_pr
 from iquery.app.reports.labels import Labels
 from iquery.records import Figure, Step
 from iquery.text import shorten
+from iquery.tools.result_text import unfenced
 
 MOST_COLUMNS = 12
 _LONGEST_CELL = 300
@@ -21,6 +22,22 @@ _KEY = re.compile(r"(id|key|code|year|date)$", re.I)
 def is_whole(step: Step) -> bool:
     """Whether the step's record holds every row of its result."""
     return not step.truncated and (step.row_count or 0) <= len(step.rows)
+
+
+def is_python(step: Step) -> bool:
+    return step.status == "ok" and step.tool in ("python_inter", "fig_inter")
+
+
+def sets_variables(step: Step) -> bool:
+    return is_python(step) or (step.status == "ok" and step.tool == "extract_data")
+
+
+def printed_text(step: Step) -> str:
+    """What Python printed, without the captions of its charts; nothing where it only showed the step's table."""
+    text = unfenced(step.output).strip("\n") if is_python(step) else ""
+    for chart in chart_paths(step):
+        text = text.partition(f"Saved {chart.name}: ")[0].rstrip("\n")
+    return "" if step.columns and text.count("\n") <= len(step.rows) + 2 and "print" not in step.code else text
 
 
 def cell_text(value: Any) -> str:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.results import is_whole
 from iquery.app.reports.sheets import Rows
 from iquery.errors import UsageError
@@ -25,10 +26,13 @@ def table_steps(thread: Thread) -> dict[int, Step]:
     return {number: step for number, step in steps if step.status == "ok" and step.columns}
 
 
-def choose_step(thread: Thread, number: int | None) -> Step:
-    tables = table_steps(thread)
+def choose_step(thread: Thread, options: ExportOptions) -> Step:
+    tables, number = table_steps(thread), options.step
+    if options.turns is not None:
+        chosen = {id(step) for turn in options.chosen(thread) for step in turn.steps}
+        tables = {number: step for number, step in tables.items() if id(step) in chosen}
     if not tables:
-        raise UsageError("No step of this thread gave a table. Ask for one, or export to .html.")
+        raise UsageError("No step to export gave a table. Ask for one, or export to .html.")
     if number is not None and number not in tables:
         raise UsageError(f"Step {number} gave no table. Choose one of: {', '.join(map(str, tables))}.")
     return tables[max(tables) if number is None else number]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from docx.document import Document as WordDocument
 from docx.shared import Cm, Emu, Pt
-from docx.text.paragraph import Paragraph as WordParagraph
 
 from iquery.app.reports.blocks import (
     Block,
@@ -21,7 +20,7 @@ from iquery.app.reports.blocks import (
     Span,
     TableBlock,
 )
-from iquery.app.reports.word_styles import blank_document, element, write_line, xml_text
+from iquery.app.reports.word_styles import add_bookmark, blank_document, write_line, xml_text
 from iquery.app.reports.word_tables import add_table
 from iquery.text import shorten
 
@@ -46,7 +45,7 @@ def _add(word: WordDocument, blocks: Sequence[Block], style: str = "Normal", dep
                 heading = write_line(word.add_paragraph(style=f"Heading {level - 1}"), line)
                 heading.paragraph_format.page_break_before = new_page or None
                 if anchor:
-                    _bookmark(heading, anchor, identity=len(word.element.body))
+                    add_bookmark(heading, anchor)
             case Paragraph(line, quiet):
                 write_line(word.add_paragraph(style="Small Print" if quiet else style), line)
             case Items():
@@ -80,8 +79,3 @@ def _add_items(word: WordDocument, items: Items, style: str, depth: int) -> None
             layout.left_indent, layout.first_line_indent = Pt(20 * (depth + 1)), Pt(-16)
             layout.space_after = Pt(3) if index + 1 < len(items.items) else None
         _add(word, blocks[1:] if lead else blocks, style, depth + 1)
-
-
-def _bookmark(paragraph: WordParagraph, anchor: str, identity: int) -> None:
-    start = element("bookmarkStart", id=identity, name=anchor.replace("-", "_"))
-    paragraph._p.extend([start, element("bookmarkEnd", id=identity)])

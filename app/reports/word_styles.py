@@ -1,5 +1,6 @@
 """The Word report's page, styles and footer, and the few pieces of XML that python-docx has no name for."""
 
+import itertools
 import re
 from typing import Any
 
@@ -13,12 +14,12 @@ from docx.shared import Cm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
 from iquery.app.reports.blocks import Line
-from iquery.text import Language, printable
+from iquery.text import Language, printable, shorten
 
-TEXT_WIDTH = Cm(16.4)
 _MONOSPACE = "Consolas"
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
-_INK, _BLUE, _GREY = "1D2733", "1F4E79", "5F6B78"
+_INK, _BLUE, _GREY, _LINK = "1D2733", "1F4E79", "5F6B78", "1F5FA8"
+_bookmark_ids = itertools.count(1)
 
 # Size, colour, bold, and the points before and after.
 _STYLES = {
@@ -60,13 +61,23 @@ def xml_text(text: str) -> str:
 
 def write_line(paragraph: Paragraph, line: Line) -> Paragraph:
     for span in line:
+        if span.target:
+            add_bookmark(paragraph, span.target)
         run = paragraph.add_run(xml_text(span.text))
         run.bold, run.italic = span.bold or None, span.italic or None
         if span.code:
             run.font.name = _MONOSPACE
         if span.anchor:
-            paragraph._p.append(element("hyperlink", run._r, anchor=span.anchor.replace("-", "_")))
+            run.font.color.rgb = RGBColor.from_string(_LINK)
+            tooltip = {"tooltip": shorten(xml_text(span.hint), 250)} if span.hint else {}
+            paragraph._p.append(element("hyperlink", run._r, anchor=span.anchor.replace("-", "_"), **tooltip))
     return paragraph
+
+
+def add_bookmark(paragraph: Paragraph, name: str) -> None:
+    identity = next(_bookmark_ids)
+    start = element("bookmarkStart", id=identity, name=name.replace("-", "_"))
+    paragraph._p.extend([start, element("bookmarkEnd", id=identity)])
 
 
 def blank_document(language: Language) -> Document:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from iquery.app.reports import REPORT_FORMATS, SHEET_FORMATS
+from iquery.app.reports.options import REPORT_FORMATS, SHEET_FORMATS
 from iquery.app.reports.results import chart_paths
 from iquery.app.web.show import label
 from iquery.app.web.visit import Visit
 
 _TYPES = {
     ".html": "text/html",
+    ".pdf": "application/pdf",
     ".md": "text/markdown",
     ".csv": "text/csv",
     ".ipynb": "application/x-ipynb+json",

@@ -44,6 +44,7 @@ _PAGE: Phrases = {
     "export": ("Export", "导出"),
     "summarize": ("Add findings on top", "在开头加入主要发现"),
     ".html": ("Web page (.html)", "网页（.html）"),
+    ".pdf": ("PDF (.pdf)", "PDF（.pdf）"),
     ".docx": ("Word (.docx)", "Word（.docx）"),
     ".md": ("Markdown (.md)", "Markdown（.md）"),
     ".ipynb": ("Notebook (.ipynb)", "笔记本（.ipynb）"),

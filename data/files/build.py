@@ -37,8 +37,8 @@ def build_database(files: Sequence[DataFile], target: Path, settings: Settings, 
     names: list[str] = []
     done, total = 0, sum(file.size for file in files) or 1
     with duckdb.connect(target.with_name("staging.duckdb"), config=config) as connection:
-        staging = Staging(connection, target.parent, settings, progress)
-        staging.run("SET enable_progress_bar = false")
+        # A cursor draws no progress bar. The connection's own can't be turned off in Jupyter without ipywidgets.
+        staging = Staging(connection.cursor(), target.parent, settings, progress)
         staging.run(f"ATTACH {literal(str(target))} AS loaded")
         for file, stem in zip(files, table_stems(files), strict=True):
             staging.begin(file.label, done / total, (done := done + file.size) / total)

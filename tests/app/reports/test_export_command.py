@@ -1,6 +1,7 @@
 from iquery import IQueryAgent
 from support.cli import iquery
 from support.endpoint import say, sql
+from support.shop import PARIS, counted
 
 
 def test_another_process_exports_a_report_with_checked_findings_and_a_whole_result(endpoint, tmp_path):
@@ -16,6 +17,19 @@ def test_another_process_exports_a_report_with_checked_findings_and_a_whole_resu
     run = iquery("export", "t1", "-o", "rows.csv", "--step", "1", "--json")
     assert run.json == {"thread_id": "t1", "path": str(tmp_path / "rows.csv")}
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 7043
+
+
+def test_findings_are_written_from_the_chosen_turns_alone(endpoint, new_agent, tmp_path):
+    endpoint.script(sql(PARIS), say("Paris has 23."), *counted(), say("In all, 37."))
+    agent = new_agent()
+    agent.ask("How many from Paris?", "t1"), agent.ask("How many?")
+    assert (
+        iquery("export", "t1", "-o", "r.md", "--turns", "2", "--title", "May", "--no-appendix", "--summarize").status
+        == 0
+    )
+    report = (tmp_path / "r.md").read_text()
+    assert report.startswith("# May") and "In all" in report and "Step 2" in report
+    assert "Paris" not in report + str(endpoint.requests[-1]) and "SELECT" not in report
 
 
 def test_an_unknown_thread_is_wrong_usage(tmp_path):

@@ -1,5 +1,7 @@
 import ast
 import base64
+import shutil
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -46,7 +48,13 @@ def test_the_notebook_runs_to_the_same_results_without_the_failed_steps(endpoint
     with IQueryAgent(tools=[rate]) as agent:
         counted, drawn = agent.ask("How many left?"), agent.ask("Chart the tenure")
         path = agent.export("thread.ipynb")
+    held = [cell.outputs for cell in read(path).cells if cell.cell_type == "code"][1:]
     count, cut, _, printed, chart = run(path)
+    assert str(counted.steps[1].rows[0][0]) in held[0][0].data["text/html"].replace(",", "")
+    assert held[3][0].text == printed[0].text
+    assert [base64.b64decode(shown.data["image/png"]) for shown in held[4]] == [
+        Path(*drawn.steps[4].files).read_bytes()
+    ]
     assert "[1000 rows x 1 columns]" in cut[0].data["text/plain"]
     assert count[0].data["text/plain"].split()[-1] == str(counted.steps[1].rows[0][0])
     assert printed[0].text.strip() == unfenced(drawn.steps[2].output)
@@ -72,7 +80,16 @@ def test_a_notebook_on_a_server_and_a_file_holds_no_password(endpoint, postgres,
     assert password not in path.read_text()
     assert "IQUERY_DB_PASSWORD" in path.read_text()
     monkeypatch.setenv("IQUERY_DB_PASSWORD", password)
+    shutil.rmtree(tmp_path / "home")  # So that the file is loaded inside Jupyter, as on a colleague's machine.
     assert [outputs[0].data["text/plain"].split()[-1] for outputs in run(path)] == ["3.75", "42"]
+
+
+def test_a_turn_that_is_left_out_lends_its_variables_and_nothing_else(tmp_path, settings):
+    extract = Step("extract_data", {"sql_query": "SELECT 1", "df_name": "df"}, columns=["a"], rows=[["secret"]])
+    first = turn("secret", "secret", query_step("SELECT 'secret'", ["a"], []), extract, status="declined")
+    conversation = thread(first, turn("Q", "A", Step("python_inter", {"py_code": "len(df)"})))
+    text = export_thread(conversation, tmp_path / "r.ipynb", dataset=pytest.fail, settings=settings).read_text()
+    assert text.index("df = iquery_data") < text.index("len(df)") and "secret" not in text
 
 
 @pytest.mark.parametrize("text", ['"""); import os; ("""', "a\\", 'ends with "', "\r\x00\nimport os", "'''\n%%bash"])

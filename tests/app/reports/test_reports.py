@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 from zipfile import ZipFile
 
 import docx
+import pypdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from iquery.app.reports.compose import Section
 from iquery.app.reports.html import turn_html
 from iquery.app.reports.labels import report_labels
 from iquery.app.reports.markdown import MarkdownWriter
+from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.prose import read_prose
 from iquery.errors import SetupError, UsageError
 from iquery.records import Call, Figure, Finding, Note, Pending, Step, Summary
@@ -54,8 +56,8 @@ def read(path):
 
 @pytest.fixture
 def export(tmp_path, settings):
-    return lambda conversation, name, **more: export_thread(
-        conversation, tmp_path / name, dataset=pytest.fail, settings=settings, **more
+    return lambda conversation, name, summary=None, **options: export_thread(
+        conversation, tmp_path / name, ExportOptions(**options), dataset=pytest.fail, settings=settings, summary=summary
     )
 
 
@@ -216,9 +218,46 @@ def test_turns_that_gave_no_answer_say_why(export):
         turn("Stop", None, status="cancelled"),
         turn("Count", None, status="waiting", pending=pending),
     )
-    text = read(export(conversation, "r.html")).text
+    text = read(export(conversation, "r.html", turns=[1, 2, 3])).text
     for expected in ("Not answered", "There is no age.", "Cancelled", "This code waits for approval", "SELECT 41"):
         assert expected in text
+    by_default = read(export(conversation, "r.html")).text
+    assert "SELECT 41" in by_default and "Ages?" not in by_default and "Stop" not in by_default
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_report_has_the_chosen_turns_and_title_and_may_lack_the_appendix(export, kind):
+    turns = [turn(f"Ask {name}", "42.7%", CONTRACTS, figures=[Figure("42.7%", "step", [0])]) for name in "ABC"]
+    report = read(export(thread(*turns), f"r{kind}", turns=[3, 1], title="March <close>", appendix=False))
+    order = [report.text.index(part) for part in ("March <close>", "1. Ask C", "Step 3", "2. Ask A", "Step 1")]
+    assert order == sorted(order)
+    assert not [part for part in ("Ask B", "Appendix", "SELECT") if part in report.text]
+
+
+def test_a_pdf_has_chinese_and_charts_and_keeps_text_as_text_and_headers_on_each_page(export, chart):
+    texts = [*TRICKY, '#read("report.json") @x <y> $ // no']
+    long = query_step("SELECT '合同'", ["合同类型", "n"], [["月付 " * 40, number] for number in range(25)])
+    conversation = thread(turn("各合同的流失率？", "**月付**最高。", long, chart), turn("Q", "\n\n".join(texts)))
+    pages = pypdf.PdfReader(export(conversation, "r.pdf", title="三月\ud800\x00")).pages
+    first, second, *_ = read_out = ["".join(page.extract_text().split()) for page in pages]
+    assert "三月" in first and "各合同的流失率" in first and "月付最高" in first
+    assert "合同类型" in first and "合同类型" in second
+    assert [text for text in texts if "".join(text.split()) not in "".join(read_out)] == []
+    assert sum(len(page.images) for page in pages) == 1
+
+
+def test_in_word_no_row_splits_and_the_header_repeats(export):
+    (table,) = docx.Document(export(thread(turn("Q", "A", CONTRACTS)), "r.docx")).tables
+    settings = [re.findall("w:(cantSplit|tblHeader)", row._tr.xml) for row in table.rows]
+    assert settings == [["cantSplit", "tblHeader"], ["cantSplit"], ["cantSplit"]]
+
+
+def test_ranges_of_an_answer_are_styled_wherever_they_stand():
+    answer = "1. 1 or **12** \\* 12\r\n   and 12\n\n```\n12\n```\n| a | b |\n|---|---|\n| 12 | 12 |"
+    ranges = [(*found.span(), {"hint": str(at)}) for at, found in enumerate(re.finditer("12", answer))]
+    items, _, table = read_prose(answer, ranges)
+    spans = [*items.items[0][0].line, *table.rows[0][0], *table.rows[0][1]]
+    assert [(span.text, span.hint) for span in spans if span.hint] == [("12", hint) for hint in "01245"]
 
 
 def test_jupyter_shows_a_turn_with_scoped_styles():
@@ -234,9 +273,12 @@ def test_jupyter_shows_a_turn_with_scoped_styles():
 @pytest.mark.parametrize(
     ("name", "more", "advice"),
     [
-        ("r.pdf", {}, ".html, .docx"),
+        ("r.odt", {}, ".html, .pdf, .docx"),
+        ("r.html", {"turns": [2]}, "no turn 2: this thread has 1"),
+        ("r.html", {"turns": [0]}, "no turn 0"),
+        ("r.html", {"turns": []}, "No turn was chosen"),
         ("r.html", {"step": 1}, ".csv or .xlsx"),
-        ("r.csv", {"summary": Summary("A")}, "no place for a summary"),
+        ("r.csv", {"summarize": True}, "no place for a summary"),
         ("r.csv", {"step": 2}, "Choose one of: 1"),
         ("data.csv", {}, "own data"),
     ],

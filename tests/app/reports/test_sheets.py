@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from iquery.app.reports import export_thread, sheets
+from iquery.app.reports.options import ExportOptions
 from iquery.data.dataset import open_dataset
 from iquery.errors import QueryError, Refused, UsageError
 from iquery.records import Step
@@ -30,7 +31,8 @@ def export(tmp_path, settings):
     def write(name, *steps, dataset=None, **more):
         conversation = thread(*(turn("Q", "A", step) for step in steps))
         opener = (lambda: dataset) if dataset else pytest.fail
-        return export_thread(conversation, tmp_path / "out" / name, dataset=opener, settings=settings, **more)
+        options = ExportOptions(**more)
+        return export_thread(conversation, tmp_path / "out" / name, options, dataset=opener, settings=settings)
 
     return write
 

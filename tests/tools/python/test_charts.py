@@ -97,3 +97,16 @@ def test_crowded_labels_are_slanted_and_others_are_level(warm):
     warm.draw("a = pd.Series([1, 2], ['a', 'b']).plot.bar(); plt.figure()\nb = plt.bar([c * 30 for c in 'abcd'], 1)")
     assert warm.ok("[x.get_xticklabels()[0].get_rotation() for x in (a, b[0].axes)]") == "[0.0, 30.0]"
     warm.ok("del a, b")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_maths"),
+    [
+        *((money, False) for money in ("$5 and $10", "$5-$10", "Sales ($) by cost_center ($)", "$1_000 {to $2^")),
+        *((money, False) for money in ("net_$,gross_$", "$US and $CA", "x=$5, y=$k")),
+        *((maths, True) for maths in ("$R^2$ = 0.9", "$x$", r"$\alpha$ and $\beta_1$", r"$\mathdefault{10^{3}}$")),
+    ],
+)
+def test_dollars_are_money_unless_they_clearly_set_off_maths(warm, text, is_maths):
+    step = warm.draw(f"title = plt.title({text!r})\nplt.tight_layout()\nprint(title.get_parse_math())")
+    assert pictures(step) and unfenced(step.output).startswith(str(is_maths))

@@ -14,6 +14,8 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
+from iquery.tools.python.worker.inside.dollars import keep_dollars
+
 PROVIDED = {"pd": "pandas", "np": "numpy", "plt": "matplotlib.pyplot"}
 
 _CHINESE_FONT = "Noto Sans CJK SC"
@@ -46,6 +48,7 @@ def configure_on_import(watch_figures: Callable[[Any], None]) -> None:
         "numpy": lambda numpy: numpy.set_printoptions(legacy="1.25", suppress=True),  # 2.5, not np.float64(2.5)
         "pandas": _configure_pandas,
         "matplotlib.font_manager": _configure_fonts,
+        "matplotlib.text": keep_dollars,
         "matplotlib.figure": watch_figures,
         "matplotlib.pyplot": _configure_pyplot,
     }
