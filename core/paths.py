@@ -22,6 +22,16 @@ def thread_folder(home: Path, thread_id: str) -> Path:
     return home / "threads" / folder_name(thread_id)
 
 
+def frames_folder(home: Path) -> Path:
+    """Holds the copies of DataFrames that were given as sources."""
+    return home / "frames"
+
+
+def result_file(folder: Path, step_id: str) -> Path:
+    """Where, in its thread's folder, the whole frame lies that a step's Python gave."""
+    return folder / "results" / f"{step_id}.frame"
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a draft path that becomes `target` only if the block succeeds, so no reader sees half a file."""

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
+from iquery.errors import UsageError
+from iquery.text import shorten
+
 if TYPE_CHECKING:
+    import pandas as pd
     from pydantic import TypeAdapter
 
 Json = dict[str, Any]
@@ -86,6 +90,20 @@ class Step(Call):
     plan_step: int | None = None
     revision: str = ""  # Of the Python workspace after it, where it used one.
     seconds: float = 0.0
+    types: list[str] = field(default_factory=list)  # Of a query's columns, as `iquery.values.type_name` gives them.
+
+    read_frame = cast("Callable[[Step], pd.DataFrame] | None", None)  # No field: the agent that returns it sets this.
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The whole result, however long, with its types."""
+        if self.status != "ok" or not self.columns:
+            raise UsageError(f"This step gave no table. Its output was: {shorten(self.output, 300)}")
+        if self.read_frame is None:
+            raise UsageError("This step is a copy. Take it from the agent: agent.thread(id).turns[n].steps[m]")
+        return self.read_frame(self)
+
+    def __getstate__(self) -> Json:
+        return {name: value for name, value in vars(self).items() if name != "read_frame"}
 
 
 @dataclass

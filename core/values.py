@@ -3,7 +3,7 @@
 import datetime as dt
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -33,6 +33,16 @@ def plain(value: Any) -> Any:
     return str(value)
 
 
+def type_name(column: Iterable[Any]) -> str:
+    """The one Python type of a column's values, by which `restored` undoes `plain`. Empty where there are several."""
+    kinds = {type(value).__name__ for value in column if value is not None}
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def restored(value: Any, kind: str) -> Any:
+    return _READERS[kind](str(value)) if value is not None and kind in _READERS else value
+
+
 def decoded_arguments(arguments: Any) -> Any:
     """A call's arguments, which servers encode as JSON once, twice or not at all. Text that is no JSON stays text."""
     with suppress(ValueError, RecursionError):
@@ -56,3 +66,19 @@ def _plain_duration(value: dt.timedelta) -> str:
     minutes, seconds = divmod(size.days * 86_400 + size.seconds, 60)
     fraction = f".{size.microseconds:06}" if size.microseconds else ""
     return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}{fraction}"
+
+
+def _duration(text: str) -> dt.timedelta:
+    hours, minutes, seconds = map(float, text.removeprefix("-").split(":"))
+    return dt.timedelta(hours=hours, minutes=minutes, seconds=seconds) * (-1 if text.startswith("-") else 1)
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "float": float,
+    "Decimal": Decimal,
+    "datetime": dt.datetime.fromisoformat,
+    "date": dt.date.fromisoformat,
+    "time": dt.time.fromisoformat,
+    "timedelta": _duration,
+    "bytes": lambda text: bytes.fromhex(text[2:]),
+}

@@ -13,7 +13,7 @@ from iquery.app.reports.options import SHEET_FORMATS, ExportOptions
 from iquery.app.reports.sheets import check_fits_excel, write_csv, write_excel
 from iquery.app.reports.whole import choose_step, whole_result
 from iquery.errors import SetupError, UsageError
-from iquery.paths import replacing
+from iquery.paths import replacing, thread_folder
 from iquery.records import Step, Summary, Thread
 from iquery.settings import Settings
 
@@ -41,7 +41,7 @@ def export_thread(
     try:
         with replacing(path) as draft:
             if path.suffix.lower() in SHEET_FORMATS:
-                _write_sheet(choose_step(thread, options), draft, dataset, settings)
+                _write_sheet(thread, choose_step(thread, options), draft, dataset, settings)
             elif path.suffix.lower() == ".ipynb":
                 _write_text(notebook_json(thread, options, settings, summary), draft)
             else:
@@ -51,9 +51,10 @@ def export_thread(
     return path
 
 
-def _write_sheet(step: Step, draft: Path, dataset: Callable[[], "Dataset"], settings: Settings) -> None:
+def _write_sheet(thread: Thread, step: Step, draft: Path, dataset: Callable[[], "Dataset"], settings: Settings) -> None:
     is_excel = draft.suffix.lower() == ".xlsx"
-    with whole_result(step, dataset, settings.timeout, check_fits_excel if is_excel else None) as (columns, rows):
+    folder, check_size = thread_folder(settings.home, thread.id), check_fits_excel if is_excel else None
+    with whole_result(step, folder, dataset, settings.timeout, check_size) as (columns, rows):
         (write_excel if is_excel else write_csv)(columns, rows, draft)
 
 

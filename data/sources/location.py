@@ -2,8 +2,9 @@
 
 import os
 import re
+import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -31,6 +32,21 @@ def as_list(db: Database | Sequence[Database]) -> list[Database]:
     return list(db) if isinstance(db, Sequence) and not isinstance(db, str) else [db]
 
 
+def with_frames_stored(db: Sequence[Any], home: Callable[[], Path]) -> list[Database]:
+    """Any DataFrames, bare or in dicts, give way to the one file that holds their copies."""
+    frames = [item for item in db if _is_frames(item)]
+    if not frames:
+        return list(db)
+    from iquery.data.sources.frames import store_frames
+
+    return [store_frames(frames, home()), *(item for item in db if not _is_frames(item))]
+
+
+def _is_frames(given: Any) -> bool:
+    pandas = sys.modules.get("pandas")  # Whoever has a frame has imported it.
+    return isinstance(given, (Mapping, pandas.DataFrame, pandas.Series) if pandas else Mapping)
+
+
 def engine_of(db: Database) -> "sqlalchemy.Engine | None":
     """The user's own Engine, given bare or inside a SQLDatabase; None for a URL or a path."""
     if isinstance(db, str | os.PathLike):
@@ -38,7 +54,8 @@ def engine_of(db: Database) -> "sqlalchemy.Engine | None":
     engine: Any = getattr(db, "_engine", db)
     if not hasattr(engine, "raw_connection") or hasattr(engine, "sync_engine"):
         raise SetupError(
-            f"A {type(db).__name__} cannot be a source. Give a URL, a path, a SQLAlchemy Engine or a SQLDatabase."
+            f"A {type(db).__name__} cannot be a source. Give a URL, a path, a DataFrame, a SQLAlchemy Engine "
+            "or a SQLDatabase."
         )
     return engine  # type: ignore[no-any-return]
 

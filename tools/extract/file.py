@@ -24,7 +24,7 @@ def write_extract(source: Source, query: ParsedQuery, path: Path, settings: Sett
     """Returns what the model should know of the columns."""
     limit, started = settings.max_extract_mb << 20, time.monotonic()
     with source.stream(query) as stream:
-        names = _distinct(stream.columns)
+        names = distinct_names(stream.columns)
         notes = [
             f"The column {old!r} is named {new!r}, as names must differ."
             for old, new in zip(stream.columns, names, strict=True)
@@ -81,7 +81,7 @@ def _batches(stream: RowStream, names: list[str]) -> Iterator[Any]:
         count = max(1, min(count * 8, _BATCH_ROWS, _BATCH_BYTES * len(rows) // (batch.nbytes + 1)))
 
 
-def _distinct(columns: list[str]) -> list[str]:
+def distinct_names(columns: list[str]) -> list[str]:
     """A join's `SELECT *` repeats its key. With two columns of one name, df[name] would be a frame."""
     names: list[str] = []
     for column in columns:

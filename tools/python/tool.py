@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from iquery.errors import Refused
+from iquery.errors import Refused, UsageError
+from iquery.events import report_progress
+from iquery.paths import result_file
 from iquery.records import Call, Json, Step
 from iquery.text import shorten
 from iquery.tools.python.worker.folders import Folders
@@ -14,6 +16,8 @@ from iquery.tools.result_text import fenced
 from iquery.tools.tool import Tool, ToolContext, text_parameters
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from iquery.tools.python.worker.workspace import Outcome, Workspace
 
 MAX_OUTPUT = 6000  # Characters of printed output and value that the model is told.
@@ -70,6 +74,23 @@ def workspace_summary(folder: Path, revision: str | None = None) -> str:
     return "\n".join([*lines, shorten(f"also: {', '.join(others)}", 500)] if others else lines)
 
 
+def variable_frame(name: str, folder: Path, revision: str | None, settings: Settings) -> "pd.DataFrame":
+    """A copy of a DataFrame or a Series of the workspace. The worker unpickles it, and hands it over as Arrow."""
+    from iquery.frames import load_frame
+    from iquery.tools.python.worker.pool import POOL
+    from iquery.tools.python.worker.workspace import Workspace
+
+    folders = Folders(folder)
+    frames = [each for each, kind in folders.state(revision).variables.items() if kind.startswith(("DataFrame", "Series"))]
+    if name not in frames:
+        raise UsageError(
+            f"This thread has no DataFrame or Series named {name!r}. It has: {', '.join(frames) or 'none'}."
+        )
+    with POOL.seat(folders.thread, settings, report_progress) as seat, folders.delivery() as path:
+        Workspace(folders, seat, revision, settings, report_progress).hand_over(name, path)
+        return load_frame(path)
+
+
 def installed_libraries() -> list[str]:
     return list(_installed())
 
@@ -108,12 +129,15 @@ def _run(tool: str, args: Json, context: ToolContext) -> Step:
         raise Refused(f"The code is longer than {MAX_CODE:,} characters. Load data with extract_data instead.")
 
     def work(workspace: "Workspace") -> Step:
-        outcome = workspace.perform(code, settings.timeout, do="run", code=code, max_rows=settings.max_rows)
+        limits = {"max_rows": settings.max_rows, "max_bytes": settings.max_extract_mb << 20}
+        outcome = workspace.perform(code, settings.timeout, do="run", code=code, **limits)
         step = Step(tool, args, "error" if outcome.error else "ok", _report(tool, outcome))
         step.files = [str(path) for path in (*outcome.pictures, *(path for _, path in outcome.written))]
         if not outcome.error and (table := outcome.reply.table):
             step.columns, step.rows, step.row_count = table.columns, table.rows[: settings.max_rows], table.row_count
             step.truncated = len(step.rows) < table.row_count
+            if outcome.reply.frame:
+                workspace.folders.take(outcome.reply.frame, result_file(context.folder, context.step_id))
         return step
 
     return run_step(Call(tool, args), context, work)

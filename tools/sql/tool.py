@@ -9,7 +9,7 @@ from iquery.settings import Settings
 from iquery.tools.result_text import result_text
 from iquery.tools.sql.hints import hinting
 from iquery.tools.tool import Tool, ToolContext, text_parameters
-from iquery.values import plain
+from iquery.values import plain, type_name
 
 
 def sql_tool(dataset: Dataset) -> Tool:
@@ -55,4 +55,5 @@ def run_query(catalog: Catalog, query: ParsedQuery | str, settings: Settings, *o
         rows=rows,
         row_count=None if result.truncated else len(rows),
         truncated=result.truncated,
+        types=[type_name(row[at] for row in result.rows) for at in range(len(result.columns))],
     )

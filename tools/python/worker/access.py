@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 INSIDE = Path(__file__).with_name("inside")
+_FRAMES = INSIDE.parents[3] / "frames.py"  # It needs pandas, so it is imported late, when the worker is confined.
 
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
@@ -47,7 +48,7 @@ def readable(private: list[Path]) -> list[str]:
         # Homebrew keeps the libraries that Python loads (zlib, SQLite, OpenSSL) beside it, not in /usr/lib.
         *(folder for folder in Path(sys.base_prefix).resolve().parents if folder.name == "Cellar"),
     ]
-    own = [INSIDE, *INSIDE.iterdir()]  # Each file too: in an editable install they are links.
+    own = [INSIDE, *INSIDE.iterdir(), _FRAMES]  # Each file too: in an editable install they are links.
     wanted: list[Any] = [*python, *own, *_SYSTEM, *zoneinfo.TZPATH, *mimetypes.knownfiles]
     private = [path.resolve() for path in private]
     return [str(part) for path in wanted for part in _without(Path(os.path.realpath(path)), private)]

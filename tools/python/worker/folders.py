@@ -82,9 +82,14 @@ class Folders:
         """Move new files out of the code's reach. They are never opened here."""
         for name in _blobs(groups):
             if not (self.snapshot / name).exists():
-                if not stat.S_ISREG((self.outbox / name).lstat().st_mode):
-                    raise OSError(f"{name} is not a plain file")
-                (self.outbox / name).replace(self.snapshot / name)
+                self.take(name, self.snapshot / name)
+
+    def take(self, name: str, target: Path) -> None:
+        """Move a file out of the outbox."""
+        if not stat.S_ISREG((self.outbox / name).lstat().st_mode):
+            raise OSError(f"{name} is not a plain file")
+        target.parent.mkdir(exist_ok=True)
+        (self.outbox / name).replace(target)
 
     def commit(self, state: SnapshotState, outcome: Json, *, undo_point: str | None, spare_bytes: int) -> None:
         """Earlier revisions stay while their own files fit in `spare_bytes`. The undo point stays whatever its size."""

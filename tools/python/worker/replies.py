@@ -50,6 +50,7 @@ class WorkerReply(BaseModel):
     out_of_memory: bool = False
     value: str = ""
     table: ResultTable | None = None
+    frame: FileName | None = None  # In the outbox: the whole of `table`, or a variable.
     types: list[Line] = []
     notes: list[Line] = []
     figures: list[DrawnFigure] = Field(default=[], max_length=100)

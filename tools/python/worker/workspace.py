@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from iquery.errors import SetupError
+from iquery.errors import SetupError, ToolError
+from iquery.events import Progress
 from iquery.records import Call, Step
+from iquery.settings import Settings
 from iquery.tools.python.worker.bytecode import compile_libraries
 from iquery.tools.python.worker.folders import PICTURE_SUFFIXES, Folders, Listing
 from iquery.tools.python.worker.pool import POOL, Seat
@@ -41,10 +43,10 @@ def run_step(call: Call, context: ToolContext, work: Callable[["Workspace"], Ste
         newest = folders.state()
         if context.step_id and newest.step == identity and context.revision in (None, newest.parent):
             return Step.from_dict({**folders.outcome(newest), "revision": newest.revision})
-        workspace = Workspace(folders, seat, context)
+        workspace = Workspace(folders, seat, context.revision, context.settings, context.progress)
         try:
             step = work(workspace)
-            workspace.commit(identity, step)
+            workspace.commit(identity, step, context)
         except BaseException:
             if not workspace.is_settled:  # The worker may be running, or ahead of the snapshot.
                 seat.vacate()
@@ -56,14 +58,14 @@ def run_step(call: Call, context: ToolContext, work: Callable[["Workspace"], Ste
 
 
 class Workspace:
-    def __init__(self, folders: Folders, seat: Seat, context: ToolContext) -> None:
-        self.folders, self._seat, self._context = folders, seat, context
-        self.state = folders.state(context.revision)
+    def __init__(self, folders: Folders, seat: Seat, revision: str | None, settings: Settings, progress: Progress) -> None:
+        self.folders, self._seat, self._settings, self._progress = folders, seat, settings, progress
+        self.state = folders.state(revision)
         self.is_settled = True
-        self._patience = max(_HOUSEKEEPING_SECONDS, context.settings.timeout)
+        self._patience = max(_HOUSEKEEPING_SECONDS, settings.timeout)
         self._notes: list[str] = []
         self._uncompiled: list[str] = []
-        if context.revision and not self.state.revision:
+        if revision and not self.state.revision:
             self._notes.append("The variables of this point in the thread are not stored here, so there are none.")
 
     def warm_up(self, code: str) -> None:
@@ -98,8 +100,21 @@ class Workspace:
         outcome.notes = self._notes + outcome.reply.notes + outcome.notes
         return outcome
 
-    def commit(self, identity: str, step: Step) -> None:
-        context, step.revision = self._context, uuid.uuid4().hex
+    def hand_over(self, name: str, target: Path) -> None:
+        """Write a DataFrame or a Series to a file, for `load_frame`. No variable changes."""
+        worker = self._current_worker() or self._start()
+        try:
+            reply = worker.ask(self._patience, do="variable", name=name)
+        except BaseException as error:
+            self._seat.vacate()
+            raise ToolError(f"{name} could not be read. {error}") if isinstance(error, WorkerLost) else error from None
+        worker.pause()
+        if not reply.frame:
+            raise ToolError(" ".join([f"{name} could not be read.", *self._notes, reply.error or ""]))
+        self.folders.take(reply.frame, target)
+
+    def commit(self, identity: str, step: Step, context: ToolContext) -> None:
+        step.revision = uuid.uuid4().hex
         self.state = replace(self.state, revision=step.revision, step=identity, parent=context.revision)
         spare_bytes = context.settings.max_extract_mb << 20
         try:
@@ -109,21 +124,21 @@ class Workspace:
         if self._seat.worker:
             self._seat.worker.revision = self.state.revision
         self.is_settled = True
-        compile_libraries(self._uncompiled, self._context.progress)
+        compile_libraries(self._uncompiled, self._progress)
 
     def _current_worker(self) -> Worker | None:
         """A live worker is of no use once another process has moved the snapshot on."""
-        worker, memory_mb = self._seat.worker, self._context.settings.worker_memory_mb
+        worker, memory_mb = self._seat.worker, self._settings.worker_memory_mb
         if worker and not (worker.alive and worker.revision == self.state.revision and worker.memory_mb == memory_mb):
             self._seat.vacate()
         return self._seat.worker
 
     def _start(self) -> Worker:
-        self._context.progress("Restoring the Python workspace" if self.state.groups else "Starting Python", None)
+        self._progress("Restoring the Python workspace" if self.state.groups else "Starting Python", None)
         self._dismiss()
         problems: dict[int, str] = {}
         while True:
-            self._seat.worker = worker = Worker(self.folders, self._context.settings)
+            self._seat.worker = worker = Worker(self.folders, self._settings)
             if self._seat.interrupted:  # While it was starting.
                 worker.interrupt()
             if self._load(worker, problems):

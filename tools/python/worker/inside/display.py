@@ -37,19 +37,13 @@ def table(value: Any, max_rows: int) -> dict[str, Any] | None:
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(value, pandas.DataFrame | pandas.Series):
         return None
-    frame = value.head(max_rows)
-    if isinstance(frame, pandas.Series):
-        frame = frame.to_frame("value" if frame.name is None else frame.name)
-    frame = frame.head(max(1, _MOST_CELLS // max(1, frame.shape[1])))
-    labels = [_label(column) for column in frame.columns]
-    columns = [frame.iloc[:, position] for position in range(len(labels))]
-    index = frame.index
-    if any(name is not None for name in index.names) or not pandas.api.types.is_integer_dtype(index):
-        unnamed = ["index", *(f"index {level + 1}" for level in range(1, index.nlevels))]
-        labels = [unnamed[at] if name is None else _label(name) for at, name in enumerate(index.names)] + labels
-        columns = [index.get_level_values(level) for level in range(index.nlevels)] + columns
+    from iquery.frames import as_frame, named_columns
+
+    frame = as_frame(value.head(max_rows))
+    named = named_columns(frame.head(max(1, _MOST_CELLS // max(1, frame.shape[1]))))
+    labels, columns = [label for label, _ in named], [column for _, column in named]
     rows, size = [], 0
-    for row in zip(*(_cells(column, pandas) for column in columns), strict=True):
+    for row in zip(*(plain_cells(column) for column in columns), strict=True):
         size += len(str(row))
         if size > _MOST_TABLE_TEXT:
             break
@@ -57,11 +51,8 @@ def table(value: Any, max_rows: int) -> dict[str, Any] | None:
     return {"columns": labels, "rows": rows, "row_count": len(value)}
 
 
-def _label(name: Any) -> str:
-    return " ".join(str(part) for part in name if part != "") if isinstance(name, tuple) else str(name)
-
-
-def _cells(column: Any, pandas: Any) -> list[Any]:
+def plain_cells(column: Any) -> list[Any]:
+    pandas = sys.modules["pandas"]
     values = [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]
     if pandas.api.types.is_datetime64_dtype(column) and all(not each or each == each.normalize() for each in values):
         values = [value and value.date() for value in values]
@@ -110,7 +101,9 @@ def _is_provided(name: str, value: Any) -> bool:
 def _kind(value: Any) -> str:
     pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
     if pandas and isinstance(value, pandas.DataFrame):
-        named = [f"{_label(name)} {kind}" for name, kind in value.dtypes.head(_COLUMNS_NAMED).items()]
+        from iquery.frames import label_text
+
+        named = [f"{label_text(name)} {kind}" for name, kind in value.dtypes.head(_COLUMNS_NAMED).items()]
         more = ", …" if value.shape[1] > _COLUMNS_NAMED else ""
         return f"DataFrame, {len(value)} rows ({', '.join(named)}{more})"
     if pandas and isinstance(value, pandas.Series):

@@ -2,6 +2,7 @@
 
 import contextlib
 import mmap
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,17 @@ def read_frame(path: Path) -> tuple[pd.DataFrame, list[str]]:
     with pa.BufferReader(pa.py_buffer(mapped)) as file:
         while file.tell() < file.size():
             tables.append(pa.ipc.open_stream(file).read_all())
+    # Dropping the file's pages after each column keeps it from being in memory beside the frame.
+    return frame_of(tables, lambda: mapped.madvise(mmap.MADV_DONTNEED) if hasattr(mapped, "madvise") else None)
+
+
+def frame_of(tables: list[Any], after_column: Callable[[], None] = lambda: None) -> tuple[pd.DataFrame, list[str]]:
+    """With what the model should know of its columns."""
     columns, notes = {}, []
     for position, name in enumerate(tables[0].column_names):
         chunks = [chunk for table in tables for chunk in table.column(position).chunks]
         column, mixed = _unified(chunks or [pa.array([], tables[0].schema.types[position])])
-        if hasattr(mapped, "madvise"):  # Or the file would be in memory beside the frame.
-            mapped.madvise(mmap.MADV_DONTNEED)
+        after_column()
         if mixed or any(table.field(position).metadata for table in tables):
             notes.append(f"{name} holds values of several types, so it is text. Convert it with errors='coerce'.")
         columns[name] = _series(column)
@@ -65,6 +71,8 @@ def _common_type(kinds: set[Any]) -> Any:
 def _series(column: Any) -> Any:
     if pa.types.is_decimal(column.type):
         column = _narrowed(column)
+    elif pa.types.is_interval(column.type):
+        column = _as_durations(column)
     kind = column.type
     if pa.types.is_decimal(kind):
         return pd.Series(pd.arrays.ArrowExtensionArray(column))
@@ -76,8 +84,20 @@ def _series(column: Any) -> Any:
         column = column.cast(pa.string()).cast(pa.float64())  # 29.85, not 29.850000381
     elif pa.types.is_date(kind):
         column = column.cast(pa.timestamp("us"))
+    elif pa.types.is_timestamp(kind) and kind.tz == "Etc/UTC":  # To pandas, another type than "UTC".
+        column = column.cast(pa.timestamp(kind.unit, "UTC"))
     series = column.to_pandas(types_mapper=_NULLABLE.get if column.null_count else None)
     return series if pa.types.is_large_string(kind) else series.copy()  # Arrow's memory can't be assigned to.
+
+
+def _as_durations(column: Any) -> Any:
+    """Unless one counts months, which have no fixed length."""
+    spans = column.to_pylist()
+    if any(span and span.months for span in spans):
+        return column
+    return pa.array(
+        [span and span.days * 86_400 * 10**6 + span.nanoseconds // 1000 for span in spans], pa.duration("us")
+    )
 
 
 def _narrowed(column: Any) -> Any:

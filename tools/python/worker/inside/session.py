@@ -1,10 +1,12 @@
 """The requests that a worker answers. A step is `prepare`, then `run` or `receive`, then `keep` or `undo`."""
 
 import builtins
+import contextlib
 import gc
 import os
 import sys
 import types
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +23,10 @@ class Interpreter:
         self._names = vars(module)
         self._names["__builtins__"] = builtins
         self._files = Path(setup["files"])
+        self._outbox = Path(setup["outbox"])
         self._output = output
-        self._snapshot = Snapshot(self._names, Path(setup["snapshot"]), Path(setup["outbox"]))
-        self._figures = Figures(Path(setup["outbox"]))
+        self._snapshot = Snapshot(self._names, Path(setup["snapshot"]), self._outbox)
+        self._figures = Figures(self._outbox)
         libraries.configure_on_import(self._figures.watch)
         vars(builtins).update(input=cell.no_input, display=display.show, breakpoint=lambda *args, **options: None)
 
@@ -37,7 +40,7 @@ class Interpreter:
         libraries.provide(code, self._names)
         return {}
 
-    def run(self, code: str, max_rows: int) -> Json:
+    def run(self, code: str, max_rows: int, max_bytes: int) -> Json:
         os.chdir(self._files)
         self._figures.begin(cell.values_named(code, self._names))
         with cell.printing_to(self._output):
@@ -45,9 +48,28 @@ class Interpreter:
                 value = cell.run(code, self._names)
                 if self._figures.show(value):
                     return {}
-                return {"value": display.text(value), "table": display.table(value, max_rows)}
+                reply: Json = {"value": display.text(value), "table": display.table(value, max_rows)}
             except BaseException as error:
                 return _failure(error)
+        if reply["table"]:
+            with contextlib.suppress(Exception):  # The step stands, though its frame be too large or odd to keep.
+                reply["frame"] = self._hand_over(value, max_bytes)
+        return reply
+
+    def variable(self, name: str) -> Json:
+        try:
+            return {"frame": self._hand_over(self._names[name], sys.maxsize)}
+        except Exception as error:
+            return _failure(error)
+
+    def _hand_over(self, value: Any, max_bytes: int) -> str | None:
+        from iquery.frames import as_frame, save_frame
+
+        frame, name = as_frame(value), uuid.uuid4().hex
+        if frame.memory_usage().sum() > max_bytes:
+            return None
+        save_frame(frame, self._outbox / name)
+        return name
 
     def receive(self, name: str, path: str, max_rows: int) -> Json:
         from iquery.tools.python.worker.inside.frames import read_frame
