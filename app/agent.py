@@ -17,7 +17,7 @@ from iquery.app.turns import whole_turn
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
 from iquery.data.saved import SavedQueries, SavedQuery
-from iquery.data.sources.location import Database
+from iquery.data.sources.location import Database, references
 from iquery.errors import SetupError, ToolError, UsageError
 from iquery.events import Listener, listening
 from iquery.graph.durable import compile_durable
@@ -32,13 +32,15 @@ from iquery.nodes.state import AgentInput, Context, SourceRef, State
 from iquery.nodes.turn.conversation import checked_question
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
+from iquery.paths import frames_folder
 from iquery.records import Call, Json, Step, Thread, Turn
 from iquery.settings import Settings
-from iquery.tools.python.tool import close_workspace
+from iquery.tools.python.tool import close_workspace, variable_frame
 from iquery.tools.sql.tool import run_query
 from iquery.tools.toolbox import step_of_error
 
 if TYPE_CHECKING:
+    import pandas as pd
     from langchain_core.language_models import BaseChatModel
 
 
@@ -160,7 +162,17 @@ class IQueryAgent:
             )
         except ToolError as error:
             return step_of_error(Call("sql_inter", {"sql_query": query}), error)
-        return check_step(step, dataset)
+        step = check_step(step, dataset)
+        self._attach_frames([step], self.thread_id)
+        return step
+
+    def frame(self, name: str, thread_id: str | None = None) -> "pd.DataFrame":
+        """A copy of one of the thread's Python variables."""
+        thread = self._known(thread_id)
+        self._used_threads.add(thread.id)
+        with self.store.hold(thread.id):
+            revision = state_of(self.graph.get_state(address(thread.id))).get("workspace")
+            return variable_frame(name, self._services.folder(thread.id), revision, self.settings)
 
     def chat(self, question: str | None = None) -> Turn | None:
         """A conversation in the terminal. Given a question: that one turn, asking the user at each pause."""
@@ -217,7 +229,6 @@ class IQueryAgent:
     def thread(self, thread_id: str | None = None) -> Thread:
         """The whole record: every turn, a waiting or unfinished one too."""
         thread = self._known(thread_id)
-        folder = self._services.folder(thread.id)
         state = state_of(self.graph.get_state(address(thread.id)))
         if "turn" in state:  # The checkpoint says which branch the thread is on.
             latest = [stored_turn(state)] if state["turn"]["number"] else []
@@ -225,7 +236,7 @@ class IQueryAgent:
             thread.status = "waiting" if state["pending"] else thread.status
         else:  # Its checkpoints are elsewhere, as with a parent graph.
             records = self.store.records(thread.id, self.store.newest_record(thread.id)[0])
-        thread.turns = [whole_turn(record, folder) for record in records]
+        thread.turns = [self._whole_turn(record, thread.id) for record in records]
         for turn in thread.turns[:-1]:
             turn.resumable = False
         return thread
@@ -240,6 +251,7 @@ class IQueryAgent:
             if thread.project:
                 Project(thread.project, self.settings.home).forget(thread.id)
             self.store.delete(thread.id)
+        self._delete_frames(thread)
 
     def save(self, thread_id: str | None = None) -> SavedQuery:
         """Confirm the thread's last answer: its question and query are kept for this source."""
@@ -305,7 +317,29 @@ class IQueryAgent:
     def _latest_turn(self, state: State) -> Turn:
         if "turn" not in state or not state["turn"]["number"]:
             raise UsageError("This thread has no turn.")
-        return whole_turn(stored_turn(state), self._services.folder(state["thread_id"]))
+        return self._whole_turn(stored_turn(state), state["thread_id"])
+
+    def _whole_turn(self, record: Json, thread_id: str) -> Turn:
+        turn = whole_turn(record, self._services.folder(thread_id))
+        self._attach_frames(turn.steps, thread_id)
+        return turn
+
+    def _attach_frames(self, steps: Sequence[Step], thread_id: str) -> None:
+        def read_frame(step: Step) -> "pd.DataFrame":
+            from iquery.app.frames import step_frame
+
+            return step_frame(step, self._services.folder(thread_id), lambda: self.dataset(thread_id), self.settings)
+
+        for step in steps:
+            step.read_frame = read_frame
+
+    def _delete_frames(self, thread: Thread) -> None:
+        """The copy of a DataFrame goes with the last thread on it, unless a project or this agent may still ask it."""
+        copies = {ref for ref in thread.db if Path(ref).is_relative_to(frames_folder(self.settings.home).resolve())}
+        if copies and not thread.project:
+            in_use = [*references(self._services.db), *(ref for other in self.store.threads() for ref in other.db)]
+            for copy in copies.difference(in_use):
+                shutil.rmtree(Path(copy).parent, ignore_errors=True)
 
     def _named(self, thread_id: str | None) -> str:
         return checked_thread_id(str(self.thread_id if thread_id is None else thread_id))

@@ -1,6 +1,7 @@
 """The records that every layer shares. `to_dict` gives what `--json` prints and what the store keeps."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
@@ -92,7 +93,7 @@ class Step(Call):
     seconds: float = 0.0
     types: list[str] = field(default_factory=list)  # Of a query's columns, as `iquery.values.type_name` gives them.
 
-    read_frame = cast("Callable[[Step], pd.DataFrame] | None", None)  # No field: the agent that returns it sets this.
+    read_frame = cast("Callable[..., pd.DataFrame] | None", None)  # No field: the agent that returns it sets this.
 
     def to_frame(self) -> "pd.DataFrame":
         """The whole result, however long, with its types."""

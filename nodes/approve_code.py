@@ -1,5 +1,6 @@
 """The gate before code runs. It has no effect but its update, since LangGraph runs it again at each resume."""
 
+from iquery.nodes.pauses.decisions import APPROVE_REST
 from iquery.nodes.pauses.pause import decided, wait_for_decision
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
@@ -10,6 +11,8 @@ from iquery.tools.toolbox import runs_code
 def approve_code(state: State, run: Run) -> Update:
     decision = wait_for_decision(state)
     update = decided(state, decision)
+    if decision.type == APPROVE_REST:
+        update |= {"decision": "approve", "plan_approved": True}
     if decision.edits:
         shown = [call for call in sound_calls(state["transcript"]) if runs_code(as_call(call))]
         edits = {shown[position]["id"]: args for position, args in decision.edits.items()}

@@ -151,6 +151,7 @@ class State(AgentInput, OutputState, total=False):
     modes: Modes
     caller: ModelNode  # The node that last called the model.
     decision: str | None  # The user's, at the pause just left.
+    plan_approved: bool  # The user has approved the rest of the plan's code, unseen.
     verdict: Literal["sound", "suspect", "failed", "spent"] | None
     failures_in_a_row: int
     failures: int

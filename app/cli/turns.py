@@ -32,7 +32,9 @@ def ask(
 def resume(
     agent: "IQueryAgent",
     thread: ThreadId,
-    decision: Annotated[str | None, Argument(help="approve, edit, revise, ask, reply, retry, switch or quit.")] = None,
+    decision: Annotated[
+        str | None, Argument(help="approve, approve-rest, edit, revise, ask, reply, retry, switch or quit.")
+    ] = None,
     text: Annotated[str | None, Argument(help="Your version, feedback, question, reply or model.")] = None,
     call: Annotated[int | None, Option(metavar="N", help="Which call to edit, where several wait.")] = None,
     pause: Annotated[

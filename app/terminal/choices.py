@@ -4,7 +4,7 @@ from rich.console import Console
 
 from iquery.app.terminal.keyboard import Keyboard
 from iquery.app.terminal.text import line
-from iquery.nodes.pauses.decisions import NEEDS_TEXT
+from iquery.nodes.pauses.decisions import APPROVE_REST, NEEDS_TEXT
 from iquery.records import Json, Pending
 
 LEAVING = ("exit", "退出", "/exit")
@@ -14,7 +14,7 @@ def choose(screen: Console, keyboard: Keyboard, pending: Pending) -> Json:
     """Asks until the user decides. Enter alone decides nothing. Raises `EOFError` where the user leaves."""
     choices: list[Json] = [{"type": "reply", "message": option} for option in pending.options]
     choices += [{"type": name} for name in pending.decisions]
-    labels = [f"{number}. {choice.get('message') or choice['type']}" for number, choice in enumerate(choices, 1)]
+    labels = [f"{number}. {_label(choice)}" for number, choice in enumerate(choices, 1)]
     for label in [*labels[: len(pending.options)], "   ".join(labels[len(pending.options) :])]:
         screen.print(line(f"  {label}", "cyan"))
     while True:
@@ -24,6 +24,12 @@ def choose(screen: Console, keyboard: Keyboard, pending: Pending) -> Json:
         if (decision := _read(typed, choices, pending)) and (decision := _completed(decision, keyboard, pending)):
             return {**decision, "id": pending.id}
         screen.print(line(f"Type a number from 1 to {len(choices)}, or a choice's name.", "dim"))
+
+
+def _label(choice: Json) -> str:
+    return (
+        "approve the rest of this plan" if choice["type"] == APPROVE_REST else choice.get("message") or choice["type"]
+    )
 
 
 def _read(typed: str, choices: list[Json], pending: Pending) -> Json | None:

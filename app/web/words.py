@@ -57,6 +57,7 @@ _PAGE: Phrases = {
     "one_edit": ("Edit one call at a time, or ask for the changes.", "一次只能修改一段代码，也可以提出修改意见。"),
     "approve": ("Approve", "批准"),
     "approve_code": ("Approve and run", "批准并运行"),
+    "approve-rest": ("Approve the rest of this plan", "批准此计划的其余步骤"),
     "revise": ("Ask for changes", "按意见修改"),
     "ask": ("Ask this instead", "改问这个问题"),
     "reply": ("Reply", "回复"),

@@ -16,10 +16,12 @@ from iquery.secrets import MASK, keep_secret
 from iquery.settings import Settings
 
 if TYPE_CHECKING:
+    import pandas as pd
     import sqlalchemy
     from langchain_community.utilities import SQLDatabase
 
-    Database: TypeAlias = str | os.PathLike[str] | sqlalchemy.Engine | SQLDatabase
+    Frames: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame]
+    Database: TypeAlias = str | os.PathLike[str] | sqlalchemy.Engine | SQLDatabase | Frames
 else:
     Database = Any
 

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage
 
 from iquery.models.replies import ProposedCall, Reply
 from iquery.nodes.llm.budget import step_limit
+from iquery.nodes.pauses.decisions import APPROVE_REST
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelCall, State, Update
@@ -83,6 +84,8 @@ def _pause_for(call: ModelCall) -> Update:
 def _code_pause(state: State, run: Run, calls: list[Call]) -> Update:
     unconfined = any(call.language == "python" for call in calls) and not run.settings.allow_unconfined
     gap = confinement_gap() if unconfined else None
-    if calls and (gap or state["modes"]["developer"] or state["modes"]["confirm"]):
-        return pause("code", code_text(calls), calls=calls, reason=gap or "")
+    is_gated = (state["modes"]["developer"] or state["modes"]["confirm"]) and not state.get("plan_approved")
+    if calls and (gap or is_gated):
+        also = [APPROVE_REST] if state["plan"] and not gap else []
+        return pause("code", code_text(calls), also=also, calls=calls, reason=gap or "")
     return {}

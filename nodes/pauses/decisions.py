@@ -23,7 +23,8 @@ NEEDS_TEXT = {
     "reply": "your reply",
     "switch": "a model's name",
 }
-_KNOWN = {name for names in DECISIONS.values() for name in names}
+APPROVE_REST = "approve-rest"  # Offered for the code of a plan.
+_KNOWN = {APPROVE_REST, *(name for names in DECISIONS.values() for name in names)}
 _TEXT_KEYS = ("message", "text", "content", "code", "question", "model")
 
 
@@ -52,7 +53,7 @@ def read_decision(value: Any, pending: Pending) -> Decision:
     if "decisions" in value:
         return _from_middleware(value["decisions"], pending)
 
-    kind = str(value.get("type")).strip().lower()
+    kind = str(value.get("type")).strip().lower().replace("_", "-")
     text = next((value[key] for key in _TEXT_KEYS if value.get(key)), "")
     if kind not in pending.decisions:
         raise _unfit(repr(value.get("type")), pending)
@@ -60,8 +61,8 @@ def read_decision(value: Any, pending: Pending) -> Decision:
         raise DecisionRefused(f"'{kind}' needs text: {NEEDS_TEXT[kind]}.")
     if kind in NEEDS_TEXT and len(text) > LONGEST_QUESTION:
         raise DecisionRefused(f"The text of '{kind}' is longer than {LONGEST_QUESTION:,} characters. Shorten it.")
-    if kind == "approve" and (text or value.get("call") is not None):
-        raise DecisionRefused("'approve' accepts all that was shown, as it stands. To change it, use edit or revise.")
+    if kind in ("approve", APPROVE_REST) and (text or value.get("call") is not None):
+        raise DecisionRefused(f"'{kind}' accepts all that was shown, as it stands. To change it, use edit or revise.")
     if kind == "edit" and pending.kind == "code":
         position = _position(value.get("call"), pending)
         return Decision(kind, text, {position: _edited_args(pending.calls[position], text)})

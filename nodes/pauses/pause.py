@@ -1,12 +1,13 @@
 """Pausing, and going on. The node before a pause writes `pending`; the pause's own node only waits."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from langgraph.errors import GraphInterrupt
 from langgraph.types import interrupt
 
 from iquery.errors import DecisionRefused
-from iquery.nodes.pauses.decisions import DECISIONS, Decision, as_request, read_decision
+from iquery.nodes.pauses.decisions import APPROVE_REST, DECISIONS, Decision, as_request, read_decision
 from iquery.nodes.state import Entry, State, Update
 from iquery.nodes.turn.record import noted
 from iquery.nodes.turn.transcript import new_id, open_calls, result_entry
@@ -16,8 +17,10 @@ from iquery.records import NoteKind, PauseKind, Pending
 _SHOWN_AS: dict[PauseKind, NoteKind] = {"clarification": "clarification", "plan": "plan"}
 
 
-def pause(kind: PauseKind, content: str, **details: Any) -> Update:
-    return {"status": "waiting", "pending": Pending(new_id(), kind, content, DECISIONS[kind], **details).to_dict()}
+def pause(kind: PauseKind, content: str, *, also: Sequence[str] = (), **details: Any) -> Update:
+    """`also`: decisions beyond those that every pause of its kind has."""
+    pending = Pending(new_id(), kind, content, [*DECISIONS[kind], *also], **details)
+    return {"status": "waiting", "pending": pending.to_dict()}
 
 
 def pending_of(state: State) -> Pending:
@@ -56,6 +59,7 @@ def decided(state: State, decision: Decision) -> Update:
             feedback = Entry(id=new_id(), kind="feedback", text=told, said=decision.text)
             update["transcript"] = [*state["transcript"], *refused, feedback]
             update |= {"answer": None, "verdict": None, "failures_in_a_row": 0, "sent_back": []}
+            update["plan_approved"] = False  # What follows feedback is no longer the plan.
     return update
 
 
@@ -63,7 +67,7 @@ def _notes(pending: Pending, decision: Decision) -> list[tuple[NoteKind, str]]:
     notes: list[tuple[NoteKind, str]] = []
     if pending.kind in _SHOWN_AS:
         notes.append((_SHOWN_AS[pending.kind], pending.content))
-    elif decision.type != "approve":
+    elif decision.type not in ("approve", APPROVE_REST):
         notes.append(("draft", pending.content))
     if decision.type in ("revise", "reply"):
         return [*notes, ("feedback" if decision.type == "revise" else "reply", decision.text)]

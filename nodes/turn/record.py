@@ -28,6 +28,7 @@ def blank_turn() -> Update:
         transcript=[],
         caller="reason",
         decision=None,
+        plan_approved=False,
         verdict=None,
         failures=0,
         failures_in_a_row=0,

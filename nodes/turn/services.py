@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from iquery.data.dataset import Dataset, open_dataset
 from iquery.data.saved import SavedQueries
-from iquery.data.sources.location import Database, references, same_source, with_credentials
+from iquery.data.sources.location import Database, references, same_source, with_credentials, with_frames_stored
 from iquery.errors import SetupError, UsageError
 from iquery.events import report_progress
 from iquery.models.model import BUILTIN, Model, check_model, name_of, open_model
@@ -67,7 +67,13 @@ class Services:
         if unknown := set(settings) - set(Settings.model_fields):
             raise UsageError(f"There is no argument or setting named {min(unknown)!r}. docs/settings.md lists them.")
         check_model(model)
-        return cls(_listed(db), _listed(dictionary), model, _listed(tools), _listed(documents), learn, settings)
+        services = cls((), _listed(dictionary), model, _listed(tools), _listed(documents), learn, settings)
+        services.db = services.stored(db)
+        return services
+
+    def stored(self, db: Any) -> list[Database]:
+        """A caller's `db` as a list, with its DataFrames copied to where a later process finds them."""
+        return with_frames_stored(_listed(db), lambda: self.settings.home)
 
     @cached_property
     def settings(self) -> Settings:

@@ -246,3 +246,28 @@ def test_a_switch_of_model_lasts(endpoint, new_agent):
     assert agent.resume(None, "approve").model == "second"
     agent.ask("Hi again")
     assert [request["model"] for request in endpoint.requests] == ["first", "second", "second"]
+
+
+def test_the_rest_of_a_plan_is_approved_once_and_nothing_beyond_it(endpoint, new_agent):
+    plan = call("propose_plan", steps=["Count all", "Count Paris"])
+    endpoint.script(
+        plan,
+        sql(COUNT),
+        sql(BROKEN),
+        say("No such column."),
+        say("Use city."),
+        sql(PARIS),
+        say("23 of 37."),
+        sql("SELECT 1"),
+        sql("SELECT 2"),
+    )
+    agent = new_agent(expert=True, developer=True)
+    assert "approve-rest" not in agent.ask("What share is from Paris?", "t1").pending.decisions
+    assert "approve-rest" in agent.resume("t1", "approve").pending.decisions
+    turn = agent.resume("t1", "approve-rest")
+    assert (turn.pending.kind, [step.status for step in turn.steps]) == ("answer", ["ok", "error", "ok"])
+
+    assert agent.resume("t1", "revise", "Add the other cities").pending.kind == "code"
+    assert agent.ask("And next?").pending.decisions == ["approve", "edit", "revise", "quit"]
+    with pytest.raises(DecisionRefused):
+        agent.resume("t1", "approve-rest")

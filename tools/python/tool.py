@@ -10,6 +10,7 @@ from iquery.errors import Refused, UsageError
 from iquery.events import report_progress
 from iquery.paths import result_file
 from iquery.records import Call, Json, Step
+from iquery.settings import Settings
 from iquery.text import shorten
 from iquery.tools.python.worker.folders import Folders
 from iquery.tools.result_text import fenced
@@ -81,7 +82,9 @@ def variable_frame(name: str, folder: Path, revision: str | None, settings: Sett
     from iquery.tools.python.worker.workspace import Workspace
 
     folders = Folders(folder)
-    frames = [each for each, kind in folders.state(revision).variables.items() if kind.startswith(("DataFrame", "Series"))]
+    frames = [
+        each for each, kind in folders.state(revision).variables.items() if kind.startswith(("DataFrame", "Series"))
+    ]
     if name not in frames:
         raise UsageError(
             f"This thread has no DataFrame or Series named {name!r}. It has: {', '.join(frames) or 'none'}."

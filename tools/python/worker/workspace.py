@@ -58,7 +58,9 @@ def run_step(call: Call, context: ToolContext, work: Callable[["Workspace"], Ste
 
 
 class Workspace:
-    def __init__(self, folders: Folders, seat: Seat, revision: str | None, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, folders: Folders, seat: Seat, revision: str | None, settings: Settings, progress: Progress
+    ) -> None:
         self.folders, self._seat, self._settings, self._progress = folders, seat, settings, progress
         self.state = folders.state(revision)
         self.is_settled = True
