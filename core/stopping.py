@@ -10,7 +10,7 @@ _signal: ContextVar[threading.Event | None] = ContextVar("iquery_stop", default=
 
 @contextmanager
 def stopped_by(signal: threading.Event) -> Iterator[None]:
-    """Within the block, a wait for the model ends in `KeyboardInterrupt` once `signal` is set."""
+    """Within the block, a model call, a query or a piece of code ends in `KeyboardInterrupt` once `signal` is set."""
     token = _signal.set(signal)
     try:
         yield
@@ -18,8 +18,12 @@ def stopped_by(signal: threading.Event) -> Iterator[None]:
         _signal.reset(token)
 
 
+def stop_signal() -> threading.Event:
+    return _signal.get() or threading.Event()
+
+
 def sleep(seconds: float) -> None:
-    if (_signal.get() or threading.Event()).wait(seconds):
+    if stop_signal().wait(seconds):
         raise KeyboardInterrupt
 
 

@@ -21,11 +21,12 @@ from iquery.app.reports.html import blocks_html
 from iquery.app.reports.labels import Labels
 from iquery.app.reports.markdown import MarkdownWriter
 from iquery.app.reports.options import ExportOptions
-from iquery.app.reports.results import chart_blocks, is_python, printed_text, result_blocks, sets_variables
+from iquery.app.reports.results import chart_blocks, printed_text, result_blocks
 from iquery.records import Json, Step, Summary, Thread
 from iquery.secrets import MASK
 from iquery.settings import Settings
 from iquery.text import one_line, printable
+from iquery.tools.python.tool import is_python, sets_variables
 from iquery.tools.result_text import unfenced
 
 _READING_SETTINGS = ("encoding", "date_order", "decimal")  # They decide what a file's values mean.

@@ -10,6 +10,7 @@ from iquery.app.reports.blocks import Block, Picture, Span, TableBlock, small_pr
 from iquery.app.reports.labels import Labels
 from iquery.records import Figure, Step
 from iquery.text import shorten
+from iquery.tools.python.tool import is_python
 from iquery.tools.result_text import unfenced
 
 MOST_COLUMNS = 12
@@ -22,14 +23,6 @@ _KEY = re.compile(r"(id|key|code|year|date)$", re.I)
 def is_whole(step: Step) -> bool:
     """Whether the step's record holds every row of its result."""
     return not step.truncated and (step.row_count or 0) <= len(step.rows)
-
-
-def is_python(step: Step) -> bool:
-    return step.status == "ok" and step.tool in ("python_inter", "fig_inter")
-
-
-def sets_variables(step: Step) -> bool:
-    return is_python(step) or (step.status == "ok" and step.tool == "extract_data")
 
 
 def printed_text(step: Step) -> str:

@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from iquery.app.agent import IQueryAgent
-from iquery.data.sources.source import cancel_running_queries
 from iquery.errors import IQueryError, ThreadBusy
 from iquery.events import Event, Listener
 from iquery.records import Turn
 from iquery.secrets import redact
 from iquery.stopping import stopped_by
-from iquery.tools.python.tool import cancel_running_code
 
 log = logging.getLogger("iquery")
 
@@ -75,13 +73,6 @@ class WebBackend:
             threading.Thread(target=run, daemon=True).start()
         else:
             self.report(thread_id, ThreadBusy("This thread is still working. Wait for it, or stop it."))
-
-    def stop(self, job: BackgroundJob) -> None:
-        """It ends at its next event, or while it waits for the model. Cancelling a step would cancel every job's."""
-        job.stop.set()
-        if list(self._jobs.values()) == [job]:
-            cancel_running_queries()
-            cancel_running_code()
 
     def report(self, thread_id: str, error: Exception) -> None:
         """Keep an error until the thread's page shows it."""

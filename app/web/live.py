@@ -21,7 +21,7 @@ def show_progress(visit: Visit, job: BackgroundJob, first_step: int) -> None:
         st.rerun()
     _show_events(list(job.events), first_step, visit.say)
     if st.button(visit.say("stop"), icon=":material/stop_circle:", type="tertiary", disabled=job.stopping):
-        visit.backend.stop(job)
+        job.stop.set()
 
 
 def _show_events(events: Sequence[Event], number: int, say: Labels) -> None:

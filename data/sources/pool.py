@@ -8,18 +8,11 @@ from contextlib import contextmanager, suppress
 from iquery.data.sources.engines.protocol import Cursor, Engine, Session
 from iquery.errors import IQueryError, QueryError, QueryTimeout
 from iquery.secrets import redact
+from iquery.stopping import stop_signal
 from iquery.text import one_line, shorten
 
 POOL_SIZE = 8
 _WATCH_SECONDS = 0.1
-
-_running: set["Execution"] = set()
-
-
-def cancel_running_queries() -> None:
-    """For a front end that got Ctrl-C while queries run on other threads. Each ends with `KeyboardInterrupt`."""
-    for run in _running.copy():
-        run.stop(KeyboardInterrupt())
 
 
 class Execution:
@@ -32,14 +25,16 @@ class Execution:
         self.stopped_by: BaseException | None = None
         self._engine, self._timeout = engine, timeout
         self._ended, self._lock = threading.Event(), threading.Lock()
-        _running.add(self)
+        self._stop_signal = stop_signal()
         threading.Thread(target=self._watch, name="iquery-deadline", daemon=True).start()
 
     def _watch(self) -> None:
         """Cancels again and again, since an engine ignores a cancel that comes just before its query."""
         deadline = time.monotonic() + self._timeout
         while not self._ended.wait(min(self._timeout, _WATCH_SECONDS)):
-            if self.stopped_by or time.monotonic() >= deadline:
+            if self._stop_signal.is_set():
+                self.stop(KeyboardInterrupt())
+            elif self.stopped_by or time.monotonic() >= deadline:
                 self.stop(timed_out(self._timeout))
 
     def stop(self, reason: BaseException) -> None:
@@ -53,7 +48,6 @@ class Execution:
         """After this no cancel can reach the session, so it may serve another query."""
         with self._lock:
             self._ended.set()
-        _running.discard(self)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from sqlglot import Dialect, exp
 from iquery.data.schema import Table
 from iquery.data.sources.engines.protocol import Engine, Row
 from iquery.data.sources.guard import parse_query
-from iquery.data.sources.pool import Execution, Pool, cancel_running_queries
+from iquery.data.sources.pool import Execution, Pool
 from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.table_filter import TableFilter
 from iquery.errors import ToolError
@@ -21,8 +21,6 @@ from iquery.settings import Settings
 
 if TYPE_CHECKING:
     import sqlalchemy
-
-__all__ = ["Result", "RowStream", "Source", "cancel_running_queries"]
 
 MAX_CELL_CHARS = 20_000
 MAX_RESULT_CHARS = 16_000_000

@@ -118,10 +118,13 @@ def close_workspace(folder: Path) -> None:
         pool.POOL.close(Folders(folder).thread)
 
 
-def cancel_running_code() -> None:
-    """For a front end that got Ctrl-C while code runs on other threads. Each step ends with `KeyboardInterrupt`."""
-    if pool := sys.modules.get("iquery.tools.python.worker.pool"):
-        pool.POOL.interrupt_all()
+def is_python(step: Step) -> bool:
+    """Whether it is Python that ran to its end."""
+    return step.status == "ok" and step.tool in _DESCRIPTIONS
+
+
+def sets_variables(step: Step) -> bool:
+    return is_python(step) or (step.status == "ok" and step.tool == "extract_data")
 
 
 def _run(tool: str, args: Json, context: ToolContext) -> Step:

@@ -4,16 +4,19 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import psutil
 import pytest
 
 from iquery.data.schema import Join
 from iquery.data.sources import pool
-from iquery.data.sources.source import MAX_CELL_CHARS, cancel_running_queries
+from iquery.data.sources.source import MAX_CELL_CHARS
 from iquery.errors import QueryError, QueryTimeout, Refused
+from iquery.stopping import stopped_by
 from iquery.values import plain
 from support.engines import ALL, eventually, opened, scratch
 
@@ -165,10 +168,10 @@ def test_ctrl_c_cancels_the_query_on_the_server(database, marker):
 
 
 def test_a_query_on_another_thread_can_be_cancelled(database, source, marker):
-    with ThreadPoolExecutor(1) as threads:
-        running = threads.submit(source.query, endless(marker), timeout=200)
-        eventually(lambda: database.running(marker) if "://" in database.url else pool._running)
-        cancel_running_queries()
+    with ThreadPoolExecutor(1) as threads, stopped_by(stop := threading.Event()):
+        running = threads.submit(copy_context().run, source.query, endless(marker), timeout=200)
+        eventually(lambda: "://" not in database.url or database.running(marker))
+        stop.set()
         assert isinstance(running.exception(20), KeyboardInterrupt)
     eventually(lambda: not database.running(marker))
 

@@ -6,11 +6,12 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
 
-from iquery.tools.python.tool import cancel_running_code
+from iquery.stopping import stopped_by
 from iquery.tools.result_text import unfenced
 from support.cli import IQUERY, iquery
 from support.endpoint import python, say
@@ -64,10 +65,10 @@ def test_ctrl_c_stops_the_code_and_loses_nothing(sandbox):
 
 def test_code_on_another_thread_can_be_cancelled_and_leaves_no_outcome(sandbox):
     code = WITH_A_CHILD + "while not os.path.exists('go'): pass"
-    with ThreadPoolExecutor() as other:
-        step = other.submit(sandbox.run, code, "turn-1")
+    with ThreadPoolExecutor() as other, stopped_by(stop := threading.Event()):
+        step = other.submit(copy_context().run, sandbox.run, code, "turn-1")
         family = pids(sandbox)
-        cancel_running_code()
+        stop.set()
     assert isinstance(step.exception(), KeyboardInterrupt) and all(map(is_gone, family))
     (sandbox.files / "go").touch()
     assert sandbox.run(code, "turn-1").status == "ok"

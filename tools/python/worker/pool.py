@@ -70,10 +70,6 @@ class WorkerPool:
                 seat.vacate()
             self._changed.notify_all()
 
-    def interrupt_all(self) -> None:
-        for seat in list(self._seats.values()):
-            seat.interrupt()
-
     def close_all(self) -> None:
         for folder in list(self._seats):
             self.close(folder)

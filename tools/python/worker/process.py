@@ -8,11 +8,13 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import IO, Any, cast
 
 from iquery.errors import SetupError
 from iquery.settings import Settings
+from iquery.stopping import check_stop
 from iquery.tools.python.worker import access, replies
 from iquery.tools.python.worker.folders import Folders
 from iquery.tools.python.worker.inside import confine, supervisor
@@ -21,6 +23,7 @@ from iquery.tools.python.worker.output import Output
 
 _LONGEST_REPLY = 32 << 20
 _START_SECONDS = 60
+_WATCH_SECONDS = 0.1
 _BOOT = "import sys; sys.path += sys.argv[1:]; from iquery.tools.python.worker.inside.main import main; main()"
 _PASSED_ON = ("TZ", "LD_LIBRARY_PATH", "SYSTEMROOT")
 
@@ -90,7 +93,7 @@ class Worker:
 
     def _receive(self, seconds: float) -> replies.WorkerReply:
         try:
-            line = self._replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+            line = self._next_reply(seconds)
             if self._is_interrupted:
                 raise KeyboardInterrupt
             if not line:
@@ -105,6 +108,14 @@ class Worker:
                 raise WorkerLost("The Python process sent a reply that is too long or garbled.") from None
             raise
         return reply
+
+    def _next_reply(self, seconds: float) -> bytes:
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > _WATCH_SECONDS:
+            with contextlib.suppress(queue.Empty):
+                return self._replies.get(timeout=_WATCH_SECONDS)
+            check_stop()
+        return self._replies.get(timeout=max(left, 0))
 
     def pause(self) -> None:
         """Between steps nothing runs, not even a thread or a process that the code left behind."""
