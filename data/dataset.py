@@ -10,6 +10,7 @@ from iquery.data.sources.location import Database
 from iquery.data.sources.opening import open_sources
 from iquery.errors import ToolError
 from iquery.events import Progress, no_progress
+from iquery.paths import make_private
 from iquery.settings import Settings, load_settings
 
 
@@ -49,6 +50,7 @@ def open_dataset(
 ) -> Dataset:
     """Without `db`, the demo database, with its own dictionary unless another is given."""
     settings = settings or load_settings()
+    make_private(settings.home)
     is_demo = db is None
     if db is None:
         from iquery.data.demo import demo_database, demo_dictionary

@@ -15,7 +15,7 @@ from iquery.app.evaluation.questions import Question, database_beside, dictionar
 from iquery.app.evaluation.report import Report, Score
 from iquery.data.sources.location import Database, references
 from iquery.errors import ModelError, SetupError, ToolError, UsageError
-from iquery.paths import folder_name
+from iquery.paths import folder_name, make_private
 from iquery.settings import load_settings
 from iquery.text import one_line
 
@@ -52,6 +52,7 @@ def evaluate(
     questions = _chosen(read_questions(path), only_db)
     configured = load_settings(**settings)
     name = name_of(model) if model else default_model_name(configured)
+    make_private(configured.home)
     folder = Path(output).expanduser() if output else configured.home / "evaluations" / _run_name(path, name)
     report = Report(path, name, [], folder.absolute() / "results.jsonl", folder.absolute() / "misses.md")
     given: list[Any] = list(db) if isinstance(db, list | tuple) else [db] if db else []

@@ -1,7 +1,9 @@
 """Finds the step that a spreadsheet is asked of, and all of its rows."""
 
+import logging
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -11,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.results import is_whole
 from iquery.app.reports.sheets import Rows
-from iquery.errors import UsageError
-from iquery.paths import result_file
+from iquery.data.sources.source import MAX_CELL_CHARS
+from iquery.errors import Refused, UsageError
+from iquery.events import Event, emit, is_heard
+from iquery.paths import extract_file, result_file
 from iquery.records import Step, Thread
-from iquery.values import restored
+from iquery.values import plain, restored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,13 +55,18 @@ def whole_result(
     timeout: float,
     check_size: Callable[[int, int], None] | None = None,
 ) -> Iterator[tuple[Sequence[str], Rows]]:
-    """The recorded rows where they are all there; otherwise the frame that Python gave, or the query run again.
+    """The rows that the step fetched, where the thread's `folder` has them all; otherwise the query runs again.
 
-    A query's rows go to a scratch file first. So a slow writer neither holds the database nor spends the query's time
-    limit, and `check_size(rows, columns)` refuses a result before any of it is written.
+    Its rows go to a scratch file first. So a slow writer neither holds the database nor spends the query's time limit,
+    and a result that has changed, or that `check_size(rows, columns)` refuses, is refused before any of it is written.
     """
     if check_size:
         check_size(step.row_count or 0, len(step.columns))
+    if (extract := extract_file(folder, step.revision)).exists():
+        from iquery.tools.extract.file import read_rows
+
+        yield step.columns, read_rows(extract)
+        return
     if is_recorded(step):
         yield step.columns, recorded_rows(step)
         return
@@ -68,6 +77,7 @@ def whole_result(
         raise UsageError(not_kept(step))
     catalog = dataset().catalog(step.args.get("source"))
     catalog.ensure_visible(step.code)
+    missing = Counter(_comparable(row, step) for row in step.rows)
     with tempfile.TemporaryFile() as scratch:
         batches = rows = 0
         with catalog.source.stream(step.code, timeout=timeout, batch_rows=_BATCH_ROWS) as stream:
@@ -75,9 +85,44 @@ def whole_result(
                 batches, rows = batches + 1, rows + len(batch)
                 if check_size:
                     check_size(rows, len(stream.columns))
+                if missing:
+                    missing -= Counter(_comparable(row, step) for row in batch)
                 pickle.dump(batch, scratch)
+        _check_unchanged(step, missing.total(), rows)
         scratch.seek(0)
         yield stream.columns, chain.from_iterable(pickle.load(scratch) for _ in range(batches))
+    statement = (
+        f"The query ran again, as the thread holds only part of its result. The {len(step.rows):,} rows that it holds "
+        f"are unchanged among the {rows:,}; the rest is as the data stands now."
+    )
+    emit(Event("notice", statement)) if is_heard() else logging.getLogger("iquery").warning(statement)
+
+
+def _check_unchanged(step: Step, missing: int, rows: int) -> None:
+    if missing:
+        change = f"{missing:,} of the {len(step.rows):,} rows that it saw are now different or gone"
+    elif step.row_count not in (None, rows):
+        change = f"it had {step.row_count:,} rows, and now has {rows:,}"
+    elif step.row_count is None and step.truncated and rows <= len(step.rows):
+        change = f"it had more than {rows:,} rows, and now has no more"
+    else:
+        return
+    raise Refused(
+        f"The result has changed since the answer: {change}. Nothing was written. Ask again and export that answer; "
+        "for data that never rests, raise IQUERY_MAX_ROWS first."
+    )
+
+
+def _comparable(row: Sequence[Any], step: Step) -> tuple[str, ...]:
+    """The same for a driver's row and for its record, which may have been clipped, or have passed through pandas."""
+    longest = MAX_CELL_CHARS - 1 if step.tool == "sql_inter" else _LONG_VALUE - 1
+
+    def text(value: Any) -> str:
+        if isinstance(value, float):  # A sum's last digits depend on the order in which the engine adds.
+            return str(int(value)) if value.is_integer() else f"{value:.10g}"
+        return str(value).removesuffix(" 00:00:00")[:longest].encode(errors="replace").decode()
+
+    return tuple(text(plain(value)) for value in row)
 
 
 def is_query(step: Step) -> bool:
@@ -94,7 +139,7 @@ def recorded_rows(step: Step) -> list[list[Any]]:
 
 
 def saved_frame(step: Step, folder: Path) -> "pd.DataFrame | None":
-    if not (path := result_file(folder, step.id)).is_file():
+    if not (path := result_file(folder, step.revision)).is_file():
         return None
     from iquery.frames import load_frame
 

@@ -1,9 +1,12 @@
 """Reading from the user: with line editing and history in a terminal, and plainly from a pipe or a notebook."""
 
 import sys
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from iquery.paths import make_private, replacing
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession
@@ -11,6 +14,20 @@ if TYPE_CHECKING:
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def forget_typed(history: Path, texts: Collection[str]) -> None:
+    """Take these out of the lines that the Up key recalls."""
+    if not history.exists():
+        return
+    from prompt_toolkit.history import FileHistory
+
+    typed = list(FileHistory(history).load_history_strings())[::-1]
+    kept = [text for text in typed if text.strip() not in texts]
+    if kept != typed:
+        with replacing(history) as draft:
+            for text in kept:
+                FileHistory(draft).store_string(text)
 
 
 class Keyboard:
@@ -28,7 +45,7 @@ class Keyboard:
 
     @cached_property
     def _questions(self) -> "PromptSession[str]":
-        self._history.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(self._history.parent)
         return self._session(self._history)
 
     def _session(self, history: Path | None = None) -> "PromptSession[str]":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from iquery.data.files import is_data_file
 from iquery.errors import UsageError
-from iquery.paths import replacing, thread_folder
+from iquery.paths import make_private, replacing, thread_folder
 from iquery.text import shorten
 
 _UNSAFE = re.compile(r"[^\w .()+-]")
@@ -42,6 +42,7 @@ class Uploads:
                 f"{shorten(name, 80)} is not a kind of file that the page reads. "
                 "Upload CSV, TSV, Excel, Parquet or JSON Lines, or a dictionary in Markdown."
             )
+        make_private(self.home)
         with replacing(path) as draft:
             draft.write_bytes(content)
         return path

@@ -12,7 +12,7 @@ import xxhash
 from iquery.data.files.names import quoted, unused_name
 from iquery.errors import SetupError
 from iquery.frames import as_frame, fit_for_arrow, named_columns
-from iquery.paths import frames_folder, replacing
+from iquery.paths import frames_folder, make_private, replacing
 
 
 def store_frames(given: Sequence[Any], home: Path) -> Path:
@@ -25,6 +25,7 @@ def store_frames(given: Sequence[Any], home: Path) -> Path:
             tables[name] = _table(name, frame)
     if not tables:
         raise SetupError("The dict of frames is empty. Give one such as {'sales': df}.")
+    make_private(home)
     path = frames_folder(home) / _digest(tables) / "frames.duckdb"
     if not path.exists():
         try:

@@ -53,6 +53,16 @@ def write_extract(source: Source, query: ParsedQuery, path: Path, settings: Sett
     return notes
 
 
+def read_rows(path: Path) -> Iterator[tuple[Any, ...]]:
+    """The rows of an extract, a batch at a time."""
+    with pa.memory_map(str(path)) as file:
+        while file.tell() < file.size():
+            for batch in pa.ipc.open_stream(file):
+                for start in range(0, batch.num_rows, _BATCH_ROWS):
+                    columns = batch.slice(start, _BATCH_ROWS).columns
+                    yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
 def _write(stream: RowStream, names: list[str], path: Path, limit: int) -> Iterator[int]:
     """Yields the count of rows written. Each batch is a stream of its own, with its own types."""
     rows = size = 0

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from iquery.data.dataset import Dataset
 from iquery.errors import ToolError
+from iquery.paths import extract_file
 from iquery.records import Call, Json, Step
 from iquery.text import shorten
 from iquery.tools.python.tool import UNDONE
@@ -45,6 +46,10 @@ def _run(args: Json, context: ToolContext) -> Step:
                 notes = write_extract(catalog.source, query, path, context.settings, context.progress)
             max_rows = min(_ROWS_KEPT, context.settings.max_rows)
             outcome = workspace.perform(_LIBRARIES, do="receive", name=name, path=str(path), max_rows=max_rows)
+            if not outcome.error:
+                kept = extract_file(context.folder, workspace.next_revision)
+                kept.parent.mkdir(exist_ok=True)
+                path.replace(kept)
         notes += outcome.notes
         if outcome.error or not (table := outcome.reply.table):
             advice = f"{name} could not be loaded. Select fewer rows or columns, or aggregate in SQL."

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.util
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,13 +12,14 @@ from iquery.records import Call, Json, Step
 from iquery.settings import Settings
 from iquery.text import shorten
 from iquery.tools.python.worker.folders import Folders
+from iquery.tools.python.worker.inside import confine
+from iquery.tools.python.worker.pool import POOL
+from iquery.tools.python.worker.workspace import Outcome, Workspace, run_step
 from iquery.tools.result_text import fenced
 from iquery.tools.tool import Tool, ToolContext, text_parameters
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from iquery.tools.python.worker.workspace import Outcome, Workspace
 
 MAX_OUTPUT = 6000  # Characters of printed output and value that the model is told.
 MAX_CODE = 200_000
@@ -59,11 +59,8 @@ def workspace_summary(folder: Path, revision: str | None = None) -> str:
     folders = Folders(folder)
     state = folders.state(revision)
     variables = state.variables
-    if state.unkept:
-        from iquery.tools.python.worker.pool import POOL
-
-        if not POOL.holds(folders.thread, state.revision):
-            variables = {name: kind for name, kind in variables.items() if name not in state.unkept}
+    if state.unkept and not POOL.holds(folders.thread, state.revision):
+        variables = {name: kind for name, kind in variables.items() if name not in state.unkept}
     lines, others, size = [], [], 0
     newest_first = list(variables)[::-1]
     for name in sorted(newest_first, key=lambda name: not variables[name].startswith("DataFrame")):
@@ -78,8 +75,6 @@ def workspace_summary(folder: Path, revision: str | None = None) -> str:
 def variable_frame(name: str, folder: Path, revision: str | None, settings: Settings) -> "pd.DataFrame":
     """A copy of a DataFrame or a Series of the workspace. The worker unpickles it, and hands it over as Arrow."""
     from iquery.frames import load_frame
-    from iquery.tools.python.worker.pool import POOL
-    from iquery.tools.python.worker.workspace import Workspace
 
     folders = Folders(folder)
     frames = [
@@ -94,19 +89,13 @@ def variable_frame(name: str, folder: Path, revision: str | None, settings: Sett
         return load_frame(path)
 
 
-def installed_libraries() -> list[str]:
-    return list(_installed())
-
-
 @functools.cache
-def _installed() -> tuple[str, ...]:
+def installed_libraries() -> tuple[str, ...]:
     return tuple(name for module, name in _LIBRARIES.items() if importlib.util.find_spec(module))
 
 
 def confinement_gap() -> str | None:
     """None where the operating system can confine the code; otherwise what the user must be told."""
-    from iquery.tools.python.worker.inside import confine
-
     if obstacle := confine.obstacle():
         return f"This system can't confine Python code ({obstacle}), so the code can reach your files and the network."
     return None
@@ -114,8 +103,7 @@ def confinement_gap() -> str | None:
 
 def close_workspace(folder: Path) -> None:
     """End the thread's worker, if it has one. Its variables stay on disk."""
-    if pool := sys.modules.get("iquery.tools.python.worker.pool"):  # Not imported, so there is no worker.
-        pool.POOL.close(Folders(folder).thread)
+    POOL.close(Folders(folder).thread)
 
 
 def is_python(step: Step) -> bool:
@@ -128,13 +116,11 @@ def sets_variables(step: Step) -> bool:
 
 
 def _run(tool: str, args: Json, context: ToolContext) -> Step:
-    from iquery.tools.python.worker.workspace import run_step
-
     code, settings = args["py_code"], context.settings
     if len(code) > MAX_CODE:
         raise Refused(f"The code is longer than {MAX_CODE:,} characters. Load data with extract_data instead.")
 
-    def work(workspace: "Workspace") -> Step:
+    def work(workspace: Workspace) -> Step:
         limits = {"max_rows": settings.max_rows, "max_bytes": settings.max_extract_mb << 20}
         outcome = workspace.perform(code, settings.timeout, do="run", code=code, **limits)
         step = Step(tool, args, "error" if outcome.error else "ok", _report(tool, outcome))
@@ -143,13 +129,13 @@ def _run(tool: str, args: Json, context: ToolContext) -> Step:
             step.columns, step.rows, step.row_count = table.columns, table.rows[: settings.max_rows], table.row_count
             step.truncated = len(step.rows) < table.row_count
             if outcome.reply.frame:
-                workspace.folders.take(outcome.reply.frame, result_file(context.folder, context.step_id))
+                workspace.folders.take(outcome.reply.frame, result_file(context.folder, workspace.next_revision))
         return step
 
     return run_step(Call(tool, args), context, work)
 
 
-def _report(tool: str, outcome: "Outcome") -> str:
+def _report(tool: str, outcome: Outcome) -> str:
     """All that the code produced may quote the data, its error too. Only our own remarks stand outside the fence."""
     shown = [outcome.printed.rstrip("\n"), "" if outcome.error else outcome.reply.value]
     data = [cut("\n".join(filter(None, shown)), MAX_OUTPUT // 3 if outcome.error else MAX_OUTPUT, outcome.unprinted)]

@@ -13,13 +13,12 @@ import contextlib
 import itertools
 import json
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from iquery.paths import replacing
+from iquery.paths import remove_tree, replacing
 from iquery.records import Json
 
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"}
@@ -139,8 +138,8 @@ class Folders:
     def clear_tmp(self) -> None:
         for entry in list(_walk(self.tmp, 0)):
             if entry.name != "matplotlib":
-                with contextlib.suppress(OSError, RecursionError):
-                    (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+                with contextlib.suppress(OSError):
+                    remove_tree(Path(entry.path))
 
     def _read(self, name: str) -> SnapshotState:
         try:

@@ -63,6 +63,7 @@ class Workspace:
     ) -> None:
         self.folders, self._seat, self._settings, self._progress = folders, seat, settings, progress
         self.state = folders.state(revision)
+        self.next_revision = uuid.uuid4().hex
         self.is_settled = True
         self._patience = max(_HOUSEKEEPING_SECONDS, settings.timeout)
         self._notes: list[str] = []
@@ -116,7 +117,7 @@ class Workspace:
         self.folders.take(reply.frame, target)
 
     def commit(self, identity: str, step: Step, context: ToolContext) -> None:
-        step.revision = uuid.uuid4().hex
+        step.revision = self.next_revision
         self.state = replace(self.state, revision=step.revision, step=identity, parent=context.revision)
         spare_bytes = context.settings.max_extract_mb << 20
         try:
