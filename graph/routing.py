@@ -46,9 +46,11 @@ def after_deep_debug(state: State) -> Literal["deep_debug", AfterReply]:
     return "deep_debug" if state["status"] == "running" and state["debug_stage"] < len(STAGES) else after_reply(state)
 
 
-def after_call(state: State) -> Literal["call_tool", "check_result", "remember"]:
+def after_call(state: State) -> Literal["call_tool", "approve_code", "check_result", "remember"]:
     if state["status"] == "failed":
         return "remember"
+    if state["pending"]:  # A call was cut short, and may have run.
+        return "approve_code"
     return "call_tool" if open_calls(state["transcript"]) else "check_result"
 
 

@@ -1,8 +1,12 @@
 """Run one call a visit, so that each finished call is checkpointed."""
 
+from pathlib import Path
+
 from iquery.errors import SetupError
 from iquery.events import report_progress
 from iquery.nodes.llm.budget import step_limit
+from iquery.nodes.llm.dispatch import code_text
+from iquery.nodes.pauses.pause import MAY_HAVE_RUN, pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelCall, State, Update
 from iquery.nodes.turn.plans import step_named_in
@@ -15,15 +19,20 @@ from iquery.nodes.turn.transcript import (
     latest_results,
     open_calls,
     result_entry,
+    sound_calls,
     step_text,
 )
 from iquery.records import Call, Step
 from iquery.tools.tool import ToolContext
-from iquery.tools.toolbox import failed_step, refused_step, step_of_error
+from iquery.tools.toolbox import failed_step, refused_step, runs_code, step_of_error
 
 
 def call_tool(state: State, run: Run) -> Update:
     transcript = state["transcript"]
+    if _start_mark(state, run).exists():
+        waiting = [call for call in map(as_call, sound_calls(transcript)) if runs_code(call)]
+        reason = f"{open_calls(transcript)[0]['name']} was started before, so {MAY_HAVE_RUN}. Approve to run it again."
+        return pause("code", code_text(waiting), calls=waiting, reason=reason)
     # A step is announced once it is checkpointed, so that a listener that stops the turn cannot lose it.
     for result in latest_results(transcript)[-1:]:
         announce("step_finished", load_step(state["steps"][result["step"]], run.folder), state["plan"])
@@ -51,7 +60,16 @@ def _run(state: State, run: Run, call: Call, step_id: str) -> Step:
     source = run.services.for_source(state["source"])
     revision, undo_point = state["workspace"], state["turn"]["workspace"]
     context = ToolContext(source.dataset, run.settings, run.folder, step_id, report_progress, revision, undo_point)
+    if not source.toolbox.is_repeatable(call):
+        _start_mark(state, run).parent.mkdir(parents=True, exist_ok=True)
+        _start_mark(state, run).touch()
     return source.toolbox.run(call, context)
+
+
+def _start_mark(state: State, run: Run) -> Path:
+    """A file that says that the next call has been started, since the user's last decision."""
+    decisions = sum(note["kind"] in ("decision", "feedback") for note in state["notes"])
+    return run.folder / "started" / f"{state['turn']['id']}-{len(state['steps']) + 1}-{decisions}"
 
 
 def _without_running(state: State, run: Run, made: ModelCall) -> Step | None:

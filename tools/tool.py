@@ -29,6 +29,7 @@ class Tool:
     description: str
     parameters: Json  # A JSON schema of an object.
     run: Callable[[Json, ToolContext], Step]
+    repeatable: bool = True  # Whether a call that was cut short can run again with no harm.
 
     @property
     def schema(self) -> Json:

@@ -41,6 +41,9 @@ class Toolbox:
             problem = f"{name} is empty"  # The user would be shown nothing.
         return problem and f"The arguments of {call.tool} are wrong: {problem}."
 
+    def is_repeatable(self, call: Call) -> bool:
+        return call.tool not in self._tools or self._tools[call.tool].repeatable
+
     def run(self, call: Call, context: ToolContext) -> Step:
         """A failure becomes a failed step, for the model to fix. Only what no rewrite could fix is raised."""
         if fault := self.fault(call):

@@ -14,6 +14,7 @@ from iquery.nodes.turn.transcript import new_id, open_calls, result_entry
 from iquery.prompts import prompt
 from iquery.records import NoteKind, PauseKind, Pending
 
+MAY_HAVE_RUN = "this may have run already"
 _SHOWN_AS: dict[PauseKind, NoteKind] = {"clarification": "clarification", "plan": "plan"}
 
 
@@ -55,6 +56,8 @@ def decided(state: State, decision: Decision) -> Update:
             update |= {"status": "cancelled", "answer": None, "question": decision.text}
         case "revise":
             refused = [result_entry(call, "Not run: the user refused it.") for call in open_calls(state["transcript"])]
+            if MAY_HAVE_RUN in pending.reason:
+                refused[0]["text"] = f"It was cut short, so {MAY_HAVE_RUN}. The user refused to run it again."
             told = prompt("revise", subject=pending.kind, feedback=decision.text)
             feedback = Entry(id=new_id(), kind="feedback", text=told, said=decision.text)
             update["transcript"] = [*state["transcript"], *refused, feedback]

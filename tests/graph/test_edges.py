@@ -118,4 +118,5 @@ def test_walk(walk, endpoint, shop, new_agent):
 def test_the_walks_take_every_edge():
     edges = {(edge.source, edge.target) for edge in build_graph().get_graph().edges}
     edges.remove(("__start__", "clarify"))  # A chat message takes it, in test_langgraph.py.
+    edges.remove(("call_tool", "approve_code"))  # A call that was cut short takes it, in test_cut_short.py.
     assert {edge for walk in WALKS for edge in pairwise(["__start__", *walk.nodes, "__end__"])} == edges

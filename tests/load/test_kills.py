@@ -155,13 +155,13 @@ def test_a_kill_at_each_node(forks, options, endpoint, tmp_path, node, moment):
     options |= {"model": "broken", "learn": False}
     kill_at(forks, {**options, "expert": expert, "developer": True}, node, moment)
 
+    unsaved = [1] if (node, moment) == ("call_tool", "return") else []  # It ran, and is asked about again.
     with load.open_agent(options) as agent:  # As `iquery resume` has it: the modes are the thread's to remember.
         turn = load.approve_all(agent, agent.resume("t"))
         assert (turn.status, turn.answer) == ("answered", load.answer(400))
         assert [step.status for step in turn.steps] == ["ok", "error", "ok", "ok"]
-        assert sum(note.text == "approve (code)" for note in turn.notes) == 4
+        assert sum(note.text == "approve (code)" for note in turn.notes) == 4 + len(unsaved)
         assert len(agent.thread("t").turns) == 1
-    unsaved = [1] if (node, moment) == ("call_tool", "return") else []  # It ran, and nothing could record that.
     assert load.entries(ledger) == [*unsaved, 1, 2]
 
 

@@ -61,6 +61,8 @@ def carry_on(agent, thread, question, on_event=None):
     """What a user does after a crash: resume, and ask again only where the question was never taken."""
     with suppress(UsageError):
         turn = agent.resume(thread, on_event=on_event)
+        if turn.pending and "may have run" in turn.pending.reason:
+            turn = agent.resume(thread, "approve", on_event=on_event)
         if turn.question == question:
             return turn
     return agent.ask(question, thread, on_event=on_event)

@@ -53,7 +53,7 @@ def _tool(function: Any, declaration: Json) -> Tool:
         return _step(Step(name, args), result, context.settings.max_rows)
 
     description = declaration.get("description") or binding.description or name.replace("_", " ")
-    return Tool(name, description, binding.parameters, run)
+    return Tool(name, description, binding.parameters, run, repeatable=False)
 
 
 def _bind(name: str, function: Any, declaration: Json) -> Binding:
@@ -95,5 +95,5 @@ def _step(step: Step, result: Any, max_rows: int) -> Step:
         value = plain_data(result)
         text = cut(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), MAX_OUTPUT)
         text = fenced(text) if text else "The tool returned empty text."
-    step.output = text.encode(errors="replace").decode()
+    step.output = redact(text).encode(errors="replace").decode()
     return step
