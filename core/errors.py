@@ -24,6 +24,16 @@ class ThreadBusy(IQueryError):
     """Another run holds the thread."""
 
 
+class DamagedThread(IQueryError):
+    """What the store holds of one thread cannot be read."""
+
+    def __init__(self, thread_id: str, part: str) -> None:
+        super().__init__(
+            f"The thread {thread_id!r} is damaged: {part} cannot be read. Other threads are not affected. "
+            "Restore the store from a backup, or remove this thread with `iquery delete`."
+        )
+
+
 class SetupError(IQueryError):
     """The user must fix the set-up: a missing file, a wrong password, a missing extra."""
 

@@ -5,17 +5,19 @@ import json
 import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from iquery.errors import SetupError, ThreadBusy, UsageError
+from iquery.errors import DamagedThread, IQueryError, SetupError, ThreadBusy, UsageError
 from iquery.graph.store.backend import Backend, store_errors
-from iquery.records import Json, Thread
+from iquery.paths import make_private
+from iquery.records import Json, Thread, Turn
 from iquery.settings import Settings
 from iquery.text import one_line, shorten
 
 if TYPE_CHECKING:
-    from langgraph.checkpoint.base import BaseCheckpointSaver
+    from langchain_core.runnables import RunnableConfig
+    from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
     from iquery.nodes.state import SourceRef
 
@@ -51,6 +53,13 @@ class ThreadStore:
     def saver(self) -> "Iterator[BaseCheckpointSaver[str]]":
         with store_errors(), self.backend.saver() as saver:
             yield saver
+
+    def checkpoint(self, config: "RunnableConfig") -> "CheckpointTuple | None":
+        with decoding(config["configurable"]["thread_id"], "its checkpoint"), self.saver() as saver:
+            found = saver.get_tuple(config)
+            if found and not isinstance(found.checkpoint["channel_values"], dict):
+                raise TypeError("no checkpoint")
+            return found
 
     @contextmanager
     def hold(self, thread_id: str) -> Iterator[None]:
@@ -89,28 +98,46 @@ class ThreadStore:
             zlib.compress(json.dumps(turn, ensure_ascii=False).encode(errors="replace")),
         )
         with self._lock, store_errors():
-            key = self.newest_record(thread_id)[0] + 1
+            [(key,)] = self._rows(
+                "SELECT COALESCE(MAX(number), 0) + 1 FROM iquery_turns WHERE thread_id = ?", thread_id
+            )
             self.backend.execute("INSERT INTO iquery_turns VALUES (?, ?, ?)", thread_id, key, record)
             self.backend.prune(thread_id, KEPT_CHECKPOINTS)
         self.index(turn, turn["status"])
-        return key
+        return int(key)
 
     def newest_record(self, thread_id: str) -> tuple[int, Json]:
         """With its key, which is 0 where there is none."""
         rows = self._rows(f"{_RECORDS} ORDER BY number DESC LIMIT 1", thread_id)
-        return (rows[0][0], _as_record(*rows[0])) if rows else (0, {})
+        return (rows[0][0], _as_record(thread_id, *rows[0])) if rows else (0, {})
 
     def records(self, thread_id: str, last: int) -> list[Json]:
         """The branch that ends in the record with that key, from its first turn on."""
         rows, branch = dict(self._rows(_RECORDS, thread_id)), []
         while last in rows:
-            branch.append(_as_record(last, rows[last]))
+            branch.append(_as_record(thread_id, last, rows[last]))
             last = branch[-1]["parent"]
         return branch[::-1]
 
     def source(self, thread_id: str) -> "SourceRef | None":
         rows = self._rows("SELECT place FROM iquery_threads WHERE id = ?", thread_id)
-        return json.loads(rows[0][0]) if rows else None
+        with decoding(thread_id, "its source"):
+            return json.loads(rows[0][0]) if rows else None
+
+    def readable_records(self, thread_id: str) -> list[Json]:
+        """Of every branch, without the damaged ones."""
+        found = []
+        for row in self._rows(_RECORDS, thread_id):
+            with suppress(DamagedThread):
+                found.append(_as_record(thread_id, *row))
+        return found
+
+    def sources(self, thread_id: str) -> "list[SourceRef]":
+        """All that the thread has asked about."""
+        found = [record.get("source") for record in self.readable_records(thread_id)]  # Format 1 recorded none.
+        with suppress(DamagedThread):
+            found.append(self.source(thread_id))
+        return [source for source in found if source]
 
     def thread(self, thread_id: str) -> Thread | None:
         """Without its turns."""
@@ -127,6 +154,8 @@ class ThreadStore:
             saver.delete_thread(thread_id)
         self._rows("DELETE FROM iquery_turns WHERE thread_id = ?", thread_id)
         self._rows("DELETE FROM iquery_threads WHERE id = ?", thread_id)
+        with store_errors():
+            self.backend.erase_deleted()
 
     def close(self) -> None:
         with self._lock:
@@ -141,24 +170,45 @@ class ThreadStore:
     def _with_live_status(self, thread: Thread) -> Thread:
         """A pause writes no row of its own, so the checkpoint says whether an open turn waits."""
         if thread.status in ("unfinished", "failed"):
-            with self.saver() as saver:
-                latest = saver.get({"configurable": {"thread_id": thread.id}})
-            if latest and latest["channel_values"].get("pending"):
-                thread.status = "waiting"
+            try:
+                latest = self.checkpoint({"configurable": {"thread_id": thread.id}})
+            except DamagedThread:
+                thread.status = "damaged"
+            else:
+                if latest and latest.checkpoint["channel_values"].get("pending"):
+                    thread.status = "waiting"
         return thread
 
 
-def _as_record(key: int, record: bytes) -> Json:
-    return {"parent": key - 1, **json.loads(zlib.decompress(record))}  # Format 1 had one branch.
+@contextmanager
+def decoding(thread_id: str, part: str) -> Iterator[None]:
+    """Damaged bytes can make a decoder raise anything."""
+    try:
+        yield
+    except (IQueryError, MemoryError):
+        raise
+    except Exception as error:
+        raise DamagedThread(thread_id, part) from error
+
+
+def _as_record(thread_id: str, key: int, record: bytes) -> Json:
+    with decoding(thread_id, "one of its turns"):
+        stored = {"parent": key - 1, **json.loads(zlib.decompress(record))}  # Format 1 had one branch.
+        Turn.from_dict(stored)
+        return stored
 
 
 def _as_thread(row: tuple[Any, ...]) -> Thread:
     thread_id, title, status, updated_at, turn_count, source = row
-    return Thread(thread_id, title, status, updated_at, turn_count, **json.loads(source))
+    try:
+        return Thread(thread_id, title, status, updated_at, turn_count, **json.loads(source))
+    except (ValueError, TypeError):
+        return Thread(thread_id, title, "damaged", updated_at, turn_count)
 
 
 def _open(settings: Settings) -> Backend:
     backend: Backend
+    make_private(settings.home)
     if settings.threads:
         from iquery.graph.store.servers import server_backend
 

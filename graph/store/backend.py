@@ -46,6 +46,9 @@ class Backend(Protocol):
     def prune(self, thread_id: str, keep: int) -> None:
         """Drop all but the thread's newest checkpoints."""
 
+    def erase_deleted(self) -> None:
+        """Leave no deleted text in the store's files, where those are iQuery's to rewrite."""
+
     def close(self) -> None: ...
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
-from iquery.graph.store import ThreadStore
+from iquery.graph.store import ThreadStore, decoding
 
 
 class Checkpointer(BaseCheckpointSaver[str]):
@@ -17,12 +17,12 @@ class Checkpointer(BaseCheckpointSaver[str]):
         self._store = store
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        with self._store.saver() as saver:
-            return saver.get_tuple(config)
+        return self._store.checkpoint(config)
 
     def list(self, config: RunnableConfig | None, **filters: Any) -> Iterator[CheckpointTuple]:
         """Read at once: the saver holds its lock for as long as its generator is open."""
-        with self._store.saver() as saver:
+        thread_id = (config or {}).get("configurable", {}).get("thread_id", "")
+        with decoding(thread_id, "one of its checkpoints"), self._store.saver() as saver:
             return iter([*saver.list(config, **filters)])
 
     def put(self, config: RunnableConfig, *args: Any, **kwargs: Any) -> RunnableConfig:

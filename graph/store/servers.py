@@ -101,6 +101,9 @@ class ServerBackend(Backend):
             return False
         return True
 
+    def erase_deleted(self) -> None:
+        """The server reuses the space in its own time."""
+
     def _lock_key(self, name: str) -> bytes:
         return hashlib.sha256(f"iquery {self._address.database} {name}".encode()).digest()
 

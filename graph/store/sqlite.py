@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
+from iquery.errors import SetupError
 from iquery.graph.store.backend import TABLES, insert_clause, prune_checkpoints
 from iquery.paths import folder_name
 
@@ -38,6 +39,7 @@ class SQLiteBackend:
         self._connection = sqlite3.connect(home / "threads.sqlite", timeout=_BUSY_SECONDS, check_same_thread=False)
         # With a write-ahead log this survives any crash of the process. A power cut may cost the last steps.
         self._connection.execute("PRAGMA synchronous = NORMAL")
+        self._connection.execute("PRAGMA secure_delete = ON")
         self._saver = SqliteSaver(self._connection, serde=PackingSerializer())
 
     def saver(self) -> nullcontext[SqliteSaver]:
@@ -74,6 +76,16 @@ class SQLiteBackend:
 
     def prune(self, thread_id: str, keep: int) -> None:
         prune_checkpoints(self, "writes", thread_id, keep)
+
+    def erase_deleted(self) -> None:
+        with suppress(sqlite3.OperationalError):  # It needs free space, which may be what the deletion is for.
+            self.execute("VACUUM")  # Pages that were freed without `secure_delete` still hold their text.
+        [(is_busy, _, _)] = self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_busy:
+            raise SetupError(
+                "The thread is deleted, but a program that is reading threads.sqlite keeps its text in the "
+                "write-ahead log. Close that program, and the log is emptied when iQuery next ends."
+            )
 
     def close(self) -> None:
         self._connection.close()
