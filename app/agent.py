@@ -1,7 +1,6 @@
 """`IQueryAgent`: the Python API, and all that the command line and the page call."""
 
 import errno
-import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from langgraph.types import Command
 
+from iquery.app.deletion import delete_thread
 from iquery.app.projects import Project
 from iquery.app.turns import whole_turn
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
-from iquery.data.saved import SavedQueries, SavedQuery
+from iquery.data.saved import Circumstances, SavedQueries, SavedQuery
 from iquery.data.sources.location import Database, references
 from iquery.errors import SetupError, ToolError, UsageError
 from iquery.events import Listener, listening
@@ -27,12 +27,12 @@ from iquery.graph.store import ThreadStore, checked_thread_id
 from iquery.models.model import default_model_name
 from iquery.nodes.pauses.decisions import read_decision
 from iquery.nodes.pauses.pause import pending_of
-from iquery.nodes.remember import SAVED, question_as_meant, sole_query
+from iquery.nodes.remember import SAVED
 from iquery.nodes.state import AgentInput, Context, SourceRef, State
 from iquery.nodes.turn.conversation import checked_question
+from iquery.nodes.turn.learning import exchanges, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
-from iquery.paths import frames_folder
 from iquery.records import Call, Json, Step, Thread, Turn
 from iquery.settings import Settings
 from iquery.tools.python.tool import close_workspace, variable_frame
@@ -200,12 +200,15 @@ class IQueryAgent:
     ) -> Path:
         """Write a report, a notebook or one step's result, by the file's extension."""
         from iquery.app.reports import export_thread
+        from iquery.app.reports.inputs import check_not_an_input
         from iquery.app.reports.options import ExportOptions
         from iquery.app.summary import summarize as summary_of
 
         options = ExportOptions(turns, title, appendix, summarize, step)
         options.check(Path(path))
         thread, summary = self.thread(thread_id), None
+        sources = [*self.store.sources(thread.id), self._source(thread.id)]
+        check_not_an_input(Path(path), sources, self._services.document_files(thread.id))
         if summarize:
             model = self._services.model_named(self.next_model, self._source(thread.id))
             chosen = replace(thread, turns=options.chosen(thread))
@@ -242,16 +245,8 @@ class IQueryAgent:
         return thread
 
     def delete(self, thread_id: str) -> None:
-        """Remove a thread, with its variables, pictures and files."""
-        thread = self._known(thread_id)
-        with self.store.hold(thread.id):
-            folder = self._services.folder(thread.id)
-            close_workspace(folder)
-            shutil.rmtree(folder, ignore_errors=True)
-            if thread.project:
-                Project(thread.project, self.settings.home).forget(thread.id)
-            self.store.delete(thread.id)
-        self._delete_frames(thread)
+        """Remove a thread, with its variables, pictures, files and cached data."""
+        delete_thread(self._known(thread_id), self.store, self.settings, references(self._services.db))
 
     def save(self, thread_id: str | None = None) -> SavedQuery:
         """Confirm the thread's last answer: its question and query are kept for this source."""
@@ -259,7 +254,14 @@ class IQueryAgent:
         turn = next((turn for turn in reversed(thread.turns) if turn.status == "answered"), None)
         if not turn or not (query := sole_query(turn)):
             raise UsageError("Only an answer that rests on one SQL query can be saved, and the last one does not.")
-        return self.saved_queries(thread.id).add(question_as_meant(turn), query.code, query.args.get("source"))
+        state = state_of(self.graph.get_state(address(thread.id)))
+        since = len(thread.turns) - thread.turns.index(turn) - (not state.get("closed", True))
+        asked = Circumstances(
+            exchanges(state.get("summary", ()), state.get("memory", ())[:-since] if since else state["memory"]),
+            self._services.documents_of(thread.id),
+            turn.steps[: turn.steps.index(query)],
+        )
+        return self.saved_queries(thread.id).add(question_as_meant(turn), query.code, query.args.get("source"), asked)
 
     def saved_queries(self, thread_id: str | None = None) -> SavedQueries:
         return self._for_thread(thread_id).saved
@@ -332,14 +334,6 @@ class IQueryAgent:
 
         for step in steps:
             step.read_frame = read_frame
-
-    def _delete_frames(self, thread: Thread) -> None:
-        """The copy of a DataFrame goes with the last thread on it, unless a project or this agent may still ask it."""
-        copies = {ref for ref in thread.db if Path(ref).is_relative_to(frames_folder(self.settings.home).resolve())}
-        if copies and not thread.project:
-            in_use = [*references(self._services.db), *(ref for other in self.store.threads() for ref in other.db)]
-            for copy in copies.difference(in_use):
-                shutil.rmtree(Path(copy).parent, ignore_errors=True)
 
     def _named(self, thread_id: str | None) -> str:
         return checked_thread_id(str(self.thread_id if thread_id is None else thread_id))

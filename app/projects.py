@@ -2,13 +2,12 @@
 
 import json
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iquery.errors import SetupError, UsageError
-from iquery.paths import folder_name, replacing
+from iquery.paths import folder_name, remove_tree, replacing
 from iquery.records import Json, Thread, Turn
 from iquery.text import one_line, shorten
 
@@ -69,8 +68,9 @@ class Project:
                 draft.write_bytes(file.read_bytes())
 
     def forget(self, thread_id: str) -> None:
-        """Its records go with a deleted thread. Reports that were handed over stay."""
-        shutil.rmtree(self._thread_folder(thread_id), ignore_errors=True)
+        """A deleted thread's records go, and the project's copies of its reports."""
+        remove_tree(self._thread_folder(thread_id))
+        remove_tree(self.folder / "reports" / folder_name(thread_id))
 
     def findings(self) -> str:
         """Its latest answers that carry no warning, as context for a new thread."""

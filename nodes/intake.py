@@ -8,7 +8,7 @@ from dataclasses import replace
 from langchain_core.messages import HumanMessage
 
 from iquery.data.describe.for_people import hiding_notices
-from iquery.data.saved import Lookup
+from iquery.data.saved import Circumstances, Lookup
 from iquery.data.sources.location import same_source
 from iquery.errors import ModelError
 from iquery.events import Event, emit, report_progress
@@ -17,12 +17,13 @@ from iquery.models.replies import ProposedCall, Reply
 from iquery.models.tokens import fits
 from iquery.nodes.llm.call import chosen_model, with_added_gates
 from iquery.nodes.llm.dispatch import dispatch
-from iquery.nodes.llm.memory import Memory, memory_of
+from iquery.nodes.llm.memory import CANCELLED, Memory, memory_of
 from iquery.nodes.llm.request import budget_of, request_messages
 from iquery.nodes.remember import close_turn
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import Context, Entry, Modes, SourceRef, State, TurnInfo, Update
 from iquery.nodes.turn.conversation import adopted, checked_question, published, removals, typed_message, unread
+from iquery.nodes.turn.learning import exchanges
 from iquery.nodes.turn.record import blank_turn, spent, stored_turn
 from iquery.nodes.turn.transcript import new_id, split_turns
 from iquery.prompts.system import briefing
@@ -48,7 +49,9 @@ def intake(state: State, run: Run) -> Update:
 
     thread, number, notices = _thread_so_far(state, run)
     memory = [*thread["memory"], *split_turns(adopted([new for new in unread(state) if new is not typed]))]
-    found = saved_queries.lookup(question, follow_up=bool(memory)) if run.services.learn else Lookup()
+    not_withdrawn = [past for past in memory if past[-1]["text"] != CANCELLED]
+    asked = Circumstances(exchanges(thread["summary"], not_withdrawn), run.services.documents_of(run.thread_id))
+    found = saved_queries.lookup(question, asked) if run.services.learn else Lookup()
     saved = None if modes["expert"] else found.exact
     examples = [found.exact, *found.similar] if found.exact and not saved else found.similar
     notices += [*_source_notices(state, run, source), *found.notices]

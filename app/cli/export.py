@@ -30,11 +30,12 @@ def export(
 ) -> None:
     """Write a thread as a report or a notebook, or a step's whole result as a spreadsheet."""
     numbers = None if turns is None else _turn_numbers(turns)
-    with showing_progress():
+    with showing_progress() as notices:
         written = agent.export(
             output, thread, turns=numbers, title=title, appendix=not no_appendix, summarize=summarize, step=step
         )
-    print_json({"thread_id": thread, "path": written}) if as_json else print_line(f"Wrote {written}")
+    outcome = {"thread_id": thread, "path": written, **({"notices": notices} if notices else {})}
+    print_json(outcome) if as_json else print_line(f"Wrote {written}")
 
 
 def _turn_numbers(text: str) -> list[int]:

@@ -31,13 +31,13 @@ def print_line(text: str) -> None:
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
-    """A spinner on standard error, with a bar while files load."""
+def showing_progress() -> Iterator[list[str]]:
+    """A spinner on standard error, with a bar while files load. Yields the notices shown there, as they come."""
     from iquery.app.terminal.watch import Watch
     from iquery.events import listening
 
     with Watch(None) as watch, listening(watch):
-        yield
+        yield watch.notices
 
 
 def print_error(message: str) -> None:

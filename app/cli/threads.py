@@ -52,7 +52,7 @@ def undo(agent: "IQueryAgent", thread: ThreadId, as_json: AsJson = False) -> Non
 
 @with_agent("project")
 def delete(agent: "IQueryAgent", thread: ThreadId, as_json: AsJson = False) -> None:
-    """Delete a thread, with its variables, pictures and files."""
+    """Delete a thread, with its variables, pictures, files and cached data."""
     agent.delete(thread)
     print_json({"deleted": thread}) if as_json else print_line(f"Deleted the thread {thread}.")
 
@@ -62,6 +62,7 @@ def save(agent: "IQueryAgent", thread: ThreadId, as_json: AsJson = False) -> Non
     """Confirm a thread's last answer, so that its question and query are kept."""
     entry = agent.save(thread)
     told = f"Saved {entry.id} in {agent.saved_queries(thread).path}: {entry.question}"
+    told += f"\nIt serves only as an example: {entry.example_only}." if entry.example_only else ""
     print_json(entry.to_dict()) if as_json else print_line(told)
 
 
@@ -84,6 +85,8 @@ def saved(
     for entry in entries:
         screen.print(line(f"{entry.id}  {entry.question}", "bold"))
         screen.print(code(entry.sql, "sql", screen))
+        if entry.example_only:
+            screen.print(line(f"Only an example: {entry.example_only}.", "yellow"))
         screen.print(line(f"Set aside: {entry.problem}\n" if entry.problem else "", "yellow"))
     return print_line(f"{len(entries)} saved in {queries.path}")
 

@@ -12,7 +12,7 @@ from iquery.app.reports.notebook import notebook_json
 from iquery.app.reports.options import SHEET_FORMATS, ExportOptions
 from iquery.app.reports.sheets import check_fits_excel, write_csv, write_excel
 from iquery.app.reports.whole import choose_step, whole_result
-from iquery.errors import SetupError, UsageError
+from iquery.errors import SetupError
 from iquery.paths import replacing, thread_folder
 from iquery.records import Step, Summary, Thread
 from iquery.settings import Settings
@@ -36,8 +36,6 @@ def export_thread(
     """
     path, options = Path(path).expanduser().absolute(), options or ExportOptions()
     options.check(path)
-    if any(path.resolve() == Path(place).resolve() for place in (*thread.db, *thread.dictionary)):
-        raise UsageError(f"{path.name} is this thread's own data. Export to another name.")
     try:
         with replacing(path) as draft:
             if path.suffix.lower() in SHEET_FORMATS:

@@ -29,7 +29,7 @@ _TIME_FORMATS = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd"}
 
 def write_csv(columns: Sequence[str], rows: Rows, path: Path) -> None:
     """Excel misreads UTF-8 that has no byte-order mark, and scripts trip on one, so it is there only where needed."""
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=path.parent) as body:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="", dir=path.parent) as body:
         csv.writer(body).writerows([_csv_cell(value) for value in row] for row in chain([columns], rows))
         body.seek(0)
         is_ascii = all(chunk.isascii() for chunk in iter(lambda: body.read(1 << 20), ""))
@@ -82,6 +82,8 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Rows) -> None:
                 sheet.write_number(number, index, float(value))
             elif _is_excel_time(value):
                 sheet.write_datetime(number, index, value, times[type(value)])
+            elif isinstance(value, float) and value.is_integer():
+                _write_text(sheet, number, index, str(int(value)))
             elif value is not None:
                 _write_text(sheet, number, index, cell_text(plain(value)))
         if number <= 100:
@@ -94,10 +96,12 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Rows) -> None:
 
 def _is_excel_number(value: Any) -> bool:
     if isinstance(value, float):
-        return math.isfinite(value)
-    if isinstance(value, Decimal):
-        return value.is_finite() and Decimal(f"{float(value):.{_EXCEL_DIGITS}g}") == value
-    return isinstance(value, int) and abs(value) < 10**_EXCEL_DIGITS
+        # Digits past the 15th are noise in an average, but not in a long key, or in the cents of a large amount.
+        is_long = 1e13 <= abs(value) < 1e17 and (abs(value) >= 1e15 or float(f"{value:.{_EXCEL_DIGITS}g}") != value)
+        return math.isfinite(value) and not is_long
+    if isinstance(value, Decimal) and not (value.is_finite() and Decimal(f"{value:.{_EXCEL_DIGITS}g}") == value):
+        return False
+    return isinstance(value, int | Decimal) and abs(value) < 10**_EXCEL_DIGITS
 
 
 def _is_excel_time(value: Any) -> bool:
@@ -108,6 +112,7 @@ def _is_excel_time(value: Any) -> bool:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:
+    text = text.encode(errors="backslashreplace").decode()  # XML can't hold a lone surrogate, so it is spelled out.
     if len(text) > _EXCEL_CHARACTERS:
         raise Refused(f"Row {row:,} has a value past Excel's {_EXCEL_CHARACTERS:,} characters a cell. Export to .csv.")
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would copy this into the sheet as XML.

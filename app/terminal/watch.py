@@ -26,7 +26,7 @@ class Watch:
         self._spinner = Spinner("dots", line("Starting", "dim"))
         self._draft = ""
         self._heading = ""
-        self._told: set[str] = set()
+        self.notices: list[str] = []
         self._held_back: Step | None = None  # Its table waits, in case the answer shows the same one.
         self._live = Live(
             console=self._aside, transient=True, get_renderable=self._below, redirect_stdout=False, refresh_per_second=8
@@ -66,7 +66,7 @@ class Watch:
             self._release(tabled=bool(_TABLE_RULE.search(turn.answer or "")))
             render.show_outcome(self._screen, turn)
         for notice in turn.notices[-1:] if turn.status == "answered" else ():
-            if notice not in self._told:
+            if notice not in self.notices:
                 self._tell(notice)
 
     def _start(self, screen: Console, step: Step, heading: str) -> None:
@@ -84,7 +84,7 @@ class Watch:
         self._held_back = None
 
     def _tell(self, notice: str) -> None:
-        self._told.add(notice)
+        self.notices.append(notice)
         self._aside.print(line(notice, "yellow"), soft_wrap=True)
 
     def _below(self) -> RenderableType:

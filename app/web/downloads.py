@@ -8,9 +8,11 @@ from pathlib import Path
 
 import streamlit as st
 
+from iquery.app.reports.blocks import small_print
 from iquery.app.reports.options import REPORT_FORMATS, SHEET_FORMATS
 from iquery.app.reports.results import chart_paths
-from iquery.app.web.show import label
+from iquery.app.reports.whole import is_recorded, table_steps
+from iquery.app.web.show import label, show
 from iquery.app.web.visit import Visit
 
 _TYPES = {
@@ -37,6 +39,9 @@ def sheet_buttons(visit: Visit, step: int, place: str) -> None:
     with st.container(horizontal=True):
         for kind in SHEET_FORMATS:
             _button(visit, kind, f"{place}-{step}{kind}", step=step)
+    shown = table_steps(visit.thread).get(step)
+    if shown and shown.tool == "sql_inter" and not is_recorded(shown):
+        show([small_print(visit.say("runs_again"))])
 
 
 def _button(

@@ -50,6 +50,10 @@ _PAGE: Phrases = {
     ".ipynb": ("Notebook (.ipynb)", "笔记本（.ipynb）"),
     ".csv": ("CSV", "CSV"),
     ".xlsx": ("Excel", "Excel"),
+    "runs_again": (
+        "A download runs the query again: these rows are checked, and the rest is as the data stands then.",
+        "下载时会重新运行查询：已取回的行会经过核对，其余以下载时的数据为准。",
+    ),
     "delete": ("Delete", "删除"),
     "delete_sure": ("Its answers, charts and uploads go too, for good.", "其中的回答、图表和上传的文件都将永久删除。"),
     "delete_now": ("Delete this thread", "删除此对话"),

@@ -12,7 +12,7 @@ from iquery.data.dictionary.rows import is_header, row_entries
 from iquery.data.encoding import detect_encoding
 from iquery.errors import SetupError
 
-__all__ = ["Dictionary", "read_dictionaries"]
+__all__ = ["Dictionary", "is_dictionary_file", "read_dictionaries"]
 
 MAX_MEGABYTES = 8
 _DELIMITERS = ",;\t|"
@@ -33,10 +33,15 @@ def read_dictionaries(paths: Sequence[Path]) -> Dictionary:
     return Dictionary("\n\n".join(texts), tuple(entries))
 
 
+def is_dictionary_file(path: Path) -> bool:
+    """Whether, in a dictionary's folder, it is read."""
+    return path.suffix.lower() in _READABLE
+
+
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in _READABLE and file.is_file())
+    files = sorted(file for file in path.rglob("[!.]*") if is_dictionary_file(file) and file.is_file())
     if not files:
         raise SetupError(f"The folder {path} holds no dictionary. {_HOW}")
     return files

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iquery.data.retrieval.words import likeness
+from iquery.data.saved.definitions import definitions
+from iquery.data.saved.meaning import Exchange, Meaning
 from iquery.errors import SetupError, ToolError, UsageError
 from iquery.paths import replacing
-from iquery.records import Record
+from iquery.records import Record, Step
 from iquery.settings import Settings
 from iquery.text import one_line, shorten
 
@@ -23,29 +25,12 @@ if TYPE_CHECKING:
 _PREAMBLE = "-- iQuery's saved queries. Each starts with a question line, and may be edited by hand.\n"
 _QUESTION_LINE = re.compile(r"^--[ \t]*question:[ \t]*(.*)\n?", re.I | re.M)
 _SOURCE_LINE = re.compile(r"\A--[ \t]*source:[ \t]*(\S+)\s*", re.I)
+_FACT_LINE = re.compile(r"^--[ \t]*(dictionary|documents|example only):[ \t]*(.*)\n?", re.I | re.M)
+_LEANS = "it relied on an earlier turn of its conversation"
+_LOOKED_UP = "it filters on a value that was the latest or the highest when it was saved"
+_DATED = "its dates were those of the day when it was saved, and the question does not give them"
 _MOST_SIMILAR = 3
 _LEAST_LIKENESS = 0.25
-
-_LEANS_ON_CONTEXT = re.compile(
-    r"""
-    ^(?:and|but|or|also|now|then|so|ok|okay|yes|no|only|just|instead|same|again|by|per|with|without|excluding|except)\b
-    | ^(?:what|how)\ about\b | ^(?:why|how\ many|how\ much|which\ ones?)\W*$ | ^(?:for|in)\ [\w\s-]+\W*$
-    | \b(?:those|these|them|(?<!\bin\ )it|instead|again|previous\ (?:one|result|query|answer)
-        |the\ (?:above|former|latter|rest)|the\ same\ (?:for|but|by|thing)|as\ before
-        |(?:of|for|by|in|from|do|break|split|sort|plot|is)\ (?:that|this)\b(?!\ (?:year|quarter|month|week))
-        |that\ (?:one|group|result|number|list))\b
-    | ^(?:\w+\ ){1,4}(?:they|their|its|he|she|his|her)\b
-    | ^(?:那|再|还有|然后|只看|换成|改成|按.{1,8}(?:分|拆)(?:一下|开)?\W*$) | 呢\W*$
-    | 其中|[他她它]们|[这那](?:些|个(?!月|季度|星期)|批|部分)|上述|上面|刚才|同样|前面
-    """,
-    re.X,
-)
-_RELATIVE_TIME = re.compile(
-    r"\b(?:today|yesterday|tomorrow|now|ago|currently|recent\w*|ytd|to date|so far"
-    r"|(?:this|last|past|next|previous|current) (?:\w+ )?(?:hour|day|week|month|quarter|year)s?)\b"
-    r"|[今昨明去][天日年]|[本上下这]个?(?:周|星期|月|季度)|最近|过去|至今|目前"
-)
-_FIXED_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 @dataclass
@@ -55,6 +40,18 @@ class SavedQuery(Record):
     sql: str
     source: str | None = None  # Named only where a database has files beside it.
     problem: str | None = None  # Why it is set aside.
+    example_only: str | None = None  # Why it never runs unasked.
+    dictionary: str | None = None  # A digest of what the dictionary said about its question, where iQuery saved it.
+    documents: str | None = None  # A digest of its thread's documents, where it came from a thread.
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What, besides the dictionary, gives a question in a thread its meaning."""
+
+    earlier: Sequence[Exchange] = ()
+    documents: str = ""
+    steps: Sequence[Step] = ()  # Those of its own turn that ran before the query.
 
 
 @dataclass
@@ -64,11 +61,6 @@ class Lookup:
     notices: list[str] = field(default_factory=list)
 
 
-def is_self_contained(question: str) -> bool:
-    """Whether it means the same in any conversation, unlike "and for women?". Doubt counts as no."""
-    return not _LEANS_ON_CONTEXT.search(_normal(question))
-
-
 class SavedQueries:
     def __init__(self, dataset: "Dataset", settings: Settings) -> None:
         self._dataset = dataset
@@ -76,27 +68,40 @@ class SavedQueries:
         self.path: Path = (settings.saved_queries or default).expanduser().resolve()
         self._lock_path = settings.home / "saved" / f".{_digest(str(self.path))}.lock"
 
-    def add(self, question: str, sql: str, source: str | None = None) -> SavedQuery:
+    def add(self, question: str, sql: str, source: str | None = None, asked: Circumstances | None = None) -> SavedQuery:
         """Save a query, in place of any for the same question."""
         question, sql = one_line(question), _bare(sql)
         if not _normal(question) or not sql:
             raise UsageError("A saved query needs both a question and its SQL.")
-        if _QUESTION_LINE.search(sql) or _SOURCE_LINE.match(sql):
-            raise UsageError("The SQL has a line that starts with '-- question:' or '-- source:'. Remove that line.")
+        if _QUESTION_LINE.search(sql) or _SOURCE_LINE.match(sql) or _FACT_LINE.search(sql):
+            raise UsageError("The SQL has a line such as '-- question:', which the file gives a meaning. Remove it.")
         entry = SavedQuery(_id_of(question), question, sql, source if len(self._dataset.catalogs) > 1 else None)
         if problem := self._checked(entry).problem:
             raise UsageError(f"The query was not saved: {problem}")
+        entry.dictionary = self._dictionary_digest(entry)
+        if asked:
+            entry.documents = _digest(asked.documents)
+            if self.leans_on(asked.earlier, question, sql, source):
+                entry.example_only = _LEANS
+            elif self._meaning(entry).has_looked_up_value(asked.steps):
+                entry.example_only = _LOOKED_UP
         with self._editing() as blocks:
-            places = [place for place, (old, _) in enumerate(blocks) if old and old.id == entry.id]
-            if not places:
+            olds = {index: old for index, (old, _) in enumerate(blocks) if old and old.id == entry.id}
+            if not olds:
                 blocks.append((entry, _block(entry)))
-            for place in places:
-                if blocks[place][0] != entry:
-                    blocks[place] = (entry, _block(entry))
-        return entry
+            for index, old in olds.items():
+                if entry.example_only and not old.example_only:
+                    raise UsageError(f"The query was not saved over the one for this question: {entry.example_only}.")
+                if old != entry:
+                    blocks[index] = (entry, _block(entry))
+        return self._judged(entry)
+
+    def leans_on(self, earlier: Sequence[Exchange], question: str, sql: str, source: str | None) -> bool:
+        """Whether the query takes from earlier turns something that its question leaves out."""
+        return Meaning(self._dataset.catalog(source), question, sql).leans_on(earlier)
 
     def all(self) -> list[SavedQuery]:
-        return [self._checked(entry) for entry in self._entries()]
+        return [self._judged(self._checked(entry)) for entry in self._entries()]
 
     def remove(self, id_or_question: str) -> SavedQuery:
         wanted = (id_or_question.strip(), _id_of(id_or_question))
@@ -107,22 +112,49 @@ class SavedQueries:
             blocks[:] = [(entry, text) for entry, text in blocks if not entry or entry.id != found.id]
         return found
 
-    def lookup(self, question: str, *, follow_up: bool) -> Lookup:
-        """What is saved for this question and for ones like it. `follow_up`: the thread has earlier turns."""
+    def lookup(self, question: str, asked: Circumstances | None = None) -> Lookup:
+        """What is saved for this question and for ones like it."""
         try:
             entries = self._entries()
         except SetupError as error:
             return Lookup(notices=[str(error)])
         found = Lookup()
-        for entry in map(self._checked, _most_alike(question, entries)):
+        for entry in map(self._judged, map(self._checked, _most_alike(question, entries))):
+            is_same = entry.id == _id_of(question)
             if entry.problem:
                 found.notices.append(f'The saved query for "{entry.question}" is set aside: {entry.problem}')
-            elif entry.id == _id_of(question) and _may_run_again(entry, follow_up):
+            elif entry.example_only:
+                found.similar.append(replace(entry, sql=f"-- Do not copy this: {entry.example_only}.\n{entry.sql}"))
+                if is_same:
+                    found.notices.append(f"The query saved for this question is not run: {entry.example_only}.")
+            elif is_same and self._means_the_same(entry, asked or Circumstances()):
                 found.exact = entry
                 break
             else:
                 found.similar.append(entry)
         return found
+
+    def _judged(self, entry: SavedQuery) -> SavedQuery:
+        """With what time and the dictionary have done to it."""
+        if entry.problem:
+            return entry
+        meaning = self._meaning(entry)
+        if entry.dictionary and entry.dictionary != self._dictionary_digest(entry):
+            return replace(entry, problem="The dictionary has changed on this question. Confirm an answer again.")
+        if not entry.dictionary and not meaning.follows_its_terms():
+            return replace(entry, problem="It may not follow the dictionary's terms. Confirm an answer again.")
+        return replace(entry, example_only=entry.example_only or (_DATED if meaning.has_unstated_time() else None))
+
+    def _means_the_same(self, entry: SavedQuery, asked: Circumstances) -> bool:
+        if entry.documents and entry.documents != _digest(asked.documents):
+            return False
+        return not (asked.earlier and self._meaning(entry).may_be_narrowed_by(asked.earlier))
+
+    def _meaning(self, entry: SavedQuery) -> Meaning:
+        return Meaning(self._dataset.catalog(entry.source), entry.question, entry.sql)
+
+    def _dictionary_digest(self, entry: SavedQuery) -> str:
+        return _digest(definitions(_normal(entry.question), self._dataset.catalog(entry.source).dictionary))
 
     def _checked(self, entry: SavedQuery) -> SavedQuery:
         from iquery.data.saved.fit import misfit
@@ -173,17 +205,20 @@ def _blocks(text: str) -> tuple[tuple[SavedQuery | None, str], ...]:
     blocks: list[tuple[SavedQuery | None, str]] = [(None, text[: ends[0]])]
     for head, end in zip(heads, ends[1:], strict=True):
         question, body = one_line(head[1]), text[head.end() : end]
+        facts = {name.lower().replace(" ", "_"): value.strip() for name, value in _FACT_LINE.findall(body)}
+        body = _FACT_LINE.sub("", body)
         source = _SOURCE_LINE.match(body)
         sql = _bare(body[source.end() :] if source else body)
-        entry = SavedQuery(_id_of(question), question, sql, source[1] if source else None)
+        entry = SavedQuery(_id_of(question), question, sql, source[1] if source else None, **facts)
         blocks.append((entry, text[head.start() : end]))
     return tuple(blocks)
 
 
 def _block(entry: SavedQuery) -> str:
-    source = f"-- source: {entry.source}\n" if entry.source else ""
+    facts = {name: getattr(entry, name) for name in ("source", "example_only", "dictionary", "documents")}
+    lines = "".join(f"-- {name.replace('_', ' ')}: {value}\n" for name, value in facts.items() if value)
     ends_in_comment = re.search(r"--|#", entry.sql.rpartition("\n")[2])
-    return f"-- question: {entry.question}\n{source}{entry.sql}" + ("\n;" if ends_in_comment else ";")
+    return f"-- question: {entry.question}\n{lines}{entry.sql}" + ("\n;" if ends_in_comment else ";")
 
 
 def _bare(sql: str) -> str:
@@ -201,13 +236,6 @@ def _digest(text: str) -> str:
 
 def _id_of(question: str) -> str:
     return _digest(_normal(question))
-
-
-def _may_run_again(entry: SavedQuery, follow_up: bool) -> bool:
-    """ "Last month", saved with that month's dates, would go on answering for the wrong month."""
-    if _RELATIVE_TIME.search(_normal(entry.question)) and _FIXED_DATE.search(entry.sql):
-        return False
-    return not follow_up or is_self_contained(entry.question)
 
 
 def _most_alike(question: str, entries: list[SavedQuery]) -> list[SavedQuery]:

@@ -11,6 +11,7 @@ from iquery.records import Figure
 from iquery.text import one_line, shorten
 from iquery.tools.result_text import abridge
 
+CANCELLED = "(The user cancelled this request.)"
 EXCERPT_CHARS = 500
 _SUMMARY_TOKENS = 1500
 
@@ -79,7 +80,7 @@ def _superseded(position: int, state: State) -> bool:
 
 
 def _ending(state: State) -> Entry:
-    text = state["answer"] or "(The user cancelled this request.)"
+    text = state["answer"] or CANCELLED
     if state["status"] == "failed":
         text = f"(No answer. {shorten(text.partition(chr(10))[0], 300)})"
     unsupported = any(warning["kind"] == "unsupported_number" for warning in state["warnings"])

@@ -1,5 +1,6 @@
 """What nodes need and state cannot hold: connections, clients and secrets. Each is made on first use."""
 
+import json
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -150,7 +151,16 @@ class Services:
         if given and given != kept:
             with replacing(path) as draft:
                 draft.write_text(given, encoding="utf-8")
+            files = json.dumps(self.document_files(thread_id))
+            with replacing(path.with_suffix(".json")) as draft:
+                draft.write_text(files)
         return given or kept
+
+    def document_files(self, thread_id: str) -> list[str]:
+        """Where the documents that it was ever given lie."""
+        path = self.folder(thread_id) / "documents.json"
+        given = [str(document.absolute()) for document in self.documents if isinstance(document, Path)]
+        return sorted({*given, *(json.loads(path.read_bytes()) if path.exists() else ())})
 
     def close(self) -> None:
         with self._lock:

@@ -15,7 +15,8 @@ def test_another_process_exports_a_report_with_checked_findings_and_a_whole_resu
     assert "7,043 customers" in findings and "**No source found**: 9,876" in findings
 
     run = iquery("export", "t1", "-o", "rows.csv", "--step", "1", "--json")
-    assert run.json == {"thread_id": "t1", "path": str(tmp_path / "rows.csv")}
+    assert run.json == {"thread_id": "t1", "path": str(tmp_path / "rows.csv"), "notices": [run.err.strip()]}
+    assert "1,000 rows that it holds are unchanged among the 7,043" in run.err
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 7043
 
 

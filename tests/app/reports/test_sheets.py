@@ -14,6 +14,7 @@ from iquery.data.dataset import open_dataset
 from iquery.errors import QueryError, Refused, UsageError
 from iquery.records import Step
 from iquery.tools.sql.tool import run_query
+from support.endpoint import call, python, say
 from support.threads import query_step, thread, turn
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "{=1+1}", "<r><t>x</t></r>", "mailto:a@b"]
@@ -69,7 +70,7 @@ def test_the_last_table_is_the_default_and_steps_count_across_turns(export):
 def test_values_keep_every_digit(export, tmp_path, settings):
     duckdb.connect(tmp_path / "d.duckdb").close()
     sql = "SELECT 1234567890123456.789::DECIMAL(30,3), 0.10::DECIMAL(4,2), 9007199254740993, '007', DATE '2024-02-29'"
-    step = query_step(sql, list("abcde"), [], truncated=True)
+    step = query_step(sql, list("abcde"), [], truncated=True, row_count=None)
     with closing(open_dataset(tmp_path / "d.duckdb", settings=settings)) as dataset:
         text, sheet = (read(export(name, step, dataset=dataset))[1] for name in ("r.csv", "r.xlsx"))
     assert text == ["1234567890123456.789", "0.10", "9007199254740993", "007", "2024-02-29"]
@@ -109,7 +110,7 @@ def test_an_export_that_fails_part_way_leaves_the_good_file(export, numbers, mon
     good = export(name, query_step("Q", ["n"], [[1]]))
     before = good.read_bytes()
     with pytest.raises(error):
-        export(name, query_step(sql, ["n"], [], truncated=True), dataset=numbers)
+        export(name, query_step(sql, ["n"], [], truncated=True, row_count=None), dataset=numbers)
     assert good.read_bytes() == before
     assert list(good.parent.iterdir()) == [good]
 
@@ -118,3 +119,48 @@ def test_a_cut_python_result_says_what_to_do_instead(export):
     step = Step("python_inter", {"py_code": "df"}, columns=["n"], rows=[[1]], row_count=5000, truncated=True)
     with pytest.raises(UsageError, match=r"\.ipynb"):
         export("r.csv", step)
+
+
+def change(path, statement):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("sql", "since"),
+    [
+        ("SELECT n FROM numbers", "UPDATE numbers SET n = -1 WHERE n = 999"),
+        ("SELECT n % 2 FROM numbers", "DELETE FROM numbers WHERE n % 2 AND n > 900"),
+        ("SELECT n FROM numbers", "DELETE FROM numbers WHERE n >= 1000"),
+        ("SELECT hex(zeroblob(15000)) FROM numbers WHERE n < 2", "INSERT INTO numbers VALUES (1)"),
+    ],
+)
+def test_a_result_that_has_changed_since_its_answer_is_refused(export, numbers, settings, tmp_path, sql, since):
+    step = run_query(numbers.primary, sql, settings)
+    change(tmp_path / "n.db", since)
+    with pytest.raises(Refused, match="changed since the answer"):
+        export("r.csv", step, dataset=numbers)
+    assert not any((tmp_path / "out").iterdir())
+
+
+def test_rows_that_were_never_fetched_come_with_a_statement(export, numbers, settings, tmp_path, caplog):
+    step = run_query(numbers.primary, "SELECT n, n / 7.0, date('2024-01-01'), x'00', NULL FROM numbers", settings)
+    change(tmp_path / "n.db", "DELETE FROM numbers WHERE n >= 2000")
+    assert len(read(export("r.csv", step, dataset=numbers))) == 2001
+    assert "1,000 rows that it holds are unchanged among the 2,000" in caplog.text
+
+
+def test_an_extract_is_exported_as_it_was_fetched(endpoint, new_agent, numbers, tmp_path):
+    extract = call("extract_data", sql_query="SELECT n FROM numbers", df_name="df")
+    endpoint.script(extract, python("df['n'] = 0"), say("Done."))
+    agent = new_agent(db=tmp_path / "n.db")
+    agent.ask("Load them")
+    change(tmp_path / "n.db", "DELETE FROM numbers")
+    assert read(agent.export("r.csv"))[1:] == [[str(n)] for n in range(12_000)]
+
+
+def test_excel_keeps_long_numbers_of_any_type_and_spells_out_a_lone_surrogate(export):
+    values = [1234567890123456, 1234567890123456.0, Decimal(1234567890123450), 12345678901234.56, 1 / 4, "a\ud800"]
+    header, row = read(export("r.xlsx", query_step("Q", [*"abcde", "\udc00"], [values])))
+    assert row == ["1234567890123456", "1234567890123456", "1234567890123450", "12345678901234.56", 0.25, r"a\ud800"]
+    assert header[-1] == r"\udc00"

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from iquery.data.dataset import open_dataset
-from iquery.data.saved import Lookup, SavedQueries, is_self_contained
+from iquery.data.saved import Lookup, SavedQueries
 from iquery.errors import SetupError, UsageError
 from iquery.settings import load_settings
 
@@ -46,7 +46,7 @@ def saved(saved_for, database):
 
 def test_the_same_question_finds_its_query_in_a_later_process(saved, saved_for, database):
     entry = saved.add(MEN, MEN_SQL + ";")
-    assert saved_for(database).lookup("how many  SENIOR men are there", follow_up=True).exact == entry
+    assert saved_for(database).lookup("how many  SENIOR men are there").exact == entry
     assert entry.sql == MEN_SQL
 
 
@@ -67,40 +67,14 @@ def test_each_source_has_its_own_file(saved, saved_for, tmp_path):
 def test_a_similar_question_gets_an_example_and_never_the_query(saved, kept, asked):
     entry = saved.add(kept, MEN_SQL)
     saved.add("What is the average bill?", "SELECT AVG(paid) FROM people")
-    assert saved.lookup(asked, follow_up=False) == Lookup(similar=[entry])
-
-
-def test_a_question_that_leans_on_its_thread_or_on_the_day_is_not_run_again(saved):
-    saved.add("And for women?", MEN_SQL)
-    saved.add("Who paid last month?", "SELECT * FROM people WHERE '2024-05' = '2024-05'")
-    assert saved.lookup("And for women?", follow_up=True).exact is None
-    assert saved.lookup("Who paid last month?", follow_up=False).exact is None
-
-
-@pytest.mark.parametrize(
-    "question",
-    ["and for women?", "What about 2023?", "How many of them churned?", "Break that down by gender", "By month",
-     "Why?", "What is their average bill?", "Same for seniors", "那女性呢？", "其中有多少流失了", "按性别分一下"],
-)  # fmt: skip
-def test_follow_ups(question):
-    assert not is_self_contained(question)
-
-
-@pytest.mark.parametrize(
-    "question",
-    [MEN, "List the customers that churned and their bills", "What were sales in this year?", "Churn rate by contract",
-     "For each contract type, how many churned?", "How many work in IT?",
-     "每种合同的流失率是多少？", "这个月的销售额是多少"],
-)  # fmt: skip
-def test_self_contained_questions(question):
-    assert is_self_contained(question)
+    assert saved.lookup(asked) == Lookup(similar=[entry])
 
 
 def test_edits_by_hand_are_used_and_kept(saved):
     saved.add(MEN, MEN_SQL)
     by_hand = "-- Question: Total paid?\r\n-- Agreed with finance.\r\nSELECT SUM(paid) FROM people;\r\n"
     saved.path.write_bytes(b"\xef\xbb\xbf" + saved.path.read_bytes() + by_hand.encode())
-    assert saved.lookup("Total paid?", follow_up=False).exact.sql.endswith("SUM(paid) FROM people")
+    assert saved.lookup("Total paid?").exact.sql.endswith("SUM(paid) FROM people")
     saved.add(MEN, "SELECT 1 -- for now")
     assert [entry.sql for entry in saved.all()] == [
         "SELECT 1 -- for now",
@@ -111,7 +85,7 @@ def test_edits_by_hand_are_used_and_kept(saved):
 def test_a_write_put_in_by_hand_is_set_aside(saved):
     saved.add(MEN, MEN_SQL)
     saved.path.write_text(saved.path.read_text().replace(MEN_SQL, "DELETE FROM people"))
-    found = saved.lookup(MEN, follow_up=False)
+    found = saved.lookup(MEN)
     assert found.exact is None
     assert "only reads" in found.notices[0]
 
@@ -120,7 +94,7 @@ def test_a_write_put_in_by_hand_is_set_aside(saved):
 def test_an_entry_that_no_longer_fits_is_set_aside_and_not_lost(saved, saved_for, database, column):
     saved.add("Total paid?", f"SELECT SUM({column}) FROM people")
     later = saved_for(change(database, "ALTER TABLE people RENAME COLUMN paid TO spent"))
-    found = later.lookup("Total paid?", follow_up=False)
+    found = later.lookup("Total paid?")
     assert (found.exact, found.similar) == (None, [])
     assert "set aside" in found.notices[0]
     assert "paid" in later.all()[0].problem
@@ -132,14 +106,14 @@ def test_a_server_is_asked_whether_an_entry_fits(request, saved_for, server):
     scratch.run(PEOPLE)
     saved = saved_for(scratch.url)
     entry = saved.add(MEN, f"WITH n AS ({MEN_SQL}) SELECT * FROM n")
-    assert saved.lookup(MEN, follow_up=False).exact == entry
+    assert saved.lookup(MEN).exact == entry
     scratch.run("ALTER TABLE people DROP COLUMN senior")
     assert "senior" in saved.all()[0].problem
 
 
 def test_an_entry_on_a_hidden_column_is_not_shown_to_the_model(saved, saved_for, database):
     saved.add(MEN, MEN_SQL)
-    found = saved_for(database, hide=["people.gender"]).lookup("How many senior women are there?", follow_up=False)
+    found = saved_for(database, hide=["people.gender"]).lookup("How many senior women are there?")
     assert (found.similar, len(found.notices)) == ([], 1)
 
 
@@ -164,7 +138,7 @@ def test_an_unreadable_file_is_reported_and_left_alone(saved_for, database, tmp_
     path = tmp_path / "team.sql"
     path.write_bytes("-- question: 多少\nSELECT 1".encode("gbk"))
     saved = saved_for(database, saved_queries=path)
-    assert "UTF-8" in saved.lookup(MEN, follow_up=False).notices[0]
+    assert "UTF-8" in saved.lookup(MEN).notices[0]
     with pytest.raises(SetupError):
         saved.add(MEN, MEN_SQL)
     assert "多少" in path.read_text(encoding="gbk")
@@ -179,4 +153,4 @@ def test_saves_at_the_same_time_are_all_kept(saved):
 def test_a_column_dropped_while_the_source_is_open_is_noticed(saved, database):
     saved.add("Total paid?", "SELECT SUM(paid) FROM people WHERE gender <> 'x'; -- Agreed.")
     change(database, "ALTER TABLE people DROP COLUMN paid")
-    assert saved.lookup("Total paid?", follow_up=False).exact is None
+    assert saved.lookup("Total paid?").exact is None

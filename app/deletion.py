@@ -1,0 +1,39 @@
+"""Deleting a thread, and all that it left in `IQUERY_HOME`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from iquery.app.projects import Project
+from iquery.app.terminal.keyboard import forget_typed
+from iquery.errors import SetupError
+from iquery.graph.store import ThreadStore
+from iquery.paths import frames_folder, remove_tree, thread_folder
+from iquery.records import Thread
+from iquery.settings import Settings
+from iquery.tools.python.tool import close_workspace
+
+
+def delete_thread(thread: Thread, store: ThreadStore, settings: Settings, own_db: Sequence[str]) -> None:
+    """The store's record goes last, so that a deletion that fails can be tried again."""
+    folder = thread_folder(settings.home, thread.id)
+    with store.hold(thread.id):
+        close_workspace(folder)
+        try:
+            questions = {record["question"] for record in store.readable_records(thread.id)}
+            forget_typed(settings.home / "history", {thread.title, *questions})
+            if thread.project:
+                Project(thread.project, settings.home).forget(thread.id)
+            else:
+                _forget_frames(thread, store, settings, own_db)
+            remove_tree(folder)
+        except OSError as error:
+            raise SetupError(f"Cannot delete {error.filename}: {error.strerror}. Fix that, and delete again.") from None
+        store.delete(thread.id)
+
+
+def _forget_frames(thread: Thread, store: ThreadStore, settings: Settings, own_db: Sequence[str]) -> None:
+    """The copy of a DataFrame goes with the last thread on it, unless the deleting agent may still ask it."""
+    in_use = {*own_db, *(ref for other in store.threads() if other.id != thread.id for ref in other.db)}
+    for ref in set(thread.db) - in_use:
+        if Path(ref).is_relative_to(frames_folder(settings.home).resolve()):
+            remove_tree(Path(ref).parent)
