@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from iquery.checks.figures.trace import steps_quoted
 from iquery.records import Figure, Finding, Step
 
-_COLUMN_NAMED = re.compile(r"\w\.([^\W\d]\w*)")  # A finding names its subject as table.column.
 _TABLE_READ = re.compile(r"\b(?:from|join)\s+([\w.\"`\[\]]+)", re.I)
 _FILTERS = re.compile(r"\b(?:where|case|having|join|except|if)\b|==|\.isin\(", re.I)
 _ABOUT_A_FILTER = ("unknown_value", "null_in_not_in", "empty")
@@ -63,7 +62,7 @@ def _corrects(later: Step, is_cited: bool, step: Step, finding: Finding) -> bool
         return True
     if finding.kind in _ABOUT_A_FILTER and not (is_cited or _FILTERS.search(later.code)):
         return False  # It only looked around, as at which values there are.
-    if subjects := {name.casefold() for name in _COLUMN_NAMED.findall(finding.message)} & _words(step.code):
+    if subjects := {name.casefold() for name in finding.columns} & _words(step.code):
         return bool(subjects & _words(later.code))
     same_tables = later.language == "python" or bool(_tables(step.code) & _tables(later.code))
     if finding.kind != "empty":

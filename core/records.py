@@ -44,7 +44,8 @@ class Finding(Record):
     """A warning from a check, such as `unknown_value`."""
 
     kind: str
-    message: str
+    message: str  # In the thread's language, and for reading only.
+    columns: list[str] = field(default_factory=list)  # Those that it is about, by name.
 
 
 @dataclass

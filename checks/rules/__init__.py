@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from iquery.checks.message import Message
 from iquery.checks.rules.empty import empty
 from iquery.checks.rules.fan_out import fan_out
 from iquery.checks.rules.integer_division import integer_division
@@ -11,7 +12,7 @@ from iquery.checks.rules.truncated import truncated
 from iquery.checks.rules.unknown_value import unknown_value
 from iquery.checks.sql.query import RanQuery
 
-RULES: tuple[Callable[[RanQuery], Iterator[str]], ...] = (
+RULES: tuple[Callable[[RanQuery], Iterator[Message]], ...] = (
     unknown_value,
     fan_out,
     text_as_number,

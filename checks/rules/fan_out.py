@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from iquery.checks.message import Message
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.repeats import JoinGraph, Repeat
 from iquery.checks.sql.scopes import Relation, Stored, aggregates_of, conjuncts, grouped_by, own_nodes
@@ -12,8 +13,26 @@ _UNHARMED_BY_REPEATS = (exp.Min, exp.Max, exp.AnyValue, exp.ApproxDistinct, exp.
 _NOT_FIGURES = (exp.GroupConcat, exp.ArrayAgg, exp.ArgMax, exp.ArgMin, exp.First, exp.Last)
 _DEEPEST = 6
 
+_REPEATED = Message(
+    "{aggregate} takes each row of {one} more than once: {cause}. {advice}, or replace that join with EXISTS.",
+    "{aggregate} 重复计入了 {one} 的行：{cause}。{advice}，或把该连接改为 EXISTS。",
+)
+_COUNT_DISTINCT = Message("Use COUNT(DISTINCT ...) of its key", "请对其主键使用 COUNT(DISTINCT ...)")
+_AGGREGATE_ALONE = Message("Aggregate {one} by itself", "请单独汇总 {one}")
+_COMBINATIONS = Message(
+    "{aggregate} counts combinations of rows, not the rows of any one table: {cause}. "
+    "Use COUNT(DISTINCT ...) of a key, or aggregate each table before the join.",
+    "{aggregate} 统计的是行的组合，而不是某一张表的行数：{cause}。"
+    "请对主键使用 COUNT(DISTINCT ...)，或先分别汇总再连接。",
+)
+_SEVERAL_ROWS = Message("the join to {many} repeats them, as it has several rows", "{many} 有多行，连接后造成重复")
+_SEVERAL_ROWS_EACH = Message(
+    "the join to {many} repeats them, as it has several rows for one {key}",
+    "{many} 中同一个 {key} 对应多行，连接后造成重复",
+)
 
-def fan_out(query: RanQuery) -> Iterator[str]:
+
+def fan_out(query: RanQuery) -> Iterator[Message]:
     if not any(query.find(exp.Join)):
         return
     for select in query.find(exp.Select):
@@ -42,7 +61,7 @@ def _check(
     columns: Sequence[exp.Column],
     keys: Sequence[exp.Expr],
     depth: int = 0,
-) -> str | None:
+) -> Message | None:
     graph = JoinGraph(query, select)
     held = {owner for column in columns for owner, _ in graph.fields_in(column)}
     if not columns:
@@ -53,14 +72,9 @@ def _check(
     if len(graph.relations) > 1 and (repeat := graph.repeat_of(held, keys)):
         if not isinstance(aggregate, exp.Sum) and held <= graph.pinned([], keys)[0]:
             return _check_row_count(query, aggregate, graph, keys) if isinstance(aggregate, exp.Count) else None
-        one = " and ".join(sorted(relation.label for relation in held))
-        advice = (
-            "Use COUNT(DISTINCT ...) of its key" if isinstance(aggregate, exp.Count) else f"Aggregate {one} by itself"
-        )
-        return (
-            f"{query.shown(aggregate)} takes each row of {one} more than once: {_cause(repeat)}. "
-            f"{advice}, or replace that join with EXISTS."
-        )
+        one = ", ".join(sorted(relation.label for relation in held))
+        advice = _COUNT_DISTINCT if isinstance(aggregate, exp.Count) else _AGGREGATE_ALONE(one=one)
+        return _REPEATED(aggregate=query.shown(aggregate), one=one, cause=_cause(repeat), advice=advice)
     if len(held) == 1 and depth < _DEEPEST and (inner := _passes_rows_on(relation := held.pop())):
         inside = [column for part in _inside(query, relation, columns) for column in _value_columns(part)]
         fixed = [part.this for part in conjuncts(select.args.get("where")) if isinstance(part, exp.EQ)]
@@ -69,7 +83,9 @@ def _check(
     return None
 
 
-def _check_row_count(query: RanQuery, aggregate: exp.AggFunc, graph: JoinGraph, keys: Sequence[exp.Expr]) -> str | None:
+def _check_row_count(
+    query: RanQuery, aggregate: exp.AggFunc, graph: JoinGraph, keys: Sequence[exp.Expr]
+) -> Message | None:
     """COUNT(*) is sound if it counts the rows of some one table. Two joins to many rows multiply each other."""
     tables = {relation.label for relation in graph.relations}  # A table joined to itself is there to count pairs.
     if len(tables) < 2 or not isinstance(aggregate, exp.Count | exp.Sum):
@@ -79,15 +95,12 @@ def _check_row_count(query: RanQuery, aggregate: exp.AggFunc, graph: JoinGraph, 
         if not (repeat := graph.repeat_of([relation], keys)):
             return None
         repeats.append(repeat)
-    return (
-        f"{query.shown(aggregate)} counts combinations of rows, not the rows of any one table: {_cause(repeats[0])}. "
-        "Use COUNT(DISTINCT ...) of a key, or aggregate each table before the join."
-    )
+    return _COMBINATIONS(aggregate=query.shown(aggregate), cause=_cause(repeats[0]))
 
 
-def _cause(repeat: Repeat) -> str:
-    each = f" for one {', '.join(repeat.columns)}" if repeat.columns else ""
-    return f"the join to {repeat.many.label} repeats them, as it has several rows{each}"
+def _cause(repeat: Repeat) -> Message:
+    wording = _SEVERAL_ROWS_EACH if repeat.columns else _SEVERAL_ROWS
+    return wording(many=repeat.many.label, key=", ".join(repeat.columns))
 
 
 def _passes_rows_on(relation: Relation) -> exp.Select | None:

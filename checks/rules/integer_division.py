@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import Dialect, exp
 
+from iquery.checks.message import Message
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.scopes import Stored, grouped_by
 
@@ -12,18 +13,20 @@ _AS_ITS_ARGUMENT = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Nullif, e
 _AS_ALL_ITS_PARTS = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Coalesce, exp.Distinct, exp.Greatest, exp.Least)
 _DEEPEST = 40
 
+_DROPS_FRACTION = Message(
+    "{division} divides whole numbers, and this engine drops the fraction. Write {corrected} instead.",
+    "{division} 是整数相除，此数据库会舍去小数部分。请改写为 {corrected}。",
+)
 
-def integer_division(query: RanQuery) -> Iterator[str]:
+
+def integer_division(query: RanQuery) -> Iterator[Message]:
     for division in query.find(exp.Div):
         if not Dialect.get_or_raise(query.dialect).TYPED_DIVISION or _is_meant(division):
             continue
         if not isinstance(division.this.unnest(), exp.Div) and _is_whole(query, division):
             corrected = division.copy()
             corrected.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=corrected.this))
-            yield (
-                f"{query.shown(division)} divides whole numbers, and this engine drops the fraction. "
-                f"Write {query.probes.sql(corrected)} instead."
-            )
+            yield _DROPS_FRACTION(division=query.shown(division), corrected=query.probes.sql(corrected))
 
 
 def _is_meant(division: exp.Div) -> bool:

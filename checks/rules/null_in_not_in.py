@@ -4,24 +4,32 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from iquery.checks.message import Message
 from iquery.checks.sql.query import RanQuery
 
-_WHY = "NOT IN is true for no row when its list holds a NULL"
+_NULL_LISTED = Message(
+    "NOT IN is true for no row when its list holds a NULL, as in {condition}. Take the NULL out of the list.",
+    "列表中含有 NULL 时，NOT IN 对任何行都不成立，{condition} 正是如此。请从列表中去掉 NULL。",
+)
+_NULL_SELECTED = Message(
+    "NOT IN is true for no row when its list holds a NULL, and {column} has NULLs. "
+    "Use NOT EXISTS, or add WHERE {selected} IS NOT NULL to the subquery.",
+    "列表中含有 NULL 时，NOT IN 对任何行都不成立，而 {column} 含有 NULL。"
+    "请改用 NOT EXISTS，或在子查询中加上 WHERE {selected} IS NOT NULL。",
+)
 
 
-def null_in_not_in(query: RanQuery) -> Iterator[str]:
+def null_in_not_in(query: RanQuery) -> Iterator[Message]:
     for condition, test in _exclusions(query):
         if query.held_for_some_row(condition):
             continue
         inner = test.args.get("query") if isinstance(test, exp.In) else test.this
         if any(isinstance(item, exp.Null) for item in test.expressions):
-            yield f"{_WHY}, as in {query.shown(condition)}. Take the NULL out of the list."
+            yield _NULL_LISTED(condition=query.shown(condition))
         elif isinstance(inner, exp.Query) and len(inner.selects) == 1 and _returns_null(query, inner.unnest()):
             selected = inner.selects[0].unalias()
-            yield (
-                f"{_WHY}, and {query.names.stored(selected) or query.shown(selected)} has NULLs. "
-                f"Use NOT EXISTS, or add WHERE {query.shown(selected)} IS NOT NULL to the subquery."
-            )
+            stored, shown = query.names.stored(selected), query.shown(selected)
+            yield _NULL_SELECTED(column=stored.shown if stored else shown, selected=shown)
 
 
 def _exclusions(query: RanQuery) -> Iterator[tuple[exp.Expr, exp.Expr]]:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from iquery.checks.message import Message
 from iquery.checks.sql.probes import SAMPLE_ROWS
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.scopes import Stored, conjuncts, projected
@@ -39,6 +40,17 @@ _CASTS = {  # For blanks alone, and for any text.
 }
 _TRY_CAST = "TRY_CAST(TRIM({0}) AS DOUBLE)"
 
+_NUMBERS_AS_TEXT = Message(
+    "{column} holds numbers as text, so {harm}. Of {among}, {blanks:,} are blank and {words:,} are not numbers. "
+    "Use {cast} instead.",
+    "{column} 以文本形式存放数字，因此{harm}。{among}中，{blanks:,} 个为空白，{words:,} 个不是数字。请改用 {cast}。",
+)
+_ALL_VALUES = Message("its values", "其全部值")
+_FIRST_ROWS = Message("its first {rows:,} rows", "其前 {rows:,} 行")
+_MISORDERED = Message("they are compared by their characters", "会按字符而不是按大小比较")
+_MISREAD = Message("those with a separator or a symbol are misread", "带分隔符或符号的值会被读错")
+_READ_AS_ZERO = Message("what is no number counts as 0", "不是数字的值会被当作 0")
+
 
 @dataclass
 class _Census:
@@ -50,7 +62,7 @@ class _Census:
     misordered: bool = False
 
 
-def text_as_number(query: RanQuery) -> Iterator[str]:
+def text_as_number(query: RanQuery) -> Iterator[Message]:
     reported = set()
     for column in query.find(exp.Column):
         use, expression = _use_of(query, column)
@@ -60,19 +72,22 @@ def text_as_number(query: RanQuery) -> Iterator[str]:
         census = _census(query, stored, [*_filters(query, column, stored), expression.is_(exp.null()).not_()])
         if census and (harm := _harm(use, census)):
             reported.add(str(stored))
-            sampled = f"Of its first {SAMPLE_ROWS:,} rows" if census.rows >= SAMPLE_ROWS else "Of its values"
-            yield (
-                f"{stored} holds numbers as text, so {harm}. {sampled}, {census.blanks:,} are blank and "
-                f"{census.words + census.decorated:,} are not numbers. Use {_cast(query, column, stored)} instead."
+            yield _NUMBERS_AS_TEXT(
+                column=stored.shown,
+                harm=harm,
+                among=_FIRST_ROWS(rows=SAMPLE_ROWS) if census.rows >= SAMPLE_ROWS else _ALL_VALUES,
+                blanks=census.blanks,
+                words=census.words + census.decorated,
+                cast=_cast(query, column, stored),
             )
 
 
-def _harm(use: Use, census: _Census) -> str | None:
+def _harm(use: Use, census: _Census) -> Message | None:
     if use == "order":
-        return "they are compared by their characters" if census.misordered else None
+        return _MISORDERED if census.misordered else None
     if census.decorated:
-        return "those with a separator or a symbol are misread"
-    return "what is no number counts as 0" if use == "mean" and census.blanks + census.words else None
+        return _MISREAD
+    return _READ_AS_ZERO if use == "mean" and census.blanks + census.words else None
 
 
 def _use_of(query: RanQuery, column: exp.Column) -> tuple[Use | None, exp.Expr]:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from sqlglot import exp
 
+from iquery.checks.message import Message
 from iquery.checks.sql import suggestions
 from iquery.checks.sql.probes import SAMPLE_ROWS
 from iquery.checks.sql.query import RanQuery
@@ -20,6 +21,16 @@ _NUMERIC = ("integer", "number", "boolean")
 _WRAPPERS = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Paren)
 _NUMBER = re.compile(r"\s*[-+]?[\d.]+(?:e[-+]?\d+)?\s*", re.I)
 _DATE = re.compile(r"\d{4}[-/]\d\d.*")
+
+_NO_VALUE = Message("{column} has no value {value}{where}.", "{column} {where}没有 {value} 这个值。")
+_NO_VALUE_LIKE = Message("{column} has no value like {value}{where}.", "{column} {where}没有与 {value} 匹配的值。")
+_ANYWHERE = Message("", "中")
+_IN_FIRST_ROWS = Message(" in its first {rows:,} rows", "的前 {rows:,} 行中")
+_CHECK_SPELLING = Message("Check its spelling, its case and the column.", "请检查拼写、大小写以及列是否正确。")
+_HELD_ELSEWHERE = Message("{value} is a value of {column}.", "{value} 是 {column} 的值。")
+_NEAREST = Message("The nearest stored: {values}.", "最接近的已有值：{values}。")
+_ALL_VALUES = Message("Its values are {values}.", "它的值有 {values}。")
+_SOME_VALUES = Message("Its values look like {values}.", "它的值形如 {values}。")
 
 
 @dataclass(frozen=True)
@@ -39,7 +50,7 @@ class _Comparison:
         return bool(negated or isinstance(self.condition, exp.NEQ | exp.NullSafeNEQ))
 
 
-def unknown_value(query: RanQuery) -> Iterator[str]:
+def unknown_value(query: RanQuery) -> Iterator[Message]:
     seen = set()
     for comparison in islice(_comparisons(query), _MOST_LITERALS):
         readings = _readings(query, comparison.subject)
@@ -139,7 +150,7 @@ def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: 
     return True
 
 
-def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: bool) -> str | None:
+def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: bool) -> Message | None:
     """`certain`: the whole table was searched, and not only its first rows."""
     literal = comparison.literal
     text = literal.name.replace("%", "") if comparison.is_pattern else literal.name
@@ -151,17 +162,17 @@ def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: 
     if not values or (needs_a_slip and likeness < _SURELY_A_SLIP and not wrong_type):
         return None
     shown = _quoted(literal.name) if literal.is_string else literal.name
-    where = "" if certain else f" in its first {SAMPLE_ROWS:,} rows"
-    fact = f"{stored} has no value {'like ' if comparison.is_pattern else ''}{shown}{where}."
+    where = _ANYWHERE if certain else _IN_FIRST_ROWS(rows=SAMPLE_ROWS)
+    fact = (_NO_VALUE_LIKE if comparison.is_pattern else _NO_VALUE)(column=stored.shown, value=shown, where=where)
     if not query.catalog.settings.sample_values:
-        return f"{fact} Check its spelling, its case and the column."
+        return fact + _CHECK_SPELLING
     if likeness < 1 and not wrong_type and (holder := suggestions.held_elsewhere(query, text, stored)):
-        fact += f" {_quoted(holder[1])} is a value of {holder[0]}."
+        fact += _HELD_ELSEWHERE(value=_quoted(holder[1]), column=holder[0].shown)
     if meant:
-        return f"{fact} The nearest stored: {_listed(meant, stored)}."
+        return fact + _NEAREST(values=_listed(meant, stored))
     if len(values) <= _FEW_VALUES:
-        return f"{fact} Its values are {_listed(values, stored)}."
-    return f"{fact} Its values look like {_listed(values[:3], stored)}."
+        return fact + _ALL_VALUES(values=_listed(values, stored))
+    return fact + _SOME_VALUES(values=_listed(values[:3], stored))
 
 
 def _meant(query: RanQuery, text: str, stored: Stored, values: list[str], as_part: bool) -> tuple[list[str], float]:

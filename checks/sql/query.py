@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from sqlglot import exp
 
+from iquery.checks.message import Subject
 from iquery.checks.sql.probes import Probes
 from iquery.checks.sql.scopes import Scopes, aggregates_of, conjuncts
 from iquery.data.catalog import Catalog
@@ -55,5 +56,6 @@ class RanQuery:
         """Known without a probe, for a condition that every row of the result had to meet."""
         return self.matched_rows and any(part is condition for part in conjuncts(self.tree.args.get("where")))
 
-    def shown(self, node: exp.Expr) -> str:
-        return shorten(one_line(self.probes.sql(node)), 120)
+    def shown(self, node: exp.Expr) -> Subject:
+        columns = tuple(column.name for column in node.find_all(exp.Column))
+        return Subject(shorten(one_line(self.probes.sql(node)), 120), columns)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from iquery.checks.message import Subject
 from iquery.data.catalog import Catalog
 from iquery.data.schema import Column, Table
 
@@ -20,6 +21,10 @@ class Stored:
 
     def __str__(self) -> str:
         return f"{self.table.full_name}.{self.column.name}"
+
+    @property
+    def shown(self) -> Subject:
+        return Subject(str(self), (self.column.name,))
 
 
 @dataclass(frozen=True, eq=False)

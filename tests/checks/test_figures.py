@@ -93,8 +93,8 @@ def test_any_text_can_be_traced(text):
     assert all(figure.text for figure in trace_figures(text, steps, question=text[::-1]))
 
 
-MISSPELT = ("unknown_value", "people.gender has no value 'male'.")
-AS_TEXT = ("text_as_number", "bills.paid holds numbers as text. 11 are blank.")
+MISSPELT = ("unknown_value", "people.gender has no value 'male'.", ["gender"])
+AS_TEXT = ("text_as_number", "bills.paid holds numbers as text. 11 are blank.", ["paid"])
 WRONG = count("SELECT COUNT(*) FROM people WHERE gender = 'male'", 0, MISSPELT)
 RIGHT = count("SELECT COUNT(*) FROM people WHERE gender = 'Male'", 574)
 NO_ROWS = step("SELECT name FROM people WHERE gender = 'male'", warn=[MISSPELT, ("empty", "No rows.")])
