@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from iquery.records import Finding
-from iquery.text import Language
+from iquery.text import Language, printable, shorten
+from iquery.values import plain
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,16 @@ class Message:
     en: str
     zh: str
     values: Mapping[str, object] = field(default_factory=dict)
+    place: object = None  # The part of the query that is at fault. Only the first rule to name it is heard.
 
     def __call__(self, **values: object) -> "Message":
         return replace(self, values={**self.values, **values})
 
     def __add__(self, sentence: "Message") -> "Message":
         return _SENTENCES(first=self, second=sentence)
+
+    def at(self, place: object) -> "Message":
+        return replace(self, place=place)
 
     def text(self, language: Language) -> str:
         texts = {name: each.text(language) if isinstance(each, Message) else each for name, each in self.values.items()}
@@ -46,3 +51,10 @@ class Message:
 
 
 _SENTENCES = Message("{first} {second}", "{first}{second}")
+
+
+def quoted(value: object) -> str:
+    """A stored value as SQL would write it, on one line and cut short."""
+    if not isinstance(value := plain(value), str):
+        return "NULL" if value is None else shorten(str(value), 200)
+    return "'" + printable(shorten(value, 200)).replace("\n", "\\n").replace("'", "''") + "'"

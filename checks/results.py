@@ -1,12 +1,14 @@
-"""Runs the rules on a query that has just succeeded."""
+"""Runs the rules on a step that has just succeeded."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any
 
-from iquery.checks.rules import RULES
+from iquery.checks import rules
+from iquery.checks.message import Message
+from iquery.checks.sql.probes import UNCHECKED
 from iquery.checks.sql.query import RanQuery
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
@@ -16,40 +18,51 @@ from iquery.text import Language
 _MOST_OF_A_KIND = 5
 _log = logging.getLogger(__name__)
 
+_RULE_APPLIES = Message("the rule {rule} applies", "规则 {rule} 所查的问题")
+_RULE_FAILED = Message("iQuery's own check failed with {error}", "iQuery 自身的检查出错（{error}）")
+
 
 def check_step(step: Step, dataset: Dataset, earlier: Sequence[Step] = (), language: Language = "en") -> Step:
     """The step with its findings, which the model is told too. `earlier` holds the turn's steps before it."""
     if step.status != "ok" or step.tool not in ("sql_inter", "extract_data"):
         return step
-    catalog, count = dataset.catalog(step.args.get("source")), step.row_count or len(step.rows)
-    findings = check_query(
-        catalog, step.code, row_count=count, truncated=step.truncated, rows=step.rows, language=language
-    )
+    findings = check_query(dataset.catalog(step.args.get("source")), step, language)
     return replace(step, warnings=findings, output="\n".join(filter(None, [step.output, findings_text(findings)])))
 
 
-def check_query(
-    catalog: Catalog,
-    sql: str,
-    *,
-    row_count: int,
-    truncated: bool,
-    rows: Sequence[Sequence[Any]] = (),
-    language: Language = "en",
-) -> list[Finding]:
-    """What may be wrong with a result. A rule that fails is passed over: it must never fail the query."""
-    query = RanQuery(catalog, sql, row_count, truncated, rows)
-    findings: list[Finding] = []
-    for rule in RULES:
-        try:
-            for message in islice(rule(query), _MOST_OF_A_KIND):
-                if (finding := message.finding(rule.__name__, language)) not in findings:
-                    findings.append(finding)
-        except Exception:
-            _log.debug("The rule %s failed", rule.__name__, exc_info=True)
-    return findings
+def check_query(catalog: Catalog, step: Step, language: Language = "en") -> list[Finding]:
+    """What may be wrong with a query's result, and what could not be checked."""
+    query, report = RanQuery(catalog, step), _Report(language)
+    for rule in rules.CAUSES:
+        report.hear(rule.__name__, partial(rule, query))
+    for rule in (*(() if report.findings else rules.SYMPTOMS), *rules.LIMITS):
+        report.hear(rule.__name__, partial(rule, query))
+    report.hear("unchecked", lambda: query.probes.unsettled)
+    return report.findings
 
 
 def findings_text(findings: Sequence[Finding]) -> str:
     """The findings as the model is told them."""
     return "\n".join(f"Warning ({finding.kind}): {finding.message}" for finding in findings)
+
+
+class _Report:
+    def __init__(self, language: Language) -> None:
+        self.findings: list[Finding] = []
+        self._language = language
+        self._blamed: dict[int, str] = {}
+
+    def hear(self, kind: str, rule: Callable[[], Iterable[Message]]) -> None:
+        """A rule that fails must neither fail the step nor pass for one that found nothing."""
+        try:
+            for message in islice(rule(), _MOST_OF_A_KIND):
+                if message.place is None or self._blamed.setdefault(id(message.place), kind) == kind:
+                    self._add(kind, message)
+        except Exception as error:
+            _log.info("The rule %s failed", kind, exc_info=True)
+            reason = _RULE_FAILED(error=type(error).__name__)
+            self._add("unchecked", UNCHECKED(doubt=_RULE_APPLIES(rule=kind), reason=reason))
+
+    def _add(self, kind: str, message: Message) -> None:
+        if (finding := message.finding(kind, self._language)) not in self.findings:
+            self.findings.append(finding)

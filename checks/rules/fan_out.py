@@ -11,7 +11,6 @@ from iquery.checks.sql.scopes import Relation, Stored, aggregates_of, conjuncts,
 
 _UNHARMED_BY_REPEATS = (exp.Min, exp.Max, exp.AnyValue, exp.ApproxDistinct, exp.LogicalAnd, exp.LogicalOr)
 _NOT_FIGURES = (exp.GroupConcat, exp.ArrayAgg, exp.ArgMax, exp.ArgMin, exp.First, exp.Last)
-_DEEPEST = 6
 
 _REPEATED = Message(
     "{aggregate} takes each row of {one} more than once: {cause}. {advice}, or replace that join with EXISTS.",
@@ -60,7 +59,6 @@ def _check(
     select: exp.Select,
     columns: Sequence[exp.Column],
     keys: Sequence[exp.Expr],
-    depth: int = 0,
 ) -> Message | None:
     graph = JoinGraph(query, select)
     held = {owner for column in columns for owner, _ in graph.fields_in(column)}
@@ -75,11 +73,12 @@ def _check(
         one = ", ".join(sorted(relation.label for relation in held))
         advice = _COUNT_DISTINCT if isinstance(aggregate, exp.Count) else _AGGREGATE_ALONE(one=one)
         return _REPEATED(aggregate=query.shown(aggregate), one=one, cause=_cause(repeat), advice=advice)
-    if len(held) == 1 and depth < _DEEPEST and (inner := _passes_rows_on(relation := held.pop())):
-        inside = [column for part in _inside(query, relation, columns) for column in _value_columns(part)]
+    if len(held) == 1 and (inner := _passes_rows_on(relation := held.pop())):
+        found = (column for part in _inside(query, relation, columns) for column in _value_columns(part))
+        inside = list(dict.fromkeys(found))
         fixed = [part.this for part in conjuncts(select.args.get("where")) if isinstance(part, exp.EQ)]
         if inside:
-            return _check(query, aggregate, inner, inside, _inside(query, relation, [*keys, *fixed]), depth + 1)
+            return _check(query, aggregate, inner, inside, _inside(query, relation, [*keys, *fixed]))
     return None
 
 
@@ -89,6 +88,8 @@ def _check_row_count(
     """COUNT(*) is sound if it counts the rows of some one table. Two joins to many rows multiply each other."""
     tables = {relation.label for relation in graph.relations}  # A table joined to itself is there to count pairs.
     if len(tables) < 2 or not isinstance(aggregate, exp.Count | exp.Sum):
+        return None
+    if any(len(graph.pinned([each], keys, by_keys_alone=True)[0]) == len(graph.relations) for each in graph.relations):
         return None
     repeats: list[Repeat] = []
     for relation in reversed(graph.relations):
@@ -117,14 +118,21 @@ def _inside(query: RanQuery, relation: Relation, nodes: Sequence[exp.Expr]) -> l
     for node in nodes:
         if isinstance(node, exp.Column) and query.names.owner(node) is relation:
             for definition in query.names.provides(relation, node.name):
-                found += _through_star(query, relation, node) if isinstance(definition, Stored) else [definition]
+                is_own = not isinstance(definition, Stored) and definition.find_ancestor(exp.Select) is relation.query
+                found += (
+                    [definition]
+                    if is_own and isinstance(definition, exp.Expr)
+                    else _through_star(query, relation, node)
+                )
     return found
 
 
 def _through_star(query: RanQuery, relation: Relation, column: exp.Column) -> list[exp.Expr]:
     """A column that * brings has no node of its own, so one is made that points into the query."""
     assert isinstance(relation.query, exp.Select)
-    owner = next(each for each in query.names.relations(relation.query) if query.names.provides(each, column.name))
-    stand_in = exp.column(column.this.copy(), table=owner.alias)
+    owners = [each for each in query.names.relations(relation.query) if query.names.provides(each, column.name)]
+    if not owners:  # The relation's column list has renamed it.
+        return []
+    stand_in = exp.column(column.this.copy(), table=owners[0].alias)
     stand_in.parent = relation.query
     return [stand_in]

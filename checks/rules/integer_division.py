@@ -1,6 +1,6 @@
 """A whole number divided by another, on an engine that drops the fraction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlglot import Dialect, exp
 
@@ -11,7 +11,6 @@ from iquery.checks.sql.scopes import Stored, grouped_by
 _ALWAYS_WHOLE = (exp.Count, exp.CountIf, exp.Length, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Null, exp.Predicate)
 _AS_ITS_ARGUMENT = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Nullif, exp.Window, exp.Filter, exp.Alias)
 _AS_ALL_ITS_PARTS = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Coalesce, exp.Distinct, exp.Greatest, exp.Least)
-_DEEPEST = 40
 
 _DROPS_FRACTION = Message(
     "{division} divides whole numbers, and this engine drops the fraction. Write {corrected} instead.",
@@ -48,30 +47,42 @@ def _is_meant(division: exp.Div) -> bool:
     return bool(is_group or scaled_back or is_position or isinstance(outer, exp.Mod) or divisor.to_py() == 1)
 
 
-def _is_whole(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> bool:
-    def whole(*parts: exp.Expr | Stored | None) -> bool:
-        return depth < _DEEPEST and all(_is_whole(query, part, depth + 1) for part in parts if part is not None)
+def _is_whole(query: RanQuery, expression: exp.Expr) -> bool:
+    """Whether all that it is made of is whole. Each part is visited once, however many names lead to it."""
+    waiting: list[exp.Expr | Stored] = [expression]
+    seen = set()
+    while waiting:
+        node = waiting.pop()
+        if id(node) not in seen and not isinstance(node, Stored):
+            seen.add(id(node))
+            if (parts := _deciding_parts(query, node)) is None:
+                return False
+            waiting += [part for part in parts if part is not None]
+        elif isinstance(node, Stored) and not _holds_integers(query, node):
+            return False
+    return True
 
+
+def _deciding_parts(query: RanQuery, node: exp.Expr) -> Sequence[exp.Expr | Stored | None] | None:
+    """What must be whole for the node to be. None where it is not, whatever its parts are."""
     match node:
-        case Stored():
-            return _holds_integers(query, node)
         case exp.Column():
-            return bool(definitions := query.names.definitions(node)) and whole(*definitions)
+            return query.names.definitions(node) or None
         case exp.Cast():
-            return node.to.is_type(*exp.DataType.INTEGER_TYPES)
+            return [] if node.to.is_type(*exp.DataType.INTEGER_TYPES) else None
         case exp.Sum():
-            return whole(node.this) and not (query.dialect == "postgres" and _is_bigint(query, node.this))
+            return None if query.dialect == "postgres" and _is_bigint(query, node.this) else [node.this]
         case exp.Case():
-            return whole(*node.args["ifs"], node.args.get("default"))
+            return [*node.args["ifs"], node.args.get("default")]
         case exp.If():
-            return whole(node.args.get("true"), node.args.get("false"))
+            return [node.args.get("true"), node.args.get("false")]
         case exp.Subquery():
-            return isinstance(inner := node.unnest(), exp.Select) and whole(inner.expressions[0])
+            return inner.expressions[:1] if isinstance(inner := node.unnest(), exp.Select) else None
     if isinstance(node, (*_AS_ITS_ARGUMENT, exp.Lag, exp.Lead)):
-        return whole(node.this)
+        return [node.this]
     if isinstance(node, _AS_ALL_ITS_PARTS):
-        return whole(*node.iter_expressions())
-    return node.is_int or isinstance(node, (*_ALWAYS_WHOLE, exp.Connector, exp.Not))
+        return list(node.iter_expressions())
+    return [] if node.is_int or isinstance(node, (*_ALWAYS_WHOLE, exp.Connector, exp.Not)) else None
 
 
 def _holds_integers(query: RanQuery, stored: Stored) -> bool:
@@ -79,21 +90,25 @@ def _holds_integers(query: RanQuery, stored: Stored) -> bool:
     if query.dialect != "sqlite":
         return stored.column.kind == "integer"
     sample = query.probes.sample(stored.table, [stored.column.name], 1000)
-    types = query.probes.rows(
-        f"SELECT DISTINCT typeof({query.catalog.source.quote(stored.column.name)}) FROM {sample}", limit=5
-    )
-    return {kind for (kind,) in types or []} - {"null"} == {"integer"}
+    types = query.probes.screen(f"SELECT DISTINCT typeof({query.probes.name(stored)}) FROM {sample}", limit=5)
+    kinds = {kind for (kind,) in types} - {"null"}
+    return kinds == {"integer"} if kinds else stored.column.kind == "integer"
 
 
-def _is_bigint(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> bool:
+def _is_bigint(query: RanQuery, expression: exp.Expr) -> bool:
     """PostgreSQL sums a bigint, and so a count or a sum, as numeric."""
-    if isinstance(node, Stored):
-        return node.column.type.lower() in ("bigint", "int8")
-    if isinstance(node, exp.Count | exp.Sum | exp.RowNumber):
-        return True
-    if isinstance(node, exp.Cast):
-        return node.to.is_type("bigint")
-    if isinstance(node, exp.Predicate) or depth > _DEEPEST:
-        return False
-    parts = query.names.definitions(node) if isinstance(node, exp.Column) else node.iter_expressions()
-    return any(_is_bigint(query, part, depth + 1) for part in parts)
+    waiting: list[exp.Expr | Stored] = [expression]
+    seen = set()
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Stored):
+            if node.column.type.lower() in ("bigint", "int8"):
+                return True
+        elif isinstance(node, exp.Count | exp.Sum | exp.RowNumber) or (
+            isinstance(node, exp.Cast) and node.to.is_type("bigint")
+        ):
+            return True
+        elif id(node) not in seen and not isinstance(node, exp.Predicate | exp.Cast):
+            seen.add(id(node))
+            waiting += query.names.definitions(node) if isinstance(node, exp.Column) else node.iter_expressions()
+    return False

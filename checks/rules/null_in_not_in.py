@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from iquery.checks.message import Message
+from iquery.checks.sql.nulls import may_be_null
 from iquery.checks.sql.query import RanQuery
 
+_DOUBT = Message("the list of {condition} holds a NULL", "{condition} 的列表中含有 NULL")
 _NULL_LISTED = Message(
     "NOT IN is true for no row when its list holds a NULL, as in {condition}. Take the NULL out of the list.",
     "列表中含有 NULL 时，NOT IN 对任何行都不成立，{condition} 正是如此。请从列表中去掉 NULL。",
@@ -25,11 +27,11 @@ def null_in_not_in(query: RanQuery) -> Iterator[Message]:
             continue
         inner = test.args.get("query") if isinstance(test, exp.In) else test.this
         if any(isinstance(item, exp.Null) for item in test.expressions):
-            yield _NULL_LISTED(condition=query.shown(condition))
-        elif isinstance(inner, exp.Query) and len(inner.selects) == 1 and _returns_null(query, inner.unnest()):
+            yield _NULL_LISTED(condition=query.shown(condition)).at(condition)
+        elif isinstance(inner, exp.Query) and len(inner.selects) == 1 and _returns_null(query, condition, inner):
             selected = inner.selects[0].unalias()
             stored, shown = query.names.stored(selected), query.shown(selected)
-            yield _NULL_SELECTED(column=stored.shown if stored else shown, selected=shown)
+            yield _NULL_SELECTED(column=stored.shown if stored else shown, selected=shown).at(condition)
 
 
 def _exclusions(query: RanQuery) -> Iterator[tuple[exp.Expr, exp.Expr]]:
@@ -41,21 +43,13 @@ def _exclusions(query: RanQuery) -> Iterator[tuple[exp.Expr, exp.Expr]]:
             yield unequal, unequal.expression
 
 
-def _returns_null(query: RanQuery, inner: exp.Expr) -> bool:
-    probes = query.probes
-    is_plain = isinstance(inner, exp.Select) and not inner.args.get("joins")
-    selected = inner.expressions[0].unalias() if is_plain else None
-    owner = query.names.owner(selected) if isinstance(selected, exp.Column) else None
-    stored = query.names.stored(selected) if selected and owner and owner.table else None
-    if stored and not stored.column.nullable:
-        return False
+def _returns_null(query: RanQuery, condition: exp.Expr, subquery: exp.Query) -> bool:
+    probes, inner, doubt = query.probes, subquery.unnest(), _DOUBT(condition=query.shown(condition))
+    if isinstance(inner, exp.Select):
+        selected = inner.expressions[0].unalias()
+        if isinstance(selected, exp.Column) and not selected.is_star and not may_be_null(query, selected, doubt):
+            return False
+        if query.names.reads_outside(inner, inner):
+            return bool(probes.exists(query.rows_of(inner, "1", f"({probes.sql(selected)}) IS NULL"), doubt))
     listed = probes.with_clause(inner.parent or inner, f"not_in_list (v) AS ({probes.sql(inner)})")
-    found = probes.finds_a_row(
-        f"{listed}SELECT 1 FROM not_in_list WHERE v IS NULL", scan=query.matched_rows, keep=False
-    )
-    if found is None and stored and not inner.args.get("where"):
-        name = query.catalog.source.quote(stored.column.name)
-        found = probes.finds_a_row(
-            f"SELECT 1 FROM {probes.sample(stored.table, [stored.column.name])} WHERE {name} IS NULL"
-        )
-    return bool(found)
+    return bool(probes.exists(f"{listed}SELECT 1 FROM not_in_list WHERE v IS NULL", doubt))

@@ -9,7 +9,7 @@ from typing import Literal
 from sqlglot import exp
 
 from iquery.checks.message import Message
-from iquery.checks.sql.probes import SAMPLE_ROWS
+from iquery.checks.sql.probes import SAMPLE_ROWS, SCREEN_ROWS, Rows
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.scopes import Stored, conjuncts, projected
 
@@ -23,30 +23,20 @@ _STILL_TEXT = (exp.Paren, exp.Trim, exp.Nullif, exp.Distinct, exp.Case, exp.If)
 _CONVERTING = (exp.Cast, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Round, exp.Abs, exp.Neg)
 _COERCING_DIALECTS = ("sqlite", "mysql")
 _NUMBER_SHARE = 0.8
-_SAMPLE_ROWS = 300
-_CASTS = {  # For blanks alone, and for any text.
-    "sqlite": (
-        "CAST(NULLIF(TRIM({0}), '') AS REAL)",
-        "CASE WHEN {0} GLOB '*[0-9]*' AND TRIM({0}) NOT GLOB '*[^0-9.eE+-]*' THEN CAST({0} AS REAL) END",
-    ),
-    "mysql": (
-        "CAST(NULLIF(TRIM({0}), '') AS DOUBLE)",
-        "CASE WHEN TRIM({0}) REGEXP '^[-+]?[0-9]*[.]?[0-9]+$' THEN CAST({0} AS DOUBLE) END",
-    ),
-    "postgres": (
-        "CAST(NULLIF(TRIM({0}), '') AS NUMERIC)",
-        "CASE WHEN TRIM({0}) ~ '^[-+]?[0-9]*[.]?[0-9]+$' THEN CAST({0} AS NUMERIC) END",
-    ),
+_NUMBER_TYPES = {"sqlite": "REAL", "mysql": "DOUBLE", "postgres": "NUMERIC"}
+_IS_NUMBER = {
+    "sqlite": "{0} GLOB '*[0-9]*' AND TRIM({0}) NOT GLOB '*[^0-9.eE+-]*'",
+    "mysql": "TRIM({0}) REGEXP '^[-+]?[0-9]*[.]?[0-9]+$'",
+    "postgres": "TRIM({0}) ~ '^[-+]?[0-9]*[.]?[0-9]+$'",
 }
 _TRY_CAST = "TRY_CAST(TRIM({0}) AS DOUBLE)"
 
+_DOUBT = Message("the text in {column} is misread as numbers", "{column} 中的文本被错误地当作数字")
 _NUMBERS_AS_TEXT = Message(
-    "{column} holds numbers as text, so {harm}. Of {among}, {blanks:,} are blank and {words:,} are not numbers. "
+    "{column} holds numbers as text, so {harm}. Of its values, {blanks:,} are blank and {words:,} are not numbers. "
     "Use {cast} instead.",
-    "{column} 以文本形式存放数字，因此{harm}。{among}中，{blanks:,} 个为空白，{words:,} 个不是数字。请改用 {cast}。",
+    "{column} 以文本形式存放数字，因此{harm}。其中 {blanks:,} 个为空白，{words:,} 个不是数字。请改用 {cast}。",
 )
-_ALL_VALUES = Message("its values", "其全部值")
-_FIRST_ROWS = Message("its first {rows:,} rows", "其前 {rows:,} 行")
 _MISORDERED = Message("they are compared by their characters", "会按字符而不是按大小比较")
 _MISREAD = Message("those with a separator or a symbol are misread", "带分隔符或符号的值会被读错")
 _READ_AS_ZERO = Message("what is no number counts as 0", "不是数字的值会被当作 0")
@@ -75,11 +65,10 @@ def text_as_number(query: RanQuery) -> Iterator[Message]:
             yield _NUMBERS_AS_TEXT(
                 column=stored.shown,
                 harm=harm,
-                among=_FIRST_ROWS(rows=SAMPLE_ROWS) if census.rows >= SAMPLE_ROWS else _ALL_VALUES,
                 blanks=census.blanks,
                 words=census.words + census.decorated,
                 cast=_cast(query, column, stored),
-            )
+            ).at(column.parent)
 
 
 def _harm(use: Use, census: _Census) -> Message | None:
@@ -135,23 +124,22 @@ def _is_compared_as_text(query: RanQuery, node: exp.Expr) -> bool:
 
 def _may_hold_numbers_as_text(query: RanQuery, stored: Stored) -> bool:
     """A quick look, which spares most columns a census. In SQLite a numeric column can hold text too."""
-    probes, name, kind = query.probes, query.catalog.source.quote(stored.column.name), stored.column.kind
+    probes, kind = query.probes, stored.column.kind
     if kind != "text" and (query.dialect != "sqlite" or kind not in ("integer", "number", "other")):
         return False
     if kind != "text":
         if stored.table.primary_key == (stored.column.name,):
             return False
-        sample = probes.sample(stored.table, [stored.column.name])
-        return bool(probes.finds_a_row(f"SELECT 1 FROM {sample} WHERE typeof({name}) = 'text'"))
+        is_quick = probes.can_repeat_query
+        rows = probes.table(stored) if is_quick else probes.sample(stored.table, [stored.column.name], SCREEN_ROWS)
+        return bool(probes.screen(f"SELECT 1 FROM {rows} WHERE typeof({probes.name(stored)}) = 'text' LIMIT 1"))
     profile = probes.profile(stored)
     if profile and profile.numbers_as_text:
         return True
     if profile:
         return any(_DECORATED.fullmatch(str(value)) for value in profile.values)
-    sample = probes.sample(stored.table, [stored.column.name])
-    first_rows = probes.limited(f"SELECT SUBSTR({name}, 1, 40) FROM {sample} WHERE {name} <> ''", _SAMPLE_ROWS)
-    texts = [str(text) for (text,) in probes.rows(first_rows, limit=_SAMPLE_ROWS) or []]
-    return any(_NUMBER.fullmatch(text) or _DECORATED.fullmatch(text) for text in texts)
+    texts = [str(value) for value in probes.first_values(stored) if str(value).strip()]
+    return not texts or any(_NUMBER.fullmatch(text) or _DECORATED.fullmatch(text) for text in texts)
 
 
 def _filters(query: RanQuery, column: exp.Column, stored: Stored) -> Iterator[exp.Expr]:
@@ -168,46 +156,48 @@ def _filters(query: RanQuery, column: exp.Column, stored: Stored) -> Iterator[ex
         step = query.names.definitions(step)[0]
 
 
+def _values(query: RanQuery, stored: Stored, conditions: list[exp.Expr]) -> Rows:
+    """Values with their counts. Of a large table's numbers, a few stand for the rest."""
+    probes, name, doubt = query.probes, query.probes.name(stored), _DOUBT(column=stored.shown)
+    where = " AND ".join(f"({probes.sql(probes.on_column(condition, stored))})" for condition in conditions)
+    rest = f"FROM {probes.table(stored)} WHERE {where or '1 = 1'}"
+    if not probes.is_larger_than_sample(stored.table):
+        each = f"SELECT {name}, COUNT(*) {rest} GROUP BY {name}"
+        return probes.settle(each, doubt, limit=SAMPLE_ROWS) or []
+    # Numbers of one length, with the point in one place, sort alike as text; so the ends of each such group will do.
+    is_number = _IS_NUMBER.get(query.dialect, f"{_TRY_CAST} IS NOT NULL").format(name)
+    point = probes.sql(exp.StrPosition(this=exp.var(name), substr=exp.Literal.string(".")))
+    groups = f"CASE WHEN {is_number} THEN NULL ELSE {name} END, LENGTH({name}), {point}, SUBSTR({name}, 1, 1)"
+    ends = f"SELECT MIN({name}), MAX({name}), COUNT(*) {rest} GROUP BY {groups}"
+    rows = probes.settle(ends, doubt, limit=SAMPLE_ROWS) or []
+    return [row for low, high, count in rows for row in ((low, count), (high, 0))[: 1 + (low != high)]]
+
+
 def _census(query: RanQuery, stored: Stored, conditions: list[exp.Expr]) -> _Census | None:
     """None where the column is not mostly numbers."""
-    probes, name = query.probes, query.catalog.source.quote(stored.column.name)
-    where = " AND ".join(f"({probes.sql(probes.on_column(condition, stored))})" for condition in conditions)
-    sql = f"SELECT {name}, COUNT(*) FROM {probes.sample(stored.table, [stored.column.name])} WHERE {where or '1 = 1'}"
-    sql += f" GROUP BY {name} ORDER BY {name}"
-
-    def take() -> _Census | None:
-        rows = probes.rows(sql, limit=SAMPLE_ROWS, keep=False)
-        if rows is None:
-            raise TimeoutError  # So that the failure is not remembered.
-        census, numbers, words = _Census(), [], 0
-        for value, count in rows:
-            text = str(value)
-            if value is None:
-                continue
-            census.rows += count
-            if _NUMBER.fullmatch(text):
-                numbers.append(float(text))
-                continue
-            if _DECORATED.fullmatch(text):
-                census.decorated += count
-                census.marks += "".join(mark for mark in _DECORATIONS if mark in text and mark not in census.marks)
-                numbers.append(float(re.sub(r"[^\d.]", "", text)))
-            elif text.strip():
-                census.words, words = census.words + count, words + 1
-            else:
-                census.blanks += count
-            census.misordered |= stored.column.kind != "text" or bool(census.words)
-        census.misordered |= any(first > second for first, second in pairwise(numbers))
-        only_placeholders = words <= 2 < len(numbers)  # Such as "N/A", however often.
-        is_numeric = only_placeholders or census.words <= (1 - _NUMBER_SHARE) * (census.rows - census.blanks)
-        if probes.is_larger_than_sample(stored.table):
-            census.rows = SAMPLE_ROWS
-        return census if numbers and is_numeric else None
-
-    try:
-        return query.catalog.remember(("census", sql), take)
-    except TimeoutError:
-        return None
+    census, words = _Census(), 0
+    numbers: list[tuple[str, float]] = []
+    for value, count in _values(query, stored, conditions):
+        text = str(value)
+        if value is None:
+            continue
+        census.rows += count
+        if _NUMBER.fullmatch(text):
+            numbers.append((text if isinstance(value, str) else "", float(text)))
+            continue
+        if _DECORATED.fullmatch(text):
+            census.decorated += count
+            census.marks += "".join(mark for mark in _DECORATIONS if mark in text and mark not in census.marks)
+            numbers.append((text, float(re.sub(r"[^\d.]", "", text))))
+        elif text.strip():
+            census.words, words = census.words + count, words + 1
+        else:
+            census.blanks += count
+        census.misordered |= stored.column.kind != "text" or bool(census.words)
+    census.misordered |= any(first > second for (_, first), (_, second) in pairwise(sorted(numbers)))
+    only_placeholders = words <= 2 < len(numbers)  # Such as "N/A", however often.
+    is_numeric = only_placeholders or census.words <= (1 - _NUMBER_SHARE) * (census.rows - census.blanks)
+    return census if numbers and is_numeric else None
 
 
 def _cast(query: RanQuery, column: exp.Column, stored: Stored) -> str:
@@ -216,5 +206,8 @@ def _cast(query: RanQuery, column: exp.Column, stored: Stored) -> str:
     text = query.probes.sql(column)
     for mark in census.marks:
         text = f"REPLACE({text}, '{mark}', '')"
-    for_blanks, for_any = _CASTS.get(query.dialect, (_TRY_CAST, _TRY_CAST))
-    return (for_any if census.words or census.rows >= SAMPLE_ROWS else for_blanks).format(text)
+    if not (number := _NUMBER_TYPES.get(query.dialect)):
+        return _TRY_CAST.format(text)
+    if census.words:
+        return f"CASE WHEN {_IS_NUMBER[query.dialect].format(text)} THEN CAST({text} AS {number}) END"
+    return f"CAST(NULLIF(TRIM({text}), '') AS {number})"

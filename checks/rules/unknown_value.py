@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from sqlglot import exp
 
-from iquery.checks.message import Message
+from iquery.checks.message import Message, quoted
 from iquery.checks.sql import suggestions
-from iquery.checks.sql.probes import SAMPLE_ROWS
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.scopes import Stored
-from iquery.text import printable, shorten
 
-_MOST_LITERALS = 50
 _FEW_VALUES = 8
 _SURELY_A_SLIP = 0.8
 _NUMERIC = ("integer", "number", "boolean")
@@ -22,10 +18,9 @@ _WRAPPERS = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Paren)
 _NUMBER = re.compile(r"\s*[-+]?[\d.]+(?:e[-+]?\d+)?\s*", re.I)
 _DATE = re.compile(r"\d{4}[-/]\d\d.*")
 
-_NO_VALUE = Message("{column} has no value {value}{where}.", "{column} {where}没有 {value} 这个值。")
-_NO_VALUE_LIKE = Message("{column} has no value like {value}{where}.", "{column} {where}没有与 {value} 匹配的值。")
-_ANYWHERE = Message("", "中")
-_IN_FIRST_ROWS = Message(" in its first {rows:,} rows", "的前 {rows:,} 行中")
+_DOUBT = Message("{column} lacks the value {value}", "{column} 中没有 {value} 这个值")
+_NO_VALUE = Message("{column} has no value {value}.", "{column} 中没有 {value} 这个值。")
+_NO_VALUE_LIKE = Message("{column} has no value like {value}.", "{column} 中没有与 {value} 匹配的值。")
 _CHECK_SPELLING = Message("Check its spelling, its case and the column.", "请检查拼写、大小写以及列是否正确。")
 _HELD_ELSEWHERE = Message("{value} is a value of {column}.", "{value} 是 {column} 的值。")
 _NEAREST = Message("The nearest stored: {values}.", "最接近的已有值：{values}。")
@@ -52,15 +47,15 @@ class _Comparison:
 
 def unknown_value(query: RanQuery) -> Iterator[Message]:
     seen = set()
-    for comparison in islice(_comparisons(query), _MOST_LITERALS):
+    for comparison in _comparisons(query):
         readings = _readings(query, comparison.subject)
         key = (*(str(stored) for stored, _ in readings), comparison.literal.name)
         if not readings or key in seen or (comparison.is_pattern and not comparison.literal.name.strip("%")):
             continue
         seen.add(key)
-        matches = [_matches(query, comparison, stored, subject) for stored, subject in readings]
-        if not any(matches) and (message := _message(query, comparison, readings[0][0], None not in matches)):
-            yield message
+        is_unknown = all(_is_missing(query, comparison, stored, subject) for stored, subject in readings)
+        if is_unknown and (message := _message(query, comparison, readings[0][0])):
+            yield message.at(comparison.condition)
 
 
 def _comparisons(query: RanQuery) -> Iterator[_Comparison]:
@@ -96,78 +91,76 @@ def _literal(query: RanQuery, node: exp.Expr) -> exp.Literal | None:
     if isinstance(node, exp.Boolean):
         return exp.Literal(this=str(int(node.this)), is_string=False)
     # SQLite reads "Male" as text where no column has that name.
-    quoted = query.dialect == "sqlite" and isinstance(node, exp.Column) and not node.table and node.this.quoted
-    if quoted and isinstance(node, exp.Column) and not query.names.definitions(node):
+    in_quotes = query.dialect == "sqlite" and isinstance(node, exp.Column) and not node.table and node.this.quoted
+    if in_quotes and isinstance(node, exp.Column) and not query.names.definitions(node):
         return None if query.catalog.settings.hide else exp.Literal.string(node.name)
     return node if isinstance(node, exp.Literal) else None
 
 
-def _readings(query: RanQuery, node: exp.Expr | Stored, depth: int = 0) -> list[tuple[Stored, exp.Expr]]:
+def _readings(query: RanQuery, subject: exp.Expr) -> list[tuple[Stored, exp.Expr]]:
     """The stored columns behind an expression, each with that expression rewritten to read it directly."""
-    if isinstance(node, Stored):
-        return [(node, exp.column(exp.to_identifier(node.column.name, quoted=True)))]
-    if isinstance(node, exp.Column) and depth < 12:
-        branches = [_readings(query, each, depth + 1) for each in query.names.definitions(node)]
-        return [reading for branch in branches for reading in branch] if all(branches) else []
-    as_text = isinstance(node, exp.Cast) and node.to.is_type("binary", *exp.DataType.TEXT_TYPES)
-    if not isinstance(node, _WRAPPERS) and not as_text:
-        return []
-    readings = []
-    for stored, inner in _readings(query, node.this, depth + 1):
-        wrapped = node.copy()
-        wrapped.set("this", inner)
-        readings.append((stored, wrapped))
+    readings, seen = [], set()
+    waiting: list[tuple[exp.Expr | Stored, tuple[exp.Expr, ...]]] = [(subject, ())]
+    while waiting:
+        node, wrappers = waiting.pop(0)
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        as_text = isinstance(node, exp.Cast) and node.to.is_type("binary", *exp.DataType.TEXT_TYPES)
+        if isinstance(node, Stored):
+            reading: exp.Expr = exp.column(exp.to_identifier(node.column.name, quoted=True))
+            for wrapper in reversed(wrappers):
+                inner, reading = reading, wrapper.copy()
+                reading.set("this", inner)
+            readings.append((node, reading))
+        elif isinstance(node, exp.Column) and (definitions := query.names.definitions(node)):
+            waiting += [(each, wrappers) for each in definitions]
+        elif isinstance(node, _WRAPPERS) or as_text:
+            waiting.append((node.this, (*wrappers, node)))
+        else:
+            return []
     return readings
 
 
-def _matches(query: RanQuery, comparison: _Comparison, stored: Stored, subject: exp.Expr) -> bool | None:
-    """None where only the table's first rows could be searched. True also where the rule doesn't apply."""
+def _is_missing(query: RanQuery, comparison: _Comparison, stored: Stored, subject: exp.Expr) -> bool:
     literal, kind, probes = comparison.literal, stored.column.kind, query.probes
     if kind in _NUMERIC:
         if _NUMBER.fullmatch(literal.name) or comparison.is_pattern or query.dialect not in ("sqlite", "mysql"):
-            return True
-        if query.dialect == "mysql":  # It reads any word as 0, and so matches the wrong rows.
             return False
+        if query.dialect == "mysql":  # It reads any word as 0, and so matches the wrong rows.
+            return True
     elif kind != "text" and (stored.column.type or literal.is_number):
-        return True
+        return False
     elif query.dialect == "mysql" and literal.is_number:
         values = suggestions.stored_values(query, stored)
-        return not values or any(_NUMBER.fullmatch(value) for value in values) or "enum" in stored.column.type.lower()
+        return bool(values) and not any(map(_NUMBER.fullmatch, values)) and "enum" not in stored.column.type.lower()
     profile = probes.profile(stored)
     if profile and isinstance(subject, exp.Column) and literal.name in profile.values:
-        return True
+        return False
     if query.held_for_some_row(comparison.condition) and not (comparison.excludes or comparison.is_one_of_several):
-        return True
+        return False
     operator = type(comparison.condition) if comparison.is_pattern else exp.EQ
     test = probes.sql(operator(this=subject.copy(), expression=literal.copy()))
-    whole = f"SELECT 1 FROM {query.catalog.source.table_sql(stored.table)} WHERE {test}"
-    found = probes.finds_a_row(whole, scan=True, keep=False)
-    if found is not None:
-        return found
-    found = probes.finds_a_row(f"SELECT 1 FROM {probes.sample(stored.table, [stored.column.name])} WHERE {test}")
-    if found is False:
-        return None if probes.is_larger_than_sample(stored.table) else False
-    return True
+    doubt = _DOUBT(column=stored.shown, value=probes.sql(literal))
+    return probes.exists(f"SELECT 1 FROM {probes.table(stored)} WHERE {test}", doubt) is False
 
 
-def _message(query: RanQuery, comparison: _Comparison, stored: Stored, certain: bool) -> Message | None:
-    """`certain`: the whole table was searched, and not only its first rows."""
+def _message(query: RanQuery, comparison: _Comparison, stored: Stored) -> Message | None:
     literal = comparison.literal
     text = literal.name.replace("%", "") if comparison.is_pattern else literal.name
     values = suggestions.stored_values(query, stored)
     meant, likeness = _meant(query, text, stored, values, comparison.is_pattern)
-    wrong_type = certain and (stored.column.kind in _NUMERIC) != literal.is_number
+    wrong_type = (stored.column.kind in _NUMERIC) != literal.is_number
     # Finding no blanks, or nothing on some day, is an answer, and excluding what isn't there does no harm.
-    needs_a_slip = not certain or comparison.excludes or not text.strip() or _DATE.fullmatch(text)
-    if not values or (needs_a_slip and likeness < _SURELY_A_SLIP and not wrong_type):
+    needs_a_slip = comparison.excludes or not text.strip() or _DATE.fullmatch(text)
+    if needs_a_slip and likeness < _SURELY_A_SLIP and not wrong_type:
         return None
-    shown = _quoted(literal.name) if literal.is_string else literal.name
-    where = _ANYWHERE if certain else _IN_FIRST_ROWS(rows=SAMPLE_ROWS)
-    fact = (_NO_VALUE_LIKE if comparison.is_pattern else _NO_VALUE)(column=stored.shown, value=shown, where=where)
-    if not query.catalog.settings.sample_values:
+    shown = quoted(literal.name) if literal.is_string else literal.name
+    fact = (_NO_VALUE_LIKE if comparison.is_pattern else _NO_VALUE)(column=stored.shown, value=shown)
+    if not values or not query.probes.shows_values(stored):
         return fact + _CHECK_SPELLING
     if likeness < 1 and not wrong_type and (holder := suggestions.held_elsewhere(query, text, stored)):
-        fact += _HELD_ELSEWHERE(value=_quoted(holder[1]), column=holder[0].shown)
+        fact += _HELD_ELSEWHERE(value=quoted(holder[1]), column=holder[0].shown)
     if meant:
         return fact + _NEAREST(values=_listed(meant, stored))
     if len(values) <= _FEW_VALUES:
@@ -192,8 +185,4 @@ def _meant(query: RanQuery, text: str, stored: Stored, values: list[str], as_par
 
 def _listed(values: list[str], stored: Stored) -> str:
     numeric = stored.column.kind in _NUMERIC
-    return ", ".join(value if numeric and _NUMBER.fullmatch(value) else _quoted(value) for value in values)
-
-
-def _quoted(value: str) -> str:
-    return "'" + printable(shorten(value, 200)).replace("\n", "\\n").replace("'", "''") + "'"
+    return ", ".join(value if numeric and _NUMBER.fullmatch(value) else quoted(value) for value in values)

@@ -1,55 +1,121 @@
-"""Small questions put to the data. Each is bounded in time and rows, and one that fails tells nothing."""
+"""Questions put to the data, within a time that grows with what the query itself cost."""
 
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from sqlglot import exp
 
+from iquery.checks.message import Message
 from iquery.checks.sql.scopes import Stored, ctes_visible_from
 from iquery.data.catalog import Catalog
 from iquery.data.schema import ColumnProfile, Table
 from iquery.errors import IQueryError, QueryTimeout
 
 SAMPLE_ROWS = 50_000
-ALL_SECONDS = 3.0  # For all the probes of one query.
-SAMPLE_SECONDS = 1.5
-SCAN_SECONDS = 0.15  # For one that stops at its first row, but may read a whole table to find it.
+SCREEN_ROWS = 2_000
+LEAST_SECONDS = 5.0  # For all the probes of one query, however quick it was.
+TIMES_THE_QUERY = 3
+SCREEN_SECONDS = 1.0  # For a quick query and its screening together.
+SCREEN_SHARE = 0.05  # Of a slower query's time.
+_WORTH_KEEPING_SECONDS = 0.2
+_log = logging.getLogger(__name__)
 
 Rows = list[tuple[Any, ...]]
 
+UNCHECKED = Message(
+    "It could not be checked whether {doubt}: {reason}.",
+    "未能检查是否存在以下问题：{doubt}。原因：{reason}。",
+)
+_OUT_OF_TIME = Message("the check ran out of time", "检查超时")
+_FAILED = Message("the check's own query failed", "检查所用的查询未能执行")
+
 
 class Probes:
-    def __init__(self, catalog: Catalog) -> None:
+    """
+    `screen` looks for a risk, and gets little time. `settle` and `exists` decide a risk that has been seen, on all
+    the rows, and own up in `unsettled` where they cannot. `rows` fetches what makes a finding more helpful.
+    """
+
+    def __init__(self, catalog: Catalog, query_seconds: float) -> None:
         self._catalog = catalog
         self._source = catalog.source
-        self._seconds_left = min(ALL_SECONDS, catalog.settings.timeout)
+        self._seconds_left = min(max(LEAST_SECONDS, TIMES_THE_QUERY * query_seconds), catalog.settings.timeout)
+        self._screen_seconds_left = max(SCREEN_SECONDS - query_seconds, SCREEN_SHARE * query_seconds)
+        self._answers: dict[str, Rows | IQueryError] = {}
+        self.can_repeat_query = query_seconds < SCREEN_SECONDS
+        self.unsettled: list[Message] = []
 
-    def rows(self, sql: str, *, limit: int = 1, scan: bool = False, keep: bool = True) -> Rows | None:
-        """None where it failed. With `keep`, the rows are remembered until the source changes."""
+    def screen(self, sql: str, *, limit: int = 1) -> Rows:
+        """No rows where it failed. The answer is kept until the source changes."""
+        started = time.monotonic()
+        answer = self._answer(sql, limit, self._screen_seconds_left, keep=True)
+        self._screen_seconds_left -= time.monotonic() - started
+        return [] if isinstance(answer, IQueryError) else answer
 
-        def run() -> Rows:
-            if self._seconds_left <= 0:
-                raise QueryTimeout("The checks have used up their time.")
-            seconds, started = SCAN_SECONDS if scan else SAMPLE_SECONDS, time.monotonic()
-            try:
-                return self._source.query(sql, max_rows=limit, timeout=min(seconds, self._seconds_left)).rows
-            finally:
-                self._seconds_left -= time.monotonic() - started
+    def rows(self, sql: str, *, limit: int = 1) -> Rows:
+        """No rows where it failed. It leaves most of the time to the risks that are still open."""
+        answer = self._answer(sql, limit, self._seconds_left / 4)
+        return [] if isinstance(answer, IQueryError) else answer
 
-        try:
-            return self._catalog.remember(("probe", sql), run) if keep else run()
-        except IQueryError:
-            return None
+    def settle(self, sql: str, doubt: Message, *, limit: int = 1) -> Rows | None:
+        answer = self._answer(sql, limit, self._seconds_left)
+        if not isinstance(answer, IQueryError):
+            return answer
+        _log.info("A probe failed: %s: %s", sql, answer)  # Not told, as an engine's error may quote any value.
+        reason = _OUT_OF_TIME if isinstance(answer, QueryTimeout) else _FAILED
+        self.unsettled.append(UNCHECKED(doubt=doubt, reason=reason))
+        return None
 
-    def finds_a_row(self, sql: str, *, scan: bool = False, keep: bool = True) -> bool | None:
-        rows = self.rows(self.limited(sql, 1), scan=scan, keep=keep)
+    def exists(self, sql: str, doubt: Message) -> bool | None:
+        rows = self.settle(self.limited(sql, 1), doubt)
         return None if rows is None else bool(rows)
+
+    def _answer(self, sql: str, limit: int, seconds: float, *, keep: bool = False) -> Rows | IQueryError:
+        """What was quick to learn is asked anew each time, as not every engine tells when its data has changed."""
+        kept: dict[str, Rows] = self._catalog.remember("probes", dict)
+        if (known := self._answers.get(sql, kept.get(sql))) is not None:
+            return known
+        if (seconds := min(seconds, self._seconds_left)) <= 0:
+            return QueryTimeout("The checks have used up their time.")
+        started = time.monotonic()
+        try:
+            rows = self._source.query(sql, max_rows=limit, timeout=seconds).rows
+        except QueryTimeout as error:
+            return error
+        except IQueryError as error:
+            self._answers[sql] = error
+            return error
+        finally:
+            spent = time.monotonic() - started
+            self._seconds_left -= spent
+        self._answers[sql] = rows
+        if keep or (spent > _WORTH_KEEPING_SECONDS and len(rows) <= SCREEN_ROWS):
+            kept[sql] = rows
+        return rows
 
     def profile(self, stored: Stored) -> ColumnProfile | None:
         """What the catalog has measured already. Measuring a table would cost more than a probe."""
         profile = self._catalog.known_profile(stored.table)
         return profile.columns.get(stored.column.name) if profile and profile.measured_rows else None
+
+    def first_values(self, stored: Stored) -> list[Any]:
+        """A few values that are not NULL, which show how the column is written."""
+        name = self.name(stored)
+        value = f"SUBSTR({name}, 1, 60)" if stored.column.kind == "text" else name
+        select = f"SELECT {value} FROM {self.table(stored)} WHERE {name} IS NOT NULL"
+        return [value for (value,) in self.screen(self.limited(select, 200), limit=200)]
+
+    def shows_values(self, stored: Stored) -> bool:
+        """Whether a finding may quote the column."""
+        return self._catalog.settings.sample_values
+
+    def name(self, stored: Stored) -> str:
+        return self._source.quote(stored.column.name)
+
+    def table(self, stored: Stored) -> str:
+        return self._source.table_sql(stored.table)
 
     def sample(self, table: Table, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> str:
         """The table's first rows, to stand after FROM."""
@@ -68,7 +134,15 @@ class Probes:
         )
 
     def sql(self, node: exp.Expr) -> str:
-        return node.sql(self._source.dialect or None, comments=False)
+        text = node.sql(self._source.dialect or None, comments=False)
+        if self._source.dialect != "sqlite" or "CROSS JOIN" not in text:
+            return text
+        # sqlglot writes a comma as CROSS JOIN, which would forbid SQLite to choose the order of the tables.
+        node = node.copy()
+        for join in node.find_all(exp.Join):
+            if join.kind == "CROSS":
+                join.set("kind", "INNER")
+        return node.sql("sqlite", comments=False)
 
     def with_clause(self, node: exp.Expr, *more: str) -> str:
         """The CTEs that a part of the query needs in order to run alone."""

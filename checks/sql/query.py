@@ -1,6 +1,6 @@
 """A query that has run, as the rules see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,23 +11,23 @@ from iquery.checks.sql.probes import Probes
 from iquery.checks.sql.scopes import Scopes, aggregates_of, conjuncts
 from iquery.data.catalog import Catalog
 from iquery.data.sources.guard import parse_query
+from iquery.records import Step
 from iquery.text import one_line, shorten
 
 Node = TypeVar("Node")
 
 
 class RanQuery:
-    def __init__(self, catalog: Catalog, sql: str, row_count: int, truncated: bool, rows: Sequence[Sequence[Any]]):
-        self.catalog = catalog
+    def __init__(self, catalog: Catalog, step: Step) -> None:
+        self.catalog, self.step = catalog, step
         self.dialect = catalog.source.dialect
-        self.row_count, self.truncated, self.rows = row_count, truncated, rows
+        self.rows, self.row_count, self.truncated = step.rows, step.row_count or len(step.rows), step.truncated
         self.names = Scopes(catalog)
-        self.probes = Probes(catalog)
-        self._sql = sql
+        self.probes = Probes(catalog, step.seconds)
 
     @cached_property
     def tree(self) -> exp.Expr:
-        return parse_query(self._sql, self.dialect)
+        return parse_query(self.step.code, self.dialect)
 
     @cached_property
     def _nodes(self) -> list[exp.Expr]:
@@ -36,6 +36,21 @@ class RanQuery:
 
     def find(self, *kinds: type[Node]) -> Iterator[Node]:
         return (node for node in self._nodes if isinstance(node, kinds))
+
+    @property
+    def has_all_rows(self) -> bool:
+        """Whether `rows` is the whole result. An extract keeps only its first ones."""
+        return not self.truncated and len(self.rows) == self.row_count
+
+    @cached_property
+    def result_columns(self) -> list[tuple[exp.Expr, list[Any]]]:
+        """Each expression of the outermost SELECT, with its cells. None where a * hides which is which."""
+        if not isinstance(self.tree, exp.Select) or self.tree.is_star or not self.rows:
+            return []
+        items = [item.unalias() for item in self.tree.expressions]
+        if len(items) != len(self.rows[0]):
+            return []
+        return [(item, [row[place] for row in self.rows]) for place, item in enumerate(items)]
 
     @cached_property
     def folds_to_one_row(self) -> bool:
@@ -49,13 +64,53 @@ class RanQuery:
             return False
         if not self.folds_to_one_row:
             return True
-        cells = zip(self.tree.expressions, self.rows[0] if self.rows else (), strict=False)
-        return any(cell and isinstance(item.unalias(), exp.Count | exp.Sum | exp.Avg | exp.Max) for item, cell in cells)
+        return any(cells[0] and _needs_a_row(item) for item, cells in self.result_columns)
 
     def held_for_some_row(self, condition: exp.Expr) -> bool:
         """Known without a probe, for a condition that every row of the result had to meet."""
-        return self.matched_rows and any(part is condition for part in conjuncts(self.tree.args.get("where")))
+        if not self.matched_rows:
+            return False
+        inner_joins = [join for join in self.tree.args.get("joins") or [] if not join.side and join.kind != "ANTI"]
+        clauses = [self.tree.args.get("where"), *(join.args.get("on") for join in inner_joins)]
+        return any(part is condition for clause in clauses for part in conjuncts(clause))
+
+    def rows_of(self, select: exp.Select, selected: str, *conditions: str, without: exp.Expr | None = None) -> str:
+        """
+        A query of the rows that a SELECT reads, before any grouping, as if the condition `without` were not there.
+
+        Conditions on an outer query's columns are left out too, so that it can run alone.
+        """
+        joins = select.args.get("joins") or []
+        tests = [part for join in joins for part in conjuncts(join.args.get("on"))]
+        tests += (filters := conjuncts(select.args.get("where")))
+        dropped = [part for part in tests if self.names.reads_outside(part, select) or _holds(part, without)]
+        tables = " ".join(self.spelt(clause, *dropped) for clause in [select.args.get("from_"), *joins] if clause)
+        kept = [self.spelt(part) for part in filters if not any(part is other for other in dropped)]
+        where = " AND ".join(f"({condition})" for condition in [*kept, *conditions])
+        return f"{self.probes.with_clause(select)}SELECT {selected} {tables}{where and f' WHERE {where}'}"
+
+    def spelt(self, node: exp.Expr, *made_true: exp.Expr) -> str:
+        """As SQL that needs none of its SELECT's aliases."""
+        select, holder = node.find_ancestor(exp.Select), exp.Paren(this=node.copy())
+        for original, copy in list(zip(node.walk(), holder.this.walk(), strict=True)):
+            is_own_column = isinstance(original, exp.Column) and original.find_ancestor(exp.Select) is select
+            if any(original is condition for condition in made_true):
+                copy.replace(exp.Literal.number(1).eq(1))
+            elif is_own_column and isinstance(original, exp.Column) and (aliased := self.names.aliased(original)):
+                copy.replace(exp.var(f"({self.spelt(aliased)})"))
+        return self.probes.sql(holder.this)
 
     def shown(self, node: exp.Expr) -> Subject:
         columns = tuple(column.name for column in node.find_all(exp.Column))
-        return Subject(shorten(one_line(self.probes.sql(node)), 120), columns)
+        return Subject(shorten(one_line(node.sql(self.dialect or None, comments=False)), 120), columns)
+
+
+def _holds(node: exp.Expr, part: exp.Expr | None) -> bool:
+    return part is not None and any(each is part for each in node.walk())
+
+
+def _needs_a_row(item: exp.Expr) -> bool:
+    """Whether it would be 0 or NULL over no rows."""
+    while isinstance(item, exp.Round | exp.Cast | exp.Paren | exp.Div):
+        item = item.this
+    return isinstance(item, exp.Count | exp.Sum | exp.Avg | exp.Max | exp.Min)

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from iquery.checks.sql.probes import SAMPLE_ROWS
+from iquery.checks.message import Message
+from iquery.checks.sql.probes import SCREEN_ROWS
 from iquery.checks.sql.query import RanQuery
-from iquery.checks.sql.scopes import Relation, aggregates_of, conjuncts, grouped_by, own_nodes
+from iquery.checks.sql.scopes import Relation, aggregates_of, conjuncts, grouped_by, is_row_level
 
 Field = tuple[Relation, str]  # A column's name, in lower case, in a relation.
+
+_DOUBT = Message("the join of {tables} repeats rows", "{tables} 的连接造成了行的重复")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class JoinGraph:
         joins = select.args.get("joins") or []
         for join in joins:
             self._read_using(join)
+        self._doubt = _DOUBT(tables=", ".join(relation.label for relation in self.relations))
         for clause in (select.args.get("where"), *(join.args.get("on") for join in joins)):
             for condition in conjuncts(clause):
                 self._read_condition(condition)
@@ -50,13 +54,21 @@ class JoinGraph:
         many = max(
             loose, key=lambda relation: any(field[0] is relation and given for given, field in self._links(pinned))
         )
-        confirmed = self._join_repeats(held, keys)
-        if confirmed is False or (confirmed is None and self._obscure.intersection(loose)):
+        if identity := self.identity(held):
+            groups = [self._query.spelt(key) for key in keys if is_row_level(key)]
+            columns = ", ".join(f"{each} AS k{place}" for place, each in enumerate([*identity, *groups]))
+            joined_rows = self._query.rows_of(self._select, columns, *(f"{each} IS NOT NULL" for each in identity))
+            if not self._any_twice(joined_rows, len(identity) + len(groups)):
+                return None
+        elif self._obscure.intersection(loose) and not self._outnumbers(held, keys):
             return None
         joined = {field for given, field in self._links(pinned) if given}
         return Repeat(many, self._spelt(many, {name for owner, name in known & joined if owner is many}))
 
-    def pinned(self, held: Iterable[Relation], keys: Sequence[exp.Expr]) -> tuple[set[Relation], set[Field]]:
+    def pinned(
+        self, held: Iterable[Relation], keys: Sequence[exp.Expr], *, by_keys_alone: bool = False
+    ) -> tuple[set[Relation], set[Field]]:
+        """The relations that have one row, and the fields that have one value, given `held` and `keys`."""
         pinned = {*held, *(relation for relation in self.relations if not (relation.table or relation.query))}
         known = {field for key in keys if isinstance(key.unnest(), exp.Column) for field in self.fields_in(key)}
         while True:
@@ -66,6 +78,8 @@ class JoinGraph:
             pinned |= {relation for relation, names in loose.items() if self._is_key(relation, names)}
             if len(pinned) + len(known) > size:
                 continue
+            if by_keys_alone:
+                return pinned, known
             # The data is asked last, and only about what no declared key settles.
             unique = next((r for r, names in loose.items() if names and not self._has_twins(r, names)), None)
             if unique is None:
@@ -91,7 +105,7 @@ class JoinGraph:
 
     def _read_condition(self, condition: exp.Expr) -> None:
         owners = {owner for owner, _ in self.fields_in(condition)}
-        if len(owners) == 1:
+        if len(owners) == 1 and not self._query.names.reads_outside(condition, self._select):
             self._filters[next(iter(owners))].append(condition)
         understood = len(owners) < 2
         if isinstance(condition, exp.EQ | exp.NullSafeEQ):
@@ -124,42 +138,51 @@ class JoinGraph:
         """Whether two of the rows that pass the relation's own filters agree in these columns."""
         probes, quote = self._query.probes, self._query.catalog.source.quote
         columns = [quote(name) for name in self._spelt(relation, names)]
-        filters = [f"({probes.sql(condition)})" for condition in self._filters[relation]]
+        if not columns:
+            return False
+        filters = [f"({self._query.spelt(condition)})" for condition in self._filters[relation]]
         where = " AND ".join([*filters, *(f"{column} IS NOT NULL" for column in columns)])
-        found = self._any_twice(columns, f"FROM {probes.sql(relation.node)} WHERE {where}") if columns else None
-        if found is None and relation.table:
-            return any({part.casefold() for part in key.columns} == names for key in relation.table.foreign_keys)
-        return bool(found)
+        selected = ", ".join(f"{column} AS k{place}" for place, column in enumerate(columns))
+        rows = f"{probes.with_clause(self._select)}SELECT {selected} FROM {probes.sql(relation.node)} WHERE {where}"
+        return self._any_twice(rows, len(columns))
 
-    def _join_repeats(self, held: set[Relation], keys: Sequence[exp.Expr]) -> bool | None:
-        """The join itself, run on its first rows. It can be asked only where rows have a declared key."""
+    def identity(self, held: set[Relation]) -> list[str]:
+        """The columns that tell the rows apart in the join itself. None unless each relation has a declared key."""
         probes, quote = self._query.probes, self._query.catalog.source.quote
-        if not all(relation.table and relation.table.primary_key for relation in held):
-            return None
         identity = []
         for relation in sorted(held, key=self.relations.index):
+            if not (relation.table and relation.table.primary_key) or self._is_correlated:
+                return []
             alias = relation.node.args.get("alias")
             prefix = probes.sql(alias.this if alias else relation.node.this)
-            identity += [f"{prefix}.{quote(name)}" for name in (relation.table.primary_key if relation.table else ())]
-        clauses = [self._select.args["from_"], *(self._select.args.get("joins") or [])]
-        filters = [f"({probes.sql(part)})" for part in conjuncts(self._select.args.get("where"))]
-        where = " AND ".join([*filters, *(f"{column} IS NOT NULL" for column in identity)])
-        groups = [probes.sql(key) for key in keys if not any(isinstance(n, exp.AggFunc) for n in own_nodes(key))]
-        return self._any_twice([*identity, *groups], f"{' '.join(map(probes.sql, clauses))} WHERE {where}", exact=True)
+            identity += [f"{prefix}.{quote(name)}" for name in relation.table.primary_key]
+        return identity
 
-    def _any_twice(self, columns: Sequence[str], rest: str, *, exact: bool = False) -> bool | None:
-        """With `exact`, None where the first rows have no twins but there are more rows."""
-        probes = self._query.probes
-        names = ", ".join(f"k{place}" for place in range(len(columns)))
-        selected = ", ".join(f"{column} AS k{place}" for place, column in enumerate(columns))
-        first_rows = probes.limited(f"SELECT {selected} {rest}", SAMPLE_ROWS)
-        counts = f"SELECT COUNT(*) AS n FROM ({first_rows}) first_rows GROUP BY {names}"
-        sql = f"{probes.with_clause(self._select)}SELECT MAX(n), SUM(n) FROM ({counts}) counts"
-        rows = probes.rows(sql, scan=exact, keep=not exact)
-        if not rows:
-            return None
-        most, total = rows[0]
-        return True if (most or 0) > 1 else None if exact and (total or 0) >= SAMPLE_ROWS else False
+    def _outnumbers(self, held: set[Relation], keys: Sequence[exp.Expr]) -> bool:
+        """For a table with no key, joined by a range or the like: whether one group has more rows than it has."""
+        if len(held) > 1 or self._is_correlated:
+            return False
+        query, (relation,) = self._query, held
+        groups = ", ".join(query.spelt(key) for key in keys if is_row_level(key))
+        counts = query.rows_of(self._select, "COUNT(*) AS n") + (f" GROUP BY {groups}" if groups else "")
+        most = f"{counts} HAVING COUNT(*) > (SELECT COUNT(*) FROM {query.probes.sql(relation.node)})"
+        return bool(query.probes.exists(most, self._doubt))
+
+    @property
+    def _is_correlated(self) -> bool:
+        return self._query.names.reads_outside(self._select, self._select)
+
+    def _any_twice(self, rows: str, width: int) -> bool:
+        """Repeats are mostly found in the first rows. That there are none, only all the rows can show."""
+        probes, names = self._query.probes, ", ".join(f"k{place}" for place in range(width))
+        ctes = probes.with_clause(self._select)
+        rows = rows.removeprefix(ctes)
+        first = f"SELECT COUNT(*) AS n FROM ({probes.limited(rows, SCREEN_ROWS)}) first_rows GROUP BY {names}"
+        for most, total in probes.rows(f"{ctes}SELECT MAX(n), SUM(n) FROM ({first}) counts"):
+            if (most or 0) > 1 or (total or 0) < SCREEN_ROWS:
+                return (most or 0) > 1
+        twice = f"{ctes}SELECT 1 FROM ({rows}) all_rows GROUP BY {names} HAVING COUNT(*) > 1"
+        return bool(probes.exists(twice, self._doubt))
 
     def _spelt(self, relation: Relation, names: set[str]) -> tuple[str, ...]:
         return tuple(name for name in self._query.names.column_names(relation) if name.casefold() in names)

@@ -9,8 +9,6 @@ from iquery.checks.message import Subject
 from iquery.data.catalog import Catalog
 from iquery.data.schema import Column, Table
 
-_DEEPEST = 12  # Also ends the walk round a recursive CTE.
-
 
 @dataclass(frozen=True, eq=False)
 class Stored:
@@ -18,6 +16,10 @@ class Stored:
 
     table: Table
     column: Column
+
+    @property
+    def is_key(self) -> bool:
+        return (self.column.name,) in (self.table.primary_key, *self.table.unique_keys)
 
     def __str__(self) -> str:
         return f"{self.table.full_name}.{self.column.name}"
@@ -43,13 +45,28 @@ class Relation:
 
     @property
     def label(self) -> str:
-        return self.table.full_name if self.table else self.alias or "a subquery"
+        return self.table.full_name if self.table else self.alias or "(SELECT ...)"
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether an outer join gives it a row of NULLs where it has no match."""
+        joins = self.select.args.get("joins") or []
+        own = next((place for place, join in enumerate(joins) if join.this is self.node), -1)
+        is_joined_so = own >= 0 and joins[own].side in ("LEFT", "FULL")
+        return is_joined_so or any(join.side in ("RIGHT", "FULL") for join in joins[own + 1 :])
+
+
+Definitions = list[Stored | exp.Expr]  # One for each branch of a UNION.
 
 
 class Scopes:
+    """Each SELECT and relation is worked out once, so a chain of CTEs costs its length."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._relations: dict[int, list[Relation]] = {}
+        self._outputs: dict[int, list[tuple[str, Definitions]]] = {}
+        self._provided: dict[Relation, dict[str, Definitions]] = {}
 
     def relations(self, select: exp.Select) -> list[Relation]:
         if id(select) not in self._relations:
@@ -72,47 +89,72 @@ class Scopes:
             select = None if isinstance(select.parent, exp.CTE) else select.find_ancestor(exp.Select)
         return None
 
-    def definitions(self, column: exp.Column) -> list[Stored | exp.Expr]:
-        """One step back: the stored column, or the expression given that name; one for each branch of a UNION."""
-        aliased = _aliased(column)
-        relation = self.owner(column)
-        if aliased and (relation is None or isinstance(column.parent, exp.Ordered)):
+    def definitions(self, column: exp.Column) -> Definitions:
+        """One step back: the stored column, or the expression given that name."""
+        if aliased := self.aliased(column):
             return [aliased]
+        relation = self.owner(column)
         return self.provides(relation, column.name) if relation else []
 
-    def stored(self, node: exp.Expr | Stored, depth: int = 0) -> Stored | None:
-        """The stored column whose values an expression passes on unchanged."""
-        if isinstance(node, Stored):
-            return node
-        node = node.unnest()
-        found = self.definitions(node) if isinstance(node, exp.Column) and depth < _DEEPEST else []
-        return self.stored(found[0], depth + 1) if len(found) == 1 else None
+    def aliased(self, column: exp.Column) -> exp.Expr | None:
+        """The expression of its own SELECT that a name stands for."""
+        found = _aliased(column)
+        return found if found and (isinstance(column.parent, exp.Ordered) or self.owner(column) is None) else None
 
-    def provides(self, relation: Relation, name: str, depth: int = 0) -> list[Stored | exp.Expr]:
+    def origin(self, node: exp.Expr) -> Stored | exp.Expr:
+        """What is left when names are followed back: a stored column, an expression, or a name that is unclear."""
+        found: Stored | exp.Expr = node.unnest() if isinstance(node, exp.Paren) else node
+        while isinstance(found, exp.Column) and len(definitions := self.definitions(found)) == 1:
+            found = definitions[0].unnest() if isinstance(definitions[0], exp.Paren) else definitions[0]
+        return found
+
+    def stored(self, node: exp.Expr) -> Stored | None:
+        """The stored column whose values an expression passes on unchanged."""
+        return found if isinstance(found := self.origin(node), Stored) else None
+
+    def provides(self, relation: Relation, name: str) -> Definitions:
         if relation.table:
             column = relation.table.column(name)
             return [Stored(relation.table, column)] if column and not relation.renamed else []
-        if relation.query is None or depth > _DEEPEST:
-            return []
-        branches = [self._outputs(branch, depth) for branch in branches_of(relation.query)]
-        names = [*relation.renamed, *(known for known, _ in branches[0][len(relation.renamed) :])]
-        position = next((place for place, known in enumerate(names) if known.casefold() == name.casefold()), None)
-        if position is None or any(position >= len(outputs) for outputs in branches):
-            return []
-        return [definition for outputs in branches for definition in outputs[position][1]]
+        if relation not in self._provided:
+            self._provided[relation] = {known.casefold(): found for known, found in reversed(self._columns(relation))}
+        return self._provided[relation].get(name.casefold(), [])
 
-    def column_names(self, relation: Relation, depth: int = 0) -> list[str]:
+    def column_names(self, relation: Relation) -> list[str]:
+        return [name for name, _ in self._columns(relation)]
+
+    def outputs(self, select: exp.Expr) -> list[tuple[str, Definitions]]:
+        """The columns that a SELECT returns, with each * spelt out. None where that cannot be done."""
+        if id(select) not in self._outputs:
+            self._outputs[id(select)] = self._spell_out(select) if isinstance(select, exp.Select) else []
+        return self._outputs[id(select)]
+
+    def reads_outside(self, node: exp.Expr, query: exp.Expr) -> bool:
+        """Whether a part of a query is correlated: it names a column of a query around that one."""
+        around, outer = [], query.find_ancestor(exp.Select)
+        while outer:
+            around.append(outer)
+            outer = outer.find_ancestor(exp.Select)
+        owners = (self.owner(column) for column in node.find_all(exp.Column)) if around else ()
+        return any(owner.select is select for owner in owners if owner for select in around)
+
+    def _columns(self, relation: Relation) -> list[tuple[str, Definitions]]:
         if relation.table:
-            return [column.name for column in relation.table.columns]
-        if relation.query is None or depth > _DEEPEST:
+            return [(column.name, self.provides(relation, column.name)) for column in relation.table.columns]
+        if relation.query is None:
             return []
-        first = next(branches_of(relation.query))
-        return [*relation.renamed, *(name for name, _ in self._outputs(first, depth)[len(relation.renamed) :])]
+        branches = [self.outputs(branch) for branch in branches_of(relation.query)]
+        names = [*relation.renamed, *(name for name, _ in branches[0][len(relation.renamed) :])]
+        known = min(map(len, branches))
+        return [
+            (name, list({id(each): each for outputs in branches for each in outputs[place][1]}.values()))
+            if place < known
+            else (name, [])
+            for place, name in enumerate(names)
+        ]
 
-    def _outputs(self, select: exp.Expr, depth: int) -> list[tuple[str, list[Stored | exp.Expr]]]:
-        if not isinstance(select, exp.Select):
-            return []
-        outputs: list[tuple[str, list[Stored | exp.Expr]]] = []
+    def _spell_out(self, select: exp.Select) -> list[tuple[str, Definitions]]:
+        outputs: list[tuple[str, Definitions]] = []
         for projection in select.expressions:
             if not isinstance(projection, exp.Star | exp.Column) or not projection.is_star:
                 outputs.append((projection.alias_or_name, [projection.unalias()]))
@@ -122,8 +164,7 @@ class Scopes:
                 return []
             for relation in self.relations(select):
                 if projection.text("table").casefold() in ("", relation.alias.casefold()):
-                    names = self.column_names(relation, depth + 1)
-                    outputs += [(name, self.provides(relation, name, depth + 1)) for name in names]
+                    outputs += self._columns(relation)
         return outputs
 
     def _relation(self, node: exp.Expr, select: exp.Select) -> Relation:
@@ -211,6 +252,18 @@ def projected(select: exp.Select, key: exp.Expr) -> exp.Expr | None:
     return None
 
 
+def clause_of(node: exp.Expr) -> str:
+    """The part of its own SELECT that a node is in: "expressions", "joins", "where", "having", "order" and so on."""
+    while node.parent is not None and not isinstance(node.parent, exp.Query):
+        node = node.parent
+    return node.arg_key or ""
+
+
+def is_row_level(node: exp.Expr) -> bool:
+    """Whether it has a value for a single row, and so may stand in a WHERE."""
+    return not any(isinstance(part, exp.AggFunc | exp.Window) for part in own_nodes(node))
+
+
 def _is_set(key: exp.Expr) -> bool:
     return isinstance(key, exp.Rollup | exp.Cube | exp.Tuple)
 
@@ -219,10 +272,11 @@ def _aliased(column: exp.Column) -> exp.Expr | None:
     select = column.find_ancestor(exp.Select)
     if column.table or select is None:
         return None
-    for item in select.expressions:
-        if item.alias.casefold() == column.name.casefold() and not any(part is column for part in item.walk()):
-            return item.unalias()  # type: ignore[no-any-return]
-    return None
+    clause: exp.Expr = column
+    while clause.parent is not None and clause.parent is not select:
+        clause = clause.parent
+    earlier = select.expressions[: clause.index] if clause.arg_key == "expressions" else select.expressions
+    return next((item.unalias() for item in earlier if item.alias.casefold() == column.name.casefold()), None)
 
 
 def _items(select: exp.Select) -> list[exp.Expr]:

@@ -24,7 +24,7 @@ def stored_values(query: RanQuery, stored: Stored) -> list[str]:
         return [str(value) for value in profile.values]
     text = short_text_sql(query.catalog.source, stored.column)
     sample = query.probes.sample(stored.table, [stored.column.name])
-    rows = query.probes.rows(f"SELECT DISTINCT {text} FROM {sample}", limit=SAMPLE_ROWS, keep=False) or []
+    rows = query.probes.rows(f"SELECT DISTINCT {text} FROM {sample}", limit=SAMPLE_ROWS)
     return [str(value) for (value,) in rows if value is not None and len(str(value)) <= LONGEST_VALUE]
 
 
@@ -66,14 +66,14 @@ def in_another_case(query: RanQuery, text: str, stored: Stored) -> list[str]:
     """For a table larger than the sample."""
     source, value = query.catalog.source, short_text_sql(query.catalog.source, stored.column)
     sql = f"SELECT {value} FROM {source.table_sql(stored.table)} WHERE LOWER({value}) = {_lowered(query, text)}"
-    rows = query.probes.rows(query.probes.limited(sql, 1), scan=True, keep=False)
-    return [str(found) for (found,) in rows or []]
+    return [str(found) for (found,) in query.probes.rows(query.probes.limited(sql, 1))]
 
 
 def held_elsewhere(query: RanQuery, text: str, stored: Stored) -> tuple[Stored, str] | None:
     """Another column that holds the literal, and its spelling there."""
     for table in _tables_to_search(query, stored):
-        columns = [c for c in table.columns if c.kind == "text" and c is not stored.column][:_MOST_COLUMNS]
+        others = [c for c in table.columns if c.kind == "text" and c is not stored.column]
+        columns = [column for column in others if query.probes.shows_values(Stored(table, column))][:_MOST_COLUMNS]
         profiles = [query.probes.profile(Stored(table, column)) for column in columns]
         for column, profile in zip(columns, profiles, strict=True):
             for value in profile.values if profile else []:
@@ -85,7 +85,7 @@ def held_elsewhere(query: RanQuery, text: str, stored: Stored) -> tuple[Stored, 
         texts = [short_text_sql(query.catalog.source, column) for column in columns]
         tests = ", ".join(f"MAX(CASE WHEN LOWER({each}) = {_lowered(query, text)} THEN {each} END)" for each in texts)
         sample = query.probes.sample(table, [column.name for column in columns], _ROWS_ELSEWHERE)
-        for row in query.probes.rows(f"SELECT {tests} FROM {sample}", scan=True, keep=False) or []:
+        for row in query.probes.rows(f"SELECT {tests} FROM {sample}"):
             for column, value in zip(columns, row, strict=True):
                 if value is not None:
                     return Stored(table, column), str(value)

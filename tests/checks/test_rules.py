@@ -14,6 +14,7 @@ from iquery.data.dataset import open_dataset
 from iquery.data.sources.guard import parse_query
 from iquery.errors import QueryTimeout
 from iquery.settings import load_settings
+from iquery.tools.sql.tool import run_query
 from support import servers
 
 CASES = Path(__file__).with_name("cases")
@@ -76,13 +77,12 @@ def sqlite_catalog(tmp_path):
 @pytest.fixture(autouse=True)
 def patient_probes(monkeypatch):
     """A busy machine must not turn a finding into a time-out."""
-    for limit in ("SCAN_SECONDS", "SAMPLE_SECONDS", "ALL_SECONDS"):
+    for limit in ("LEAST_SECONDS", "SCREEN_SECONDS"):
         monkeypatch.setattr(probes, limit, 30)
 
 
 def check(catalog, sql):
-    result = catalog.source.query(sql)
-    return check_query(catalog, sql, row_count=len(result.rows), truncated=result.truncated, rows=result.rows)
+    return check_query(catalog, run_query(catalog, sql, catalog.settings))
 
 
 def spy_on_queries(catalog, monkeypatch, fail=lambda sql: False):
