@@ -1,6 +1,6 @@
 """What a check says, in every language that a thread can have."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from iquery.records import Finding
@@ -51,6 +51,12 @@ class Message:
 
 
 _SENTENCES = Message("{first} {second}", "{first}{second}")
+
+
+def joined(items: Sequence[object]) -> Message:
+    """A list, with each language's comma."""
+    names = [f"{{item{place}}}" for place in range(len(items))]
+    return Message(", ".join(names), "，".join(names), {f"item{place}": item for place, item in enumerate(items)})
 
 
 def quoted(value: object) -> str:

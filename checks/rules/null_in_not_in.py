@@ -23,9 +23,9 @@ _NULL_SELECTED = Message(
 
 def null_in_not_in(query: RanQuery) -> Iterator[Message]:
     for condition, test in _exclusions(query):
-        if query.held_for_some_row(condition):
-            continue
         inner = test.args.get("query") if isinstance(test, exp.In) else test.this
+        if query.held_for_some_row(condition) and not (inner and query.names.reads_outside(inner, inner)):
+            continue
         if any(isinstance(item, exp.Null) for item in test.expressions):
             yield _NULL_LISTED(condition=query.shown(condition)).at(condition)
         elif isinstance(inner, exp.Query) and len(inner.selects) == 1 and _returns_null(query, condition, inner):
