@@ -39,7 +39,9 @@ def _columns(step: Step) -> list[_ResultColumn]:
     columns = []
     for values in zip(*step.rows, strict=True):
         cells = list(map(_cell, values))
-        places = max((-int(cell.normalize().as_tuple().exponent) for cell in cells if isinstance(cell, Decimal)), default=0)
+        places = max(
+            (-int(cell.normalize().as_tuple().exponent) for cell in cells if isinstance(cell, Decimal)), default=0
+        )
         # Unless the query rounds, 3 is not 3.4: that is how a division of whole numbers goes wrong.
         columns.append(_ResultColumn(cells, max(places, 0) if places >= 2 or _ROUNDS.search(step.code) else None))
     return columns

@@ -1,6 +1,7 @@
 """Two queries that differ, in plain words. The words come from the queries themselves, so they cannot flatter."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from sqlglot import exp
 
@@ -25,7 +26,7 @@ _PHRASES: dict[type[exp.Expr], Message] = {
     exp.Min: Message("the lowest {this}", "{this} 的最小值"),
     exp.Max: Message("the highest {this}", "{this} 的最大值"),
     exp.Count: Message("the number of {this}", "{this} 的个数"),
-    exp.Star: Message("rows", "行"),
+    exp.Star: Message("every column", "所有列"),
     exp.EQ: Message("{this} is {expression}", "{this} 为 {expression}"),
     exp.NEQ: Message("{this} is not {expression}", "{this} 不为 {expression}"),
     exp.GT: Message("{this} is above {expression}", "{this} 大于 {expression}"),
@@ -39,7 +40,7 @@ _PHRASES: dict[type[exp.Expr], Message] = {
     exp.Not: Message("it is not so that {this}", "不满足 {this}"),
     exp.And: Message("{this} and {expression}", "{this} 且 {expression}"),
     exp.Or: Message("either {this} or {expression}", "{this} 或 {expression}"),
-    exp.Exists: Message("there is a row that {this}", "存在这样的行：{this}"),
+    exp.Exists: Message("something is found by a look-up that {this}", "存在这样的行：{this}"),
     exp.Div: Message("{this} divided by {expression}", "{this} 除以 {expression}"),
     exp.Mul: Message("{this} times {expression}", "{this} 乘以 {expression}"),
     exp.Add: Message("({this} plus {expression})", "（{this} 加 {expression}）"),
@@ -49,10 +50,13 @@ _PHRASES: dict[type[exp.Expr], Message] = {
     exp.Intersect: Message("{this}, and keeps what also {expression}", "{this}，再取交集：{expression}"),
     exp.Except: Message("{this}, and takes away what {expression}", "{this}，再去掉：{expression}"),
 }
+_ROWS_WHERE = Message("the number of rows where {this}", "{this} 的行数")
 _DIFFERENT = Message("different {this}", "不同的 {this}")
 _AMONG = Message("{this} is among {those}", "{this} 属于 {those}")
-_WHAT = Message("(what {this})", "（{this}）")
-_TAKES = Message("takes {this}", "取 {this}")
+_NOT_AMONG = Message("{this} is not among {those}", "{this} 不属于 {those}")
+_ROW_COUNT = Message("the number of rows", "行数")
+_WHAT = Message("(a look-up that {this})", "（{this}）")
+_TAKES = Message("gives {this}", "给出 {this}")
 _FROM = Message("draws on {this}", "使用 {this}")
 _KEEPING = Message("keeps rows with no match in {this}", "保留在 {this} 中没有匹配的行")
 _MATCHING = Message("matches rows where {this}", "按 {this} 匹配")
@@ -62,22 +66,22 @@ _ONCE = Message("lists each only once", "每项只列一次")
 _HIGHEST = Message("ranks by {this}, highest first", "按 {this} 从高到低排列")
 _LOWEST = Message("ranks by {this}, lowest first", "按 {this} 从低到高排列")
 _FIRST = Message("stops after {this}", "只取前 {this} 行")
-_NO_MORE = Message("{this}, with no such step as the other's", "{this}，没有另一方的那一步")
 _AS_WRITTEN = Message("runs {this}", "执行 {this}")
 
 
 def disagreement(first: Step, second: Step, dialect: str, language: Language) -> str:
     """What each reading does, leaving out the steps that they share, and what it gets."""
     trees = [parse_query(step.code, dialect) for step in (first, second)]
-    parts = [[part.text(language) for part in _parts(tree, dialect)] for tree in trees]
-    if parts[0] == parts[1]:
+    for with_joins in (False, True):  # How tables are matched is told only where nothing else differs.
+        parts = [[part.text(language) for part in _parts(tree, dialect, with_joins=with_joins)] for tree in trees]
+        if parts[0] != parts[1]:
+            break
+    else:
         parts = [[_AS_WRITTEN(this=shorten(one_line(step.code), 300)).text(language)] for step in (first, second)]
     own = [[part for part in mine if part not in theirs] for mine, theirs in (parts, parts[::-1])]
-    told = [joined([mine[0], *(part for part in only if part != mine[0])]) for mine, only in zip(parts, own, strict=True)]
-    if not own[0]:
-        told[0] = _NO_MORE(this=told[0])
-    if not own[1]:
-        told[1] = _NO_MORE(this=told[1])
+    told = [
+        joined([mine[0], *(part for part in only if part != mine[0])]) for mine, only in zip(parts, own, strict=True)
+    ]
     readings = _DISAGREEMENT(first=told[0], second=told[1])
     return readings(first_result=_result(first, second), second_result=_result(second, first)).text(language)
 
@@ -92,7 +96,7 @@ def _result(step: Step, other: Step) -> Message | str:
     return _ROWS(count=count, rows=told + ("; …" if len(step.rows) > len(rows) else ""))
 
 
-def _parts(query: exp.Expr, dialect: str) -> Iterator[Message]:
+def _parts(query: exp.Expr, dialect: str, *, with_joins: bool = False) -> Iterator[Message]:
     """What a query does, one step at a time, starting with what it returns."""
 
     def words(nodes: Sequence[exp.Expr]) -> Message:
@@ -102,14 +106,17 @@ def _parts(query: exp.Expr, dialect: str) -> Iterator[Message]:
         yield _words(query, dialect) if isinstance(query, exp.SetOperation) else _AS_WRITTEN(this=_sql(query, dialect))
         return
     yield _TAKES(this=words(query.expressions))
-    for inner in (*(cte.this for cte in query.ctes), *(each.unnest() for each in _read(query) if isinstance(each, exp.Subquery))):
-        yield from _parts(inner, dialect)
+    for inner in (
+        *(cte.this for cte in query.ctes),
+        *(each.unnest() for each in _read(query) if isinstance(each, exp.Subquery)),
+    ):
+        yield from _parts(inner, dialect, with_joins=with_joins)
     if tables := sorted({each.name for each in _read(query) if isinstance(each, exp.Table)}):
         yield _FROM(this=joined(tables))
     for join in query.args.get("joins") or []:
         if join.side:
             yield _KEEPING(this=join.this.name or join.this.alias)
-        for condition in conjuncts(join.args.get("on")):
+        for condition in conjuncts(join.args.get("on")) if with_joins else []:
             yield _MATCHING(this=words([_sides_in_order(condition)]))
     having = query.args.get("having")
     for condition in (*conjuncts(query.args.get("where")), *conjuncts(having and having.this)):
@@ -120,7 +127,9 @@ def _parts(query: exp.Expr, dialect: str) -> Iterator[Message]:
         yield _ONCE
     if (limit := query.args.get("limit")) and (count := limit.expression or limit.args.get("count")):
         for each in query.args["order"].expressions if query.args.get("order") else []:
-            yield (_HIGHEST if each.args.get("desc") else _LOWEST)(this=words([projected(query, each.this) or each.this]))
+            yield (_HIGHEST if each.args.get("desc") else _LOWEST)(
+                this=words([projected(query, each.this) or each.this])
+            )
         yield _FIRST(this=words([count]))
 
 
@@ -142,16 +151,30 @@ def _words(node: exp.Expr, dialect: str) -> Message:
         return joined(list(_parts(node, dialect)))
     if isinstance(node, exp.Case) and not node.this and len(node.args["ifs"]) == 1:
         return _words(node.args["ifs"][0], dialect)
+    if isinstance(node, exp.Sum | exp.Count) and (counted := _counted_condition(node.this)):
+        return _ROWS_WHERE(this=_words(counted, dialect))
     if isinstance(node, exp.Distinct):
         return _DIFFERENT(this=joined([_words(each, dialect) for each in node.expressions]))
-    if isinstance(node, exp.In):
-        those = [node.args["query"]] if node.args.get("query") else node.expressions
-        return _AMONG(this=_words(node.this, dialect), those=joined([_words(each, dialect) for each in those]))
+    if isinstance(test := node.this if isinstance(node, exp.Not) else node, exp.In):
+        those = [test.args["query"]] if test.args.get("query") else test.expressions
+        phrase = _AMONG if test is node else _NOT_AMONG
+        return phrase(this=_words(test.this, dialect), those=joined([_words(each, dialect) for each in those]))
+    if isinstance(node, exp.Count) and isinstance(node.this, exp.Star | exp.Literal | None):
+        return _ROW_COUNT
     if type(node) in _PHRASES:
         parts = {name: _words(part, dialect) for name, part in node.args.items() if isinstance(part, exp.Expr)}
-        phrase = _PHRASES[type(node)](this=_PHRASES[exp.Star])(**parts)  # COUNT() counts rows.
+        phrase = _PHRASES[type(node)](**parts)
         return _PHRASES[exp.Not](this=phrase) if node.args.get("negate") else phrase
     return joined([_sql(node, dialect)])
+
+
+def _counted_condition(node: exp.Expr | None) -> exp.Expr | None:
+    """The x of SUM(x) or of SUM(CASE WHEN x THEN 1 END)."""
+    if isinstance(node, exp.Case) and not node.this and len(node.args["ifs"]) == 1:
+        node = node.args["ifs"][0]
+    if isinstance(node, exp.If) and node.args["true"].name == "1":
+        return cast(exp.Expr, node.this)
+    return node if isinstance(node, exp.Predicate) else None
 
 
 def _sql(node: exp.Expr, dialect: str) -> str:

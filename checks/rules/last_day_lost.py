@@ -68,6 +68,8 @@ def _period(query: RanQuery, comparison: Comparison, stored: Stored) -> tuple[st
 def _is_a_date(bound: exp.Expr) -> bool:
     while isinstance(bound, exp.Add | exp.Sub | exp.DateAdd | exp.DateSub):
         bound = bound.this
+    if isinstance(bound, exp.Anonymous):  # SQLite's DATE with modifiers.
+        return bound.name.upper() == "DATE"
     return isinstance(bound, _GIVES_A_DATE) or (isinstance(bound, exp.Cast) and bound.to.is_type("date"))
 
 

@@ -28,7 +28,7 @@ def repeated_rows(query: RanQuery) -> Iterator[Message]:
         return
     graph = JoinGraph(query, select)
     shown = {owner for item in select.expressions for owner, _ in graph.fields_in(item)}
-    if shown and not any(isinstance(item, exp.Star) for item in select.expressions):
-        if repeat := graph.repeat_of(shown, []):
-            one = ", ".join(sorted(relation.label for relation in shown))
-            yield _REPEATED(distinct=distinct, rows=len(query.rows), many=repeat.many.label, one=one)
+    is_part = shown and not any(isinstance(item, exp.Star) for item in select.expressions)
+    if is_part and (repeat := graph.repeat_of(shown, [])):
+        one = ", ".join(sorted(relation.label for relation in shown))
+        yield _REPEATED(distinct=distinct, rows=len(query.rows), many=repeat.many.label, one=one)

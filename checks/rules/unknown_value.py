@@ -163,9 +163,9 @@ def _message(query: RanQuery, comparison: _Comparison, stored: Stored) -> Messag
         fact += _HELD_ELSEWHERE(value=quoted(holder[1]), column=holder[0].shown)
     if meant:
         return fact + _NEAREST(values=_listed(meant, stored))
-    if len(values) <= _FEW_VALUES:
+    if len(values) <= _FEW_VALUES and not query.probes.is_larger_than_sample(stored.table):
         return fact + _ALL_VALUES(values=_listed(values, stored))
-    return fact + _SOME_VALUES(values=_listed(values[:3], stored))
+    return fact + _SOME_VALUES(values=_listed(values[: len(values) if len(values) <= _FEW_VALUES else 3], stored))
 
 
 def _meant(query: RanQuery, text: str, stored: Stored, values: list[str], as_part: bool) -> tuple[list[str], float]:
@@ -176,7 +176,7 @@ def _meant(query: RanQuery, text: str, stored: Stored, values: list[str], as_par
     near = suggestions.nearest(text, values, as_part=as_part)
     if not near or near[0][1] < 1:
         named = suggestions.labelled(text, stored)
-        if not named and len(values) > _FEW_VALUES and query.probes.is_larger_than_sample(stored.table):
+        if not named and query.probes.is_larger_than_sample(stored.table):
             named = suggestions.in_another_case(query, text, stored)
         if named:
             return [value for value in named if value != text], float(text not in named)

@@ -134,15 +134,17 @@ class Probes:
         )
 
     def sql(self, node: exp.Expr) -> str:
-        text = node.sql(self._source.dialect or None, comments=False)
-        if self._source.dialect != "sqlite" or "CROSS JOIN" not in text:
-            return text
-        # sqlglot writes a comma as CROSS JOIN, which would forbid SQLite to choose the order of the tables.
-        node = node.copy()
-        for join in node.find_all(exp.Join):
-            if join.kind == "CROSS":
-                join.set("kind", "INNER")
-        return node.sql("sqlite", comments=False)
+        """As it was written, where sqlglot's own spelling would not run alike."""
+        dialect = self._source.dialect
+        if dialect not in ("sqlite", "mysql") or not node.find(exp.Join, exp.RegexpLike):
+            return node.sql(dialect or None, comments=False)
+        holder = exp.Paren(this=node.copy())
+        for part in reversed(list(holder.find_all(exp.Join, exp.RegexpLike))):
+            if isinstance(part, exp.Join) and part.kind == "CROSS":  # Once a comma, which let SQLite choose the order.
+                part.set("kind", "INNER")
+            elif isinstance(part, exp.RegexpLike) and not part.args.get("flag"):  # MariaDB has no REGEXP_LIKE.
+                part.replace(exp.var(f"({part.this.sql(dialect)} REGEXP {part.expression.sql(dialect)})"))
+        return str(holder.this.sql(dialect, comments=False))
 
     def with_clause(self, node: exp.Expr, *more: str) -> str:
         """The CTEs that a part of the query needs in order to run alone."""

@@ -1,24 +1,18 @@
 import logging
 import re
-import sqlite3
 from contextlib import ExitStack, closing
-from pathlib import Path
 
-import duckdb
 import pytest
 import yaml
 
-from iquery.checks import check_query, findings_text, results
-from iquery.checks.sql import probes
+from iquery.checks import findings_text
 from iquery.data.dataset import open_dataset
 from iquery.data.sources.guard import parse_query
-from iquery.errors import QueryTimeout
 from iquery.settings import load_settings
-from iquery.tools.sql.tool import run_query
 from support import servers
+from support.checking import CASES, check, statements_in, write_file
 
-CASES = Path(__file__).with_name("cases")
-SHOP = (CASES / "shop.sql").read_text(encoding="utf-8").split(";\n")
+SHOP = statements_in("shop.sql")
 ENGINES = ("sqlite", "duckdb", "mariadb", "postgres")
 RULE_CASES = [
     pytest.param(engine, kind, case, id=f"{engine}-{kind}-{number}")
@@ -27,14 +21,6 @@ RULE_CASES = [
     for number, case in enumerate(cases)
     if engine in case.get("only", ENGINES)
 ]
-
-
-def write_file(path, statements):
-    connection = duckdb.connect(path) if path.suffix == ".duckdb" else sqlite3.connect(path, isolation_level=None)
-    with closing(connection):
-        for statement in statements:
-            connection.execute(statement)
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -63,52 +49,20 @@ def shop(tmp_path_factory):
         yield catalog
 
 
-@pytest.fixture
-def sqlite_catalog(tmp_path):
-    with ExitStack() as stack:
-
-        def catalog(statements, dictionaries=(), **settings):
-            path = write_file(tmp_path / "own.sqlite", statements)
-            return stack.enter_context(closing(open_dataset(path, dictionaries, load_settings(**settings)))).primary
-
-        yield catalog
-
-
-@pytest.fixture(autouse=True)
-def patient_probes(monkeypatch):
-    """A busy machine must not turn a finding into a time-out."""
-    for limit in ("LEAST_SECONDS", "SCREEN_SECONDS"):
-        monkeypatch.setattr(probes, limit, 30)
-
-
-def check(catalog, sql):
-    return check_query(catalog, run_query(catalog, sql, catalog.settings))
-
-
-def spy_on_queries(catalog, monkeypatch, fail=lambda sql: False):
-    asked, query = [], catalog.source.query
-
-    def spy(sql, **limits):
-        asked.append(sql)
-        if fail(sql):
-            raise QueryTimeout("too slow")
-        return query(sql, **limits)
-
-    monkeypatch.setattr(catalog.source, "query", spy)
-    return asked
-
-
 @pytest.mark.parametrize(("engine", "kind", "case"), RULE_CASES)
 def test_rule(shop, caplog, engine, kind, case):
     caplog.set_level(logging.DEBUG, "iquery.checks")
-    for profiled in (False, True):
-        messages = [finding.message for finding in check(shop(engine, profiled), case["sql"]) if finding.kind == kind]
-        assert not caplog.text
-        if "says" in case and engine not in case.get("silent", ()):
-            assert len(messages) == 1
-            assert case["says"] in messages[0]
-        else:
-            assert messages == []
+    english, chinese = (
+        [finding.message for finding in check(shop(engine, profiled), case["sql"], language) if finding.kind == kind]
+        for profiled, language in ((False, "en"), (True, "zh"))
+    )
+    assert not caplog.text
+    if "says" in case and engine not in case.get("silent", ()):
+        assert len(english) == len(chinese) == 1
+        assert case["says"] in english[0]
+        assert chinese[0].endswith("。")
+    else:
+        assert english == chinese == []
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -165,45 +119,6 @@ def test_a_hidden_column_is_neither_searched_nor_named(sqlite_catalog):
     text = findings_text(check(catalog, "SELECT name FROM customer WHERE country = 'oslo' OR city = 'bergen'"))
     assert "customer.country" in text
     assert not re.search("Oslo|Bergen|city", text)
-
-
-def test_a_sound_plain_query_needs_no_probe(shop, monkeypatch):
-    catalog = shop("sqlite")
-    asked = spy_on_queries(catalog, monkeypatch)
-    assert check(catalog, "SELECT COUNT(*) FROM customer WHERE senior = 1 AND gender = 'Male'") == []
-    assert len(asked) == 1
-
-
-def test_a_table_too_large_to_scan_is_judged_by_its_first_rows(sqlite_catalog, monkeypatch):
-    rows = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <= {probes.SAMPLE_ROWS}) "
-    catalog = sqlite_catalog(
-        ["CREATE TABLE t (tag TEXT)", f"{rows} INSERT INTO t SELECT 'Early' FROM n", "INSERT INTO t VALUES ('Late')"]
-    )
-    spy_on_queries(catalog, monkeypatch, fail=lambda sql: sql.startswith("SELECT 1 FROM t WHERE"))
-    (finding,) = check(catalog, "SELECT COUNT(*) FROM t WHERE tag IN ('early', 'Late')")
-    assert "no value 'early' in its first 50,000 rows. The nearest stored: 'Early'" in finding.message
-
-
-def test_a_value_added_since_the_last_check_is_no_longer_unknown(sqlite_catalog, tmp_path):
-    catalog, sql = sqlite_catalog(SHOP), "SELECT COUNT(*) FROM customer WHERE country IN ('Peru', 'Norway')"
-    assert len(check(catalog, sql)) == 1
-    write_file(tmp_path / "own.sqlite", ["INSERT INTO customer (id, country) VALUES (9, 'Peru')"])
-    assert check(catalog, sql) == []
-
-
-def test_probes_that_time_out_claim_nothing(sqlite_catalog, monkeypatch):
-    catalog = sqlite_catalog(SHOP)
-    sql = "SELECT MAX(charges), SUM(months) FROM account JOIN ticket USING (customer_id) WHERE churn IN ('no', 'No')"
-    spy_on_queries(catalog, monkeypatch, fail=lambda asked: asked != sql)
-    assert check(catalog, sql) == []
-
-
-def test_a_rule_that_fails_does_not_stop_the_others(shop, monkeypatch):
-    def broken(query):
-        raise RuntimeError
-
-    monkeypatch.setattr(results, "RULES", (broken, *results.RULES))
-    assert [finding.kind for finding in check(shop("sqlite"), "SELECT * FROM line WHERE id = 0")] == ["empty"]
 
 
 def test_the_shared_tree_is_left_as_it_was(shop):

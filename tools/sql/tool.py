@@ -1,5 +1,7 @@
 """`sql_inter`: run one reading query, and tell the model its result."""
 
+import time
+
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
 from iquery.data.sources.query import ParsedQuery
@@ -41,6 +43,7 @@ def _run(args: Json, context: ToolContext) -> Step:
 def run_query(catalog: Catalog, query: ParsedQuery | str, settings: Settings, *other_sources: Catalog) -> Step:
     """Raises as `Source.query` does, with the nearest real names added. Plain text is the user's own query."""
     query = catalog.source.parse(query) if isinstance(query, str) else query
+    started = time.perf_counter()
     with hinting(query, catalog, other_sources):
         result = catalog.source.query(query, max_rows=settings.max_rows, timeout=settings.timeout)
     rows = [[plain(cell) for cell in row] for row in result.rows]
@@ -56,4 +59,5 @@ def run_query(catalog: Catalog, query: ParsedQuery | str, settings: Settings, *o
         row_count=None if result.truncated else len(rows),
         truncated=result.truncated,
         types=[type_name(row[at] for row in result.rows) for at in range(len(result.columns))],
+        seconds=round(time.perf_counter() - started, 3),
     )

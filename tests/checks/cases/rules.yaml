@@ -24,7 +24,7 @@ unknown_value:
   - {sql: "SELECT * FROM account WHERE internet LIKE '%Fibre%'", says: "'Fiber optic'"}
   - {sql: "SELECT * FROM account WHERE internet LIKE 'fiber%'", says: "'Fiber optic'", silent: [sqlite, mariadb]}
   - {sql: "SELECT COUNT(*) FROM customer WHERE city = ''"}
-  - {sql: "SELECT COUNT(*) FROM ticket WHERE topic = ''", says: "stored: ' '", silent: [mariadb]}
+  - {sql: "SELECT COUNT(*) FROM ticket WHERE topic = ''", says: "stored: ' '", only: [sqlite, duckdb, postgres]}
   - {sql: "SELECT COUNT(*) FROM customer WHERE senior = 'Yes'", says: "Its values are", only: [sqlite, mariadb]}
   - {sql: "SELECT COUNT(*) FROM account WHERE churn = 0", says: "'Yes'", only: [sqlite, mariadb]}
   - {sql: 'SELECT * FROM customer WHERE gender = "male"', says: "'Male'", only: [sqlite]}
@@ -89,7 +89,7 @@ text_as_number:
   - {sql: "WITH a AS (SELECT charges FROM account WHERE TRIM(charges) <> '') SELECT AVG(charges) FROM a", only: [sqlite, mariadb]}
   - {sql: "SELECT SUM(charges), AVG(units) FROM account", only: [sqlite, mariadb]}
   - {sql: "SELECT MAX(since), MIN(internet), COUNT(charges), AVG(LENGTH(charges)), MAX(months) FROM account"}
-  - {sql: "SELECT MAX(CAST(units AS INTEGER)) FROM account"}
+  - {sql: "SELECT MAX(CAST(units AS DECIMAL(8, 0))) FROM account"}
   - {sql: "SELECT MAX(day) FROM invoice"}
 integer_division:
   - {sql: "SELECT SUM(senior) / COUNT(*) FROM customer", says: "1.0 * SUM(senior) / COUNT(*)", silent: [mariadb, duckdb]}
