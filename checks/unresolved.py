@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from iquery.checks.figures.trace import steps_quoted
+from iquery.checks.figures import steps_quoted
 from iquery.records import Figure, Finding, Step
 
 _TABLE_READ = re.compile(r"\b(?:from|join)\s+([\w.\"`\[\]]+)", re.I)
 _FILTERS = re.compile(r"\b(?:where|case|having|join|except|if)\b|==|\.isin\(", re.I)
 _ABOUT_A_FILTER = ("unknown_value", "null_in_not_in", "empty")
-_MOST_NAMED = 12
 
 
 def unresolved_warnings(steps: Sequence[Step], figures: Sequence[Figure]) -> list[Finding]:
@@ -30,10 +29,6 @@ def unresolved_warnings(steps: Sequence[Step], figures: Sequence[Figure]) -> lis
             corrected = any(_corrects(other, is_cited, step, finding) for other, is_cited in later)
             if (rests_on_it or not corrected) and finding not in unresolved:
                 unresolved.append(finding)
-    if untraced := list(dict.fromkeys(figure.text for figure in figures if figure.origin == "unsupported")):
-        more = f" and {len(untraced) - _MOST_NAMED} more" if len(untraced) > _MOST_NAMED else ""
-        named = "; ".join(untraced[:_MOST_NAMED]) + more
-        unresolved.append(Finding("unsupported_number", f"No step's result supports these figures: {named}."))
     return unresolved
 
 

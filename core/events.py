@@ -60,6 +60,14 @@ def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
         variable.reset(token)
 
 
+@contextmanager
+def without_tokens() -> Iterator[None]:
+    """For a reply that is not meant for the reader."""
+    listener = _listener.get()
+    with listening(listener and (lambda event: None if event.kind == "token" else listener(event))):
+        yield
+
+
 def is_heard() -> bool:
     return _listener.get() is not None
 

@@ -17,6 +17,9 @@ Json = dict[str, Any]
 TurnStatus = Literal["answered", "waiting", "declined", "failed", "cancelled"]
 PauseKind = Literal["clarification", "plan", "code", "answer", "model_failure"]
 NoteKind = Literal["reasoning", "plan", "clarification", "reply", "draft", "feedback", "debug", "decision"]
+Origin = Literal["step", "question", "dictionary", "earlier", "arithmetic", "unsupported"]
+CellKind = Literal["cell", "sum", "mean", "min", "max", "count", "rows"]
+ClaimKind = Literal["direction", "extreme", "label", "name", "base"]
 
 _CODE_ARGUMENTS = {"sql_query": "sql", "py_code": "python"}
 
@@ -109,13 +112,46 @@ class Step(Call):
 
 
 @dataclass
+class Cell(Record):
+    """A place in a result that a figure rests on: one cell, or what a whole column comes to."""
+
+    step: int  # Position in its turn's `steps`, from 0.
+    column: str
+    value: float
+    row: int | None = None  # Position in the step's `rows`; None for a whole column.
+    label: Json = field(default_factory=dict)  # The values that tell the row from the others, by column.
+    of: CellKind = "cell"
+    test: str = ""  # The "> 40" of count(column > 40).
+    turn: int | None = None  # The number of an earlier turn; None for the figure's own.
+    printed: bool = False  # Code printed it: `row` is a line of the output, and `column` counts that line's numbers.
+
+
+@dataclass
 class Figure(Record):
-    """A number in an answer, and where it came from."""
+    """A number in an answer, and where it came from. Turns stored in format 1 have the first four fields only."""
 
     text: str
-    origin: Literal["step", "question", "dictionary", "earlier", "arithmetic", "unsupported"]
+    origin: Origin
     steps: list[int] = field(default_factory=list)  # Positions in the turn's `steps`, from 0.
     how: str = ""  # Such as "1869 / 7043".
+    start: int | None = None  # answer[start:end] is `text`.
+    end: int | None = None
+    cells: list[Cell] = field(default_factory=list)
+    formula: str = ""  # Over `cells`, such as "{0} / {1}".
+    scale: float = 1  # The number written is the formula's value times this, rounded to `decimals`.
+    decimals: int = 0
+    reason: str = ""  # Why it is unsupported.
+
+
+@dataclass
+class Claim(Record):
+    """Words of an answer that the results contradict."""
+
+    text: str
+    start: int
+    end: int
+    kind: ClaimKind
+    reason: str  # What the results do say.
 
 
 @dataclass
@@ -169,6 +205,7 @@ class Turn(Record):
     notes: list[Note] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
+    claims: list[Claim] = field(default_factory=list)
 
 
 @dataclass
@@ -179,6 +216,7 @@ class Summary(Record):
     figures: list[Figure] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     model: str = ""
+    claims: list[Claim] = field(default_factory=list)
 
 
 @dataclass

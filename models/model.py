@@ -21,6 +21,7 @@ from iquery.models.replies import Reply, read_reply
 from iquery.records import Json
 from iquery.settings import Settings
 from iquery.stopping import sleep
+from iquery.workings import WorkingFilter
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -126,10 +127,13 @@ class Model:
             return [runnable.invoke(messages, **options)]
 
         whole: Any = None
+        reader = WorkingFilter()
         for part in request() if self.name == BUILTIN else within(self.settings.model_timeout, request):
             whole = part if whole is None else whole + part
-            if streaming and part.text:
-                emit(Event("token", str(part.text)))
+            if streaming and (shown := reader.feed(str(part.text))):
+                emit(Event("token", shown))
+        if shown := reader.close():
+            emit(Event("token", shown))
         return cast(AIMessage, whole)
 
     def _announce_retry(self, state: RetryCallState) -> None:

@@ -1,23 +1,21 @@
 """Decide whether the model's reply is an answer, and hold its figures against the results. Each flaw goes back once."""
 
-import contextlib
-
-from iquery.checks import trace_figures, unresolved_warnings
-from iquery.errors import ModelError
+from iquery.checks.figures import CheckedAnswer, faults_in, with_workings
 from iquery.events import Event, emit
 from iquery.models.model import BUILTIN
 from iquery.nodes.llm.budget import account_of_attempts, has_results, last_request_notice
 from iquery.nodes.llm.memory import memory_of
-from iquery.nodes.llm.request import schema_shown
 from iquery.nodes.llm.unrun import is_about_schema, leaves_work_undone
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
-from iquery.nodes.turn.record import failure, noted, whole_steps
+from iquery.nodes.turn.record import failure, noted
 from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced
+from iquery.nodes.turn.verification import documentation, findings_of, verified
 from iquery.prompts import prompt
-from iquery.records import Finding, Json
-from iquery.text import language_of
+from iquery.records import Figure, Finding
+from iquery.text import language_of, one_line, shorten
+from iquery.workings import without_workings
 
 _NO_ANSWER = {
     "empty_reply": {
@@ -45,6 +43,16 @@ _NOT_RUN = {
         "zh": "这个回答没有任何成功运行的查询作为依据。",
     },
 }
+_GOES_BACK = {
+    "workings": {
+        "en": "Asking the model how it worked out {places}.",
+        "zh": "正在请模型给出这些数字的算式：{places}。",
+    },
+    "faults": {
+        "en": "The results do not support parts of the draft ({places}), so it goes back.",
+        "zh": "草稿中有查询结果不支持的内容（{places}），已退回修改。",
+    },
+}
 
 
 def answer(state: State, run: Run) -> Update:
@@ -52,10 +60,10 @@ def answer(state: State, run: Run) -> Update:
     if spent and "last_request" not in state["sent_back"] and by_model and has_results(state):
         return _last_request(state)
     if declining := open_calls(state["transcript"]):
-        return {"status": "declined", "answer": declining[0]["args"]["reason"]}
+        return {"status": "declined", "answer": without_workings(declining[0]["args"]["reason"])}
 
     reply = last_reply(state["transcript"])
-    text = reply["text"]
+    text = _whole_draft(state, run)
     undone = by_model and leaves_work_undone(text, state)
     flaw = "cut_off" if reply.get("cut_off") else "empty_reply" if not text else "run_it" if undone else None
     if spent and (flaw or reply["calls"]):
@@ -68,57 +76,52 @@ def answer(state: State, run: Run) -> Update:
         dropped: Update = {"transcript": state["transcript"][:-1], "notes": noted(state, ("draft", text))}
         return failure(cause, retry_at="reason") | dropped
 
-    checked = checked_figures(text, state, run)
-    unsupported = ", ".join(figure["text"] for figure in checked["figures"] if figure["origin"] == "unsupported")
-    if unsupported and "unsupported_figures" not in state["sent_back"]:
-        emit(Event("notice", f"The draft holds figures that no result supports ({unsupported}), so it goes back."))
-        return _send_back(state, "unsupported_figures", prompt("unsupported_figures", figures=unsupported))
-    from_profile = by_model and _rests_on_profile(checked["figures"], state, run)
+    # The built-in analyst's words are compiled from the results, and it could do nothing with feedback.
+    checked = verified(text, state, run, with_claims=by_model)
+    if checked.faults and by_model and "figures" not in state["sent_back"]:
+        return _send_back_faults(state, text, checked)
+    from_profile = by_model and _rests_on_profile(checked.figures, state, run)
     if from_profile and "run_it" not in state["sent_back"]:
         return _send_back(state, "run_it", prompt("run_it"))
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
     if undone or from_profile or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
         message = _NOT_RUN["code" if undone else "no_step"][language_of(state["turn"]["question"])]
-        checked["warnings"].append(Finding("not_run", message).to_dict())
-    return checked | (pause("answer", text) if state["modes"]["developer"] else {"status": "answered", "answer": text})
+        checked.warnings.append(Finding("not_run", message))
+    if state["modes"]["developer"]:
+        return findings_of(checked) | pause("answer", checked.text)
+    return findings_of(checked) | {"status": "answered", "answer": checked.text}
 
 
-def checked_figures(text: str, state: State, run: Run) -> Update:
-    steps = whole_steps(state, run.folder)
-    users_words = [note["text"] for note in state["notes"] if note["kind"] in ("feedback", "reply")]
-    figures = trace_figures(
-        text,
-        steps,
-        question="\n".join([state["turn"]["question"], *users_words]),
-        dictionary=f"{_documentation(state, run)}\n{_schema(state, run)}",
-        earlier=[old["text"] for old in memory_of(state).entries if old["text"] and not old.get("unsupported")],
+def _whole_draft(state: State, run: Run) -> str:
+    """The model's reply; or, where it answers a request for workings, the draft that they belong to."""
+    reply = last_reply(state["transcript"])["text"]
+    if draft := state["transcript"][-2].get("awaits_workings"):
+        return with_workings(draft, verified(draft, state, run), reply)
+    return reply
+
+
+def _send_back_faults(state: State, draft: str, checked: CheckedAnswer) -> Update:
+    only_workings = not checked.claims and checked.unworked == checked.unsupported
+    places = ", ".join(dict.fromkeys(shorten(one_line(mark.text), 40) for mark in checked.faults))
+    notice = _GOES_BACK["workings" if only_workings else "faults"][language_of(state["turn"]["question"])]
+    emit(Event("notice", notice.format(places=shorten(places, 200))))
+    update = _send_back(
+        state,
+        "figures",
+        prompt("workings_wanted" if only_workings else "unsupported_figures", faults=faults_in(checked)),
     )
-    return {
-        "figures": [figure.to_dict() for figure in figures],
-        "warnings": [warning.to_dict() for warning in unresolved_warnings(steps, figures)],
-    }
+    if only_workings:
+        update["transcript"][-1]["awaits_workings"] = draft
+    return update
 
 
-def _rests_on_profile(figures: list[Json], state: State, run: Run) -> bool:
+def _rests_on_profile(figures: list[Figure], state: State, run: Run) -> bool:
     """Whether a question on the data was answered from the schema's counts and ranges, which may be estimates."""
     if has_results(state) or is_about_schema(state["turn"]["question"]):
         return False
-    quoted = [figure["text"] for figure in figures if figure["origin"] == "dictionary"]
-    known = "\n".join([_documentation(state, run), *(old["text"] for old in memory_of(state).entries)])
+    quoted = [figure.text for figure in figures if figure.origin == "dictionary"]
+    known = "\n".join([documentation(state, run), *(old["text"] for old in memory_of(state).entries)])
     return any(text.replace(",", "") not in known.replace(",", "") for text in quoted)
-
-
-def _documentation(state: State, run: Run) -> str:
-    dictionary = run.services.for_source(state["source"]).dataset.primary.dictionary.text
-    return f"{dictionary}\n{run.services.documents_of(run.thread_id)}"
-
-
-def _schema(state: State, run: Run) -> str:
-    """As the model was shown it: an answer may quote a row count or a range."""
-    if state["model"] != BUILTIN:
-        with contextlib.suppress(ModelError):  # A process with no endpoint may still edit the answer.
-            return schema_shown(state, run, run.services.model_named(state["model"], state["source"]))
-    return ""
 
 
 def _send_back(state: State, reason: str, told: str) -> Update:

@@ -1,9 +1,9 @@
 """The gate before an answer is recorded."""
 
-from iquery.nodes.answer import checked_figures
 from iquery.nodes.pauses.pause import decided, pending_of, wait_for_decision
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.verification import findings_of, verified
 
 
 def approve_answer(state: State, run: Run) -> Update:
@@ -12,5 +12,6 @@ def approve_answer(state: State, run: Run) -> Update:
     if decision.type == "approve":
         return update | {"status": "answered", "answer": pending_of(state).content}
     if decision.type == "edit":
-        return update | checked_figures(decision.text, state, run) | {"status": "answered", "answer": decision.text}
-    return update | {"warnings": [], "figures": []}
+        checked = verified(decision.text, state, run)
+        return update | findings_of(checked) | {"status": "answered", "answer": checked.text}
+    return update | {"warnings": [], "figures": [], "claims": []}

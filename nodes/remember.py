@@ -21,8 +21,11 @@ def remember(state: State, run: Run) -> Update:
 
 def close_turn(state: State, run: Run) -> Update:
     recorder = run.services.recorder
-    record = recorder.add_record(stored_turn(state | {"pending": None})) if recorder else 0
-    return {"closed": True, "pending": None, "record": record, "memory": [*state["memory"], condensed_turn(state)]}
+    stored, condensed = stored_turn(state | {"pending": None}), condensed_turn(state)
+    record = recorder.add_record(stored) if recorder else 0
+    if not recorder:
+        condensed[-1]["record"] = {**stored, "notes": []}
+    return {"closed": True, "pending": None, "record": record, "memory": [*state["memory"], condensed]}
 
 
 def _learn(state: State, run: Run) -> list[str]:

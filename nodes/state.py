@@ -85,7 +85,8 @@ class Entry(TypedDict, total=False):
     edited: list[str]  # The ids of the calls that the user changed.
     original: Json  # As its provider sent it, for as long as it can be sent back so.
     cut_off: bool
-    unsupported: bool  # An answer with a figure that no result supports. A later turn must not cite it.
+    unsupported: bool  # Of an answer that was checked here: whether it has a figure that no result supports.
+    record: Json  # Of an answer: its turn, for later ones to cite, where no store keeps it.
 
     # Of a result or a reply
     call_id: str
@@ -95,6 +96,7 @@ class Entry(TypedDict, total=False):
     # Of feedback and instructions
     said: str  # The user's own words.
     must_call: bool
+    awaits_workings: str  # The draft whose workings it asks for.
 
 
 class AskedWith(TypedDict):
@@ -126,6 +128,7 @@ class OutputState(TypedDict, total=False):
     steps: list[Json]
     warnings: list[Json]
     figures: list[Json]
+    claims: list[Json]
     notes: list[Json]
     notices: list[str]
     plan: list[str]

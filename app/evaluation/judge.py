@@ -8,7 +8,7 @@ import sqlglot
 from iquery.app.evaluation.compare import is_ordered, same_result
 from iquery.app.evaluation.questions import Question
 from iquery.app.evaluation.report import Score, Verdict
-from iquery.checks.figures.trace import steps_quoted
+from iquery.checks.figures import steps_quoted
 from iquery.data.dataset import Dataset
 from iquery.data.sources.source import Source
 from iquery.errors import QueryError, ToolError

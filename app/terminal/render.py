@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from rich.console import Console
 
-from iquery.app.terminal.text import code, line, markdown, table
+from iquery.app.marks import Doubt, doubts_in
+from iquery.app.terminal.text import code, line, marked_markdown, table
 from iquery.records import Call, Finding, Note, Pending, Step, Turn
 from iquery.text import shorten
 from iquery.tools.result_text import unfenced
@@ -57,23 +58,25 @@ def show_note(screen: Console, note: Note) -> None:
     screen.print(line(f"{_NOTE_TITLES.get(note.kind, note.kind)} · {note.text}", "dim italic"), soft_wrap=True)
 
 
-def show_pause(screen: Console, pending: Pending) -> None:
+def show_pause(screen: Console, pending: Pending, doubts: list[Doubt]) -> None:
     screen.print(line(_PAUSE_TITLES[pending.kind], "bold magenta"))
     if pending.reason:
         screen.print(line(pending.reason, "yellow"), soft_wrap=True)
     for number, call in enumerate(pending.calls, 1):
         show_call(screen, call, number if pending.calls[1:] else None)
     if not pending.calls:
-        shown = markdown(pending.content, screen) if pending.kind == "answer" else line(pending.content)
+        shown = marked_markdown(pending.content, doubts, screen) if pending.kind == "answer" else line(pending.content)
         screen.print(shown, soft_wrap=not screen.is_terminal)
 
 
 def show_outcome(screen: Console, turn: Turn) -> None:
     """What the turn came to: its answer or its pause, and the warnings that stand."""
     if turn.pending:
-        show_pause(screen, turn.pending)
+        show_pause(screen, turn.pending, doubts_in(turn.pending.content, turn))
     elif turn.answer:
-        screen.print(markdown(turn.answer, screen), soft_wrap=not screen.is_terminal)
+        screen.print(
+            marked_markdown(turn.answer, doubts_in(turn.answer, turn), screen), soft_wrap=not screen.is_terminal
+        )
     else:
         screen.print(line("Cancelled." if turn.status == "cancelled" else "This turn has not finished.", "dim"))
     show_warnings(screen, turn.warnings)

@@ -1,18 +1,25 @@
 """Text, code and tables for Rich. Whatever they hold stays text: no markup, no control sequence."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.segment import Segment
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from iquery.app.marks import Doubt, with_marks
 from iquery.text import printable, shorten
 
 _PIPE_WIDTH = 240
 _LONGEST_CELL = 120
+_MARK_OPENS, _MARK_CLOSES = "\u2063", "\u2064"
+_DOUBTED = Style(color="black", bgcolor="yellow")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -48,6 +55,28 @@ def markdown(source: str, screen: Console) -> RenderableType:
     for inline in (child for token in rendered.parsed for child in token.children or ()):
         inline.content = printable(inline.content)  # An entity may spell a control character.
     return rendered
+
+
+def marked_markdown(source: str, doubts: list[Doubt], screen: Console) -> RenderableType:
+    if not (doubts and screen.is_terminal):
+        return markdown(with_marks(source, doubts), screen)
+    return _Highlighted(markdown(with_marks(source, doubts, _MARK_OPENS, _MARK_CLOSES), screen))
+
+
+@dataclass(frozen=True)
+class _Highlighted:
+    """Colours what lies between the two invisible characters, which pass through Markdown as they are."""
+
+    inner: RenderableType
+
+    def __rich_console__(self, screen: Console, options: ConsoleOptions) -> RenderResult:
+        is_inside = False
+        for segment in screen.render(self.inner, options):
+            for part in re.split(f"([{_MARK_OPENS}{_MARK_CLOSES}])", segment.text):
+                if part in (_MARK_OPENS, _MARK_CLOSES):
+                    is_inside = part == _MARK_OPENS
+                elif part:
+                    yield Segment(part, _DOUBTED + segment.style if is_inside and part.strip() else segment.style)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:

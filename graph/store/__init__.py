@@ -111,10 +111,11 @@ class ThreadStore:
         rows = self._rows(f"{_RECORDS} ORDER BY number DESC LIMIT 1", thread_id)
         return (rows[0][0], _as_record(thread_id, *rows[0])) if rows else (0, {})
 
-    def records(self, thread_id: str, last: int) -> list[Json]:
-        """The branch that ends in the record with that key, from its first turn on."""
-        rows, branch = dict(self._rows(_RECORDS, thread_id)), []
-        while last in rows:
+    def records(self, thread_id: str, last: int, most: int | None = None) -> list[Json]:
+        """The branch that ends in the record with that key, from its first turn on, or its `most` last."""
+        rows = dict(self._rows(_RECORDS, thread_id))
+        branch: list[Json] = []
+        while last in rows and len(branch) != most:
             branch.append(_as_record(thread_id, last, rows[last]))
             last = branch[-1]["parent"]
         return branch[::-1]

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from iquery.errors import ContextTooLong, ModelError
-from iquery.events import report_progress
+from iquery.events import report_progress, without_tokens
 from iquery.models.model import BUILTIN, Model, default_model_name
 from iquery.models.replies import Reply
 from iquery.models.tokens import count_tokens, request_tokens
@@ -33,7 +34,8 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
     tools = [] if words_only else run.services.for_source(state["source"]).toolbox.schemas(planning=planning)
     report_progress(stage or ("Planning" if planning else "Thinking"))
     try:
-        reply, cost = _ask(state, run, tools, prompt("decompose") if planning else "")
+        with without_tokens() if "awaits_workings" in state["transcript"][-1] else nullcontext():
+            reply, cost = _ask(state, run, tools, prompt("decompose") if planning else "")
     except ModelError as error:
         if state["modes"]["developer"]:
             return update | pause("model_failure", str(error))

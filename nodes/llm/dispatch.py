@@ -18,6 +18,7 @@ from iquery.records import Call, Json
 from iquery.tools.conversation import ASK_USER, PROPOSE_PLAN, STEERING
 from iquery.tools.python.tool import confinement_gap
 from iquery.tools.toolbox import runs_code
+from iquery.workings import without_workings
 
 _STEERING = {tool.name for tool in STEERING}
 
@@ -72,7 +73,7 @@ def _loosened(tool: str, args: Json) -> Json:
 
 def _pause_for(call: ModelCall) -> Update:
     if call["name"] == ASK_USER.name:
-        question, options = call["args"]["question"], call["args"]["options"]
+        question, options = without_workings(call["args"]["question"]), call["args"]["options"]
         shown = AIMessage(f"{question}\n\n{numbered(options)}".strip(), id=new_id())
         return pause("clarification", question, options=options) | published(shown)
     if call["name"] == PROPOSE_PLAN.name:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from iquery.checks.figures.trace import steps_quoted
+from iquery.checks.figures import steps_quoted
 from iquery.models.tokens import estimate_tokens
 from iquery.nodes.state import Entry, State
 from iquery.nodes.turn.transcript import model_entry

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from iquery.checks.figures.trace import steps_quoted
+from iquery.checks.figures import steps_quoted
 from iquery.data.saved.meaning import Exchange
 from iquery.nodes.state import Entry
 from iquery.records import Step, Turn

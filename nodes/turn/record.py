@@ -7,8 +7,10 @@ from iquery.events import Event, emit
 from iquery.nodes.state import ModelNode, State, Update
 from iquery.nodes.turn.steps import load_step
 from iquery.records import Json, Note, NoteKind, Step, Usage
+from iquery.workings import without_workings
 
 _COPIED = ("answer", "pending", "steps", "warnings", "figures", "notes", "notices", "plan", "model", "usage", "source")
+_BY_THE_MODEL = ("reasoning", "draft", "debug")
 _OF_THE_TURN = ("question", "number", "asked_at", "parent", "workspace")
 
 
@@ -20,6 +22,7 @@ def blank_turn() -> Update:
         steps=[],
         warnings=[],
         figures=[],
+        claims=[],
         notes=[],
         notices=[],
         plan=[],
@@ -44,6 +47,7 @@ def stored_turn(state: State) -> Json:
     return {
         **{name: state.get(name) for name in _COPIED},
         **{name: state["turn"].get(name) for name in _OF_THE_TURN},
+        "claims": state.get("claims", []),
         "thread_id": state["thread_id"],
         "status": "failed" if running else state["status"],
         "resumable": running or state["retry_at"] is not None,
@@ -56,7 +60,11 @@ def whole_steps(state: State, folder: Path) -> list[Step]:
 
 def noted(state: State, *said: tuple[NoteKind, str]) -> list[Json]:
     """`notes` with more at its end. What the model said is shown as it comes."""
-    notes = [Note(kind, text, len(state["steps"])) for kind, text in said if text]
+    notes = [
+        Note(kind, without_workings(text) if kind in _BY_THE_MODEL else text, len(state["steps"]))
+        for kind, text in said
+        if text
+    ]
     for note in notes:
         if note.kind in ("reasoning", "debug"):
             emit(Event("note", note=note))

@@ -34,6 +34,8 @@ class Recorder(Protocol):
 
     def newest_record(self, thread_id: str) -> tuple[int, Json]: ...
 
+    def records(self, thread_id: str, last: int, most: int | None = None) -> list[Json]: ...
+
 
 @dataclass(frozen=True)
 class SourceServices:

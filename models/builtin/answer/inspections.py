@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import exp
 
-from iquery.models.builtin.answer.voice import code, escaped, figure, paragraphs
+from iquery.models.builtin.answer.voice import cited, code, escaped, paragraphs
 from iquery.models.builtin.answer.work import Job, Work
 from iquery.models.builtin.domain import is_called
 from iquery.models.builtin.query import Hop, Not, Related, Request, Unreadable
@@ -83,12 +83,12 @@ def missing(request: Request, job: Job) -> Work[str]:
             for field in fields
         )
         step = yield job.sql(sql_text(renderer.rows(counts, table), job.domain))
-        found += [(count, field) for count, field in zip(step.rows[0], fields, strict=True) if count]
+        found += [(step.rows[0][at], cited(step, 0, at), field) for at, field in enumerate(fields) if step.rows[0][at]]
     if not found:
         return job.say("inspect.none_missing")
     found.sort(key=lambda pair: -pair[0])
-    sentence = job.say("inspect.some_missing", column=code(found[0][1].column), count=f"**{figure(found[0][0])}**")
-    rows = [[escaped(field.table), escaped(field.column), figure(count)] for count, field in found]
+    sentence = job.say("inspect.some_missing", column=code(found[0][2].column), count=f"**{found[0][1]}**")
+    rows = [[escaped(field.table), escaped(field.column), count] for _, count, field in found]
     return paragraphs(sentence, _table(job, "table column missing", rows))
 
 
@@ -110,8 +110,8 @@ def duplicates(request: Request, job: Job) -> Work[str]:
     step = yield job.sql(union(selects, job))
     everything = job.say("reading.all_columns")
     rows = [
-        [escaped(table), everything if by == "*" else escaped(by), figure(count), figure(repeats)]
-        for table, by, count, repeats in step.rows
+        [escaped(table), everything if by == "*" else escaped(by), cited(step, row, 2), cited(step, row, 3)]
+        for row, (table, by, *_) in enumerate(step.rows)
     ]
     sentence = job.say("inspect.some_duplicates" if any(row[-1] for row in step.rows) else "inspect.no_duplicates")
     return paragraphs(sentence, _table(job, "table compared rows duplicates", rows))
@@ -127,11 +127,10 @@ def same_rows(request: Request, job: Job) -> Work[str]:
     phrase = (
         "answer.count" if len(step.rows) == 1 else "inspect.same_rows" if len(counts) == 1 else "inspect.other_rows"
     )
-    count = f"**{figure(min(counts))}**"
+    count = f"**{cited(step, 0, 1)}**"
     sentence = job.say(phrase, count=count, value=count, noun=job.say("answer.rows"))
-    return paragraphs(
-        sentence, _table(job, "table rows", [[escaped(table), figure(count)] for table, count in step.rows])
-    )
+    rows = [[escaped(table), cited(step, row, 1)] for row, (table, _) in enumerate(step.rows)]
+    return paragraphs(sentence, _table(job, "table rows", rows))
 
 
 def same_keys(request: Request, job: Job) -> Work[str]:
@@ -145,7 +144,7 @@ def same_keys(request: Request, job: Job) -> Work[str]:
         selects.append(renderer.rows([*names, count], one.table, conditions=[Not(Related(other.table, (hop,)))]))
     step = yield job.sql(union(selects, job))
     sentence = job.say("inspect.other_keys" if any(row[-1] for row in step.rows) else "inspect.same_keys")
-    rows = [[escaped(table), escaped(other), figure(count)] for table, other, count in step.rows]
+    rows = [[escaped(table), escaped(other), cited(step, row, 2)] for row, (table, other, _) in enumerate(step.rows)]
     return paragraphs(sentence, _table(job, "table other unmatched", rows))
 
 

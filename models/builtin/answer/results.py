@@ -6,7 +6,7 @@ from typing import Any
 
 from iquery.models.builtin.answer import charts
 from iquery.models.builtin.answer.reading import Describer
-from iquery.models.builtin.answer.voice import Voice, capitalized, code, escaped, figure, paragraphs
+from iquery.models.builtin.answer.voice import Voice, capitalized, cited, code, escaped, figure, paragraphs
 from iquery.models.builtin.answer.work import Job, Move, Work
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.query import Field, Measure, Query, Request, fields_in
@@ -23,7 +23,10 @@ def answer_query(request: Request, query: Query, job: Job) -> Work[str]:
         drawn = job.say("answer.chart")
     if not step.rows:
         return job.say("answer.nothing")
-    rows = [[_cell(value, output) for value, output in zip(row, query.outputs, strict=False)] for row in step.rows]
+    rows = [
+        [cited(step, row, at, _cell(values[at], output)) for at, output in enumerate(query.outputs)]
+        for row, values in enumerate(step.rows)
+    ]
     sentence = _sentence(query, request.noun, step, rows, job)
     table = job.say.table(step.columns[: len(query.outputs)], rows, more=_is_partial(step))
     left_out = job.say("answer.left_out") if _lacks_groups(query, step, job.domain) else ""
@@ -38,7 +41,7 @@ def answer_distribution(query: Query, job: Job) -> Work[str]:
         return job.say("answer.nothing")
     frame = yield job.extract(render(query, job.domain), charts.FRAME)
     yield charts.histograms(frame.columns, job.say)
-    low, mean, high = cells = [figure(value) for value in summary.rows[0]]
+    low, mean, high = cells = [cited(summary, 0, at) for at in range(len(figures))]
     sentence = job.say("answer.distribution", field=job.describe.value(field), low=low, mean=mean, high=high)
     return paragraphs(
         job.say.join([sentence, job.say("answer.chart")], "space"), job.say.table(summary.columns, [cells])
@@ -52,7 +55,10 @@ def answer_correlation(query: Query, job: Job) -> Work[str]:
     if not pairs.rows:
         return say("answer.no_correlation")
     yield charts.scatter(frame.columns, say) if len(frame.columns) == 2 else charts.heat_map(say)
-    rows = [[escaped(first), escaped(second), f"{r:.3f}"] for *_, first, second, r in pairs.rows]
+    rows = [
+        [escaped(first), escaped(second), cited(pairs, row, -1, f"{r:.3f}")]
+        for row, (*_, first, second, r) in enumerate(pairs.rows)
+    ]
     first, second = map(code, pairs.rows[0][-3:-1])
     sentences = [say("answer.correlation", first=first, second=second, value=f"**{rows[0][2]}**"), say("answer.chart")]
     return paragraphs(say.join(sentences, "space"), say.table(pairs.columns[-3:], rows))
@@ -62,7 +68,10 @@ def plain_result(step: Step, introduction: str, say: Voice) -> str:
     """A result whose query the analyst did not write, and so does not interpret."""
     if not step.rows:
         return paragraphs(introduction, say("answer.nothing") if step.columns else "")
-    rows = [[figure(value) if isinstance(value, float) else escaped(value) for value in row] for row in step.rows]
+    rows = [
+        [cited(step, row, at, None if isinstance(value, float) else escaped(value)) for at, value in enumerate(values)]
+        for row, values in enumerate(step.rows)
+    ]
     return paragraphs(introduction, say.table(step.columns, rows, more=_is_partial(step)))
 
 
@@ -107,7 +116,7 @@ def _sentence(query: Query, noun: str, step: Step, rows: Sequence[Sequence[str]]
         key, ties = query.outputs.index(query.order.key), step.rows[0][-1]
         phrase = "answer.placed" if query.offset else "answer.best"
         best = say(phrase, name=f"**{name(first, key)}**", key=describe.value(query.order.key), value=first[key])
-        return say.join([best, say("answer.tied", count=ties) if ties > 1 else ""], "space")
+        return say.join([best, say("answer.tied", count=cited(step, 0, -1)) if ties > 1 else ""], "space")
     if len(rows) == len(first) == 1 and first[0]:
         return say("answer.one", value=f"**{first[0]}**")
     if query.measures and len(rows) > 1 and not _is_partial(step) and not query.limit:

@@ -8,11 +8,12 @@ from sqlglot import exp
 
 from iquery.models.builtin.answer import charts, inspections
 from iquery.models.builtin.answer.inspections import count_as, labelled, union
-from iquery.models.builtin.answer.voice import capitalized, code, escaped, figure, paragraphs
+from iquery.models.builtin.answer.voice import capitalized, cited, code, escaped, figure, paragraphs
 from iquery.models.builtin.answer.work import Job, Work
 from iquery.models.builtin.language import entries
 from iquery.models.builtin.query import Compare, Field, Hop, Measure, Not, Query, Request, fields_in
 from iquery.models.builtin.render import Renderer, output_names, render
+from iquery.records import Step
 
 Stage = Callable[[], Work[str]]
 
@@ -27,6 +28,7 @@ class Group:
     name: str
     size: int
     value: float
+    shown: str = ""  # The value as the answer gives it.
 
 
 def spread(groups: Sequence[Group]) -> float:
@@ -78,14 +80,14 @@ class Study:
         twins = self.domain.twins(self.tables[0])
         return tuple(dict.fromkeys(twins[field.table] for field in fields if field.table != self.tables[0]))
 
-    def _figure(self, value: object) -> str:
-        return figure(value, percent=self.target.function == "share")
+    def _figure(self, step: Step, row: int) -> str:
+        return cited(step, row, -1, figure(step.rows[row][-1], percent=self.target.function == "share"))
 
     def overall(self) -> Work[str]:
         query = Query(self.tables[0], (self.target,), self._hops(*fields_in(self.target)))
         step = yield self.job.sql(render(query, self.domain))
         text = self.say(
-            "answer.figure", measure=self.job.describe.value(self.target), value=f"**{self._figure(step.rows[0][0])}**"
+            "answer.figure", measure=self.job.describe.value(self.target), value=f"**{self._figure(step, 0)}**"
         )
         return capitalized(self.say("answer.sentence", text=text))
 
@@ -123,10 +125,11 @@ class Study:
                 self._name(f): f for f in (*self.categories, *self.quantities) if f not in fields_in(self.target)
             }
             groups: dict[str, list[Group]] = defaultdict(list)
-            for feature, name, size, value in (
-                (yield self.job.sql(self._by_feature(list(features.values())))).rows if features else ()
-            ):
-                groups[feature] += [Group(name, size, float(value))] if value is not None else []
+            if features:
+                step = yield self.job.sql(self._by_feature(list(features.values())))
+                for row, (feature, name, size, value) in enumerate(step.rows):
+                    if value is not None:
+                        groups[feature].append(Group(name, size, float(value), self._figure(step, row)))
             compared = [(features[name], found) for name, found in groups.items() if len(found) > 1]
             self._ranked = sorted(compared, key=lambda pair: -spread(pair[1]))
         return self._ranked
@@ -150,7 +153,7 @@ class Study:
                 rows.append(
                     [
                         code(self._name(field)),
-                        *(cell for g in (high, low) for cell in (code(g.name), self._figure(g.value))),
+                        *(cell for g in (high, low) for cell in (code(g.name), g.shown)),
                     ]
                 )
         if not rows:
@@ -169,7 +172,9 @@ class Study:
             figures = (renderer.named(Measure(name, field), f"{name}_value") for name in ("min", "avg", "max"))
             selects.append(renderer.rows([*labelled(column_name=self._name(field)), *figures], field.table))
         step = yield self.job.sql(union(selects, self.job))
-        rows = [[escaped(name), *map(figure, values)] for name, *values in step.rows]
+        rows = [
+            [escaped(name), *(cited(step, row, at) for at in (1, 2, 3))] for row, (name, *_) in enumerate(step.rows)
+        ]
         return self.say.table(entries(self.say("study.number_headers")), rows, most=_MOST_FEATURES)
 
     def common_values(self) -> Work[str]:
@@ -179,9 +184,11 @@ class Study:
             outputs = [*labelled(column_name=self._name(field)), value, count_as("row_count")]
             selects.append(renderer.rows(outputs, field.table).group_by("2"))
         step = yield self.job.sql(union(selects, self.job))
-        commonest = {name: (value, count) for name, value, count in sorted(step.rows, key=lambda row: row[2])}
+        commonest = {
+            name: (value, row) for row, (name, value, _) in sorted(enumerate(step.rows), key=lambda pair: pair[1][2])
+        }
         rows = [
-            [escaped(name), escaped(commonest[name][0]), figure(commonest[name][1])]
+            [escaped(name), escaped(commonest[name][0]), cited(step, commonest[name][1], 2)]
             for name in map(self._name, self.categories)
             if name in commonest
         ]

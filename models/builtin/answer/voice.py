@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from iquery.models.builtin.language import has_han, language_file
+from iquery.records import Step
 from iquery.text import Language, one_line, printable, shorten
 
 MOST_ROWS = 20
@@ -79,3 +80,10 @@ def figure(value: Any, *, percent: bool = False) -> str:
     if isinstance(value, int) or value.is_integer():
         return f"{int(value):,}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def cited(step: Step, row: int, column: int, text: str | None = None) -> str:
+    """A cell's figure with its address as the working, so that the check need not look for it."""
+    text = figure(step.rows[row][column]) if text is None else text
+    is_a_figure = re.fullmatch(r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?%?", text)
+    return f"{text}[=@{step.id}:{row}:{column % len(step.columns)}]" if is_a_figure else text

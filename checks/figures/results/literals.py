@@ -9,7 +9,7 @@ from functools import lru_cache
 import sqlglot
 from sqlglot import exp
 
-from iquery.checks.figures.mentions import values_in
+from iquery.checks.figures.text.mentions import values_in
 
 _SQL_SETTINGS = (exp.Predicate, exp.Limit, exp.Fetch, exp.Offset, exp.Interval, exp.Where, exp.Having, exp.Ntile)
 _SQL_WRAPPERS = (exp.Alias, exp.Paren, exp.Neg, exp.Cast, exp.Tuple, exp.Values, exp.Max, exp.Min, exp.Avg)

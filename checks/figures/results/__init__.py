@@ -1,0 +1,1 @@
+"""The results as the check reads them: cells, their labels, and arithmetic over them."""

@@ -1,0 +1,319 @@
+"""Finds where each figure of an answer came from."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from iquery.checks.figures.draft import Draft, Traced
+from iquery.checks.figures.provenance import quantity_of
+from iquery.checks.figures.results.labels import Naming, columns_named, tokens_of
+from iquery.checks.figures.results.quantities import Quantity, row_count
+from iquery.checks.figures.results.scaling import cells_written_as, scale_for
+from iquery.checks.figures.text import conventions, words
+from iquery.checks.figures.text.mentions import Mention, mentions_in
+from iquery.checks.figures.text.prose import Passage, plain_digits
+from iquery.checks.figures.text.spelled import spelled_before
+from iquery.checks.figures.tracing.given import Given, Restated, sizes_in
+from iquery.checks.figures.tracing.structure import Structure, bounded_by
+from iquery.checks.figures.tracing.workings import Unproven, WorkingCheck
+from iquery.checks.figures.wording import Wording
+from iquery.workings import WrittenWorking
+
+_UNIT_WORDS = re.compile(r"(?:[ /-]?[A-Za-z]{1,12}\b){0,3}[ ).,]?|[^\x00-\x7f，。；]{1,5}")
+_ROW_WORD = re.compile(r" (?:row|record|result)|[行条]")
+_PROSE = re.compile(r"\b[a-z]{2,}\b.{1,40}\b[a-z]{2,}\b|[\u3400-\u9fff]{5}")
+_OPENS_A_QUOTE = re.compile(r"[\"'“‘「《*`>:：(]\W{0,2}$")
+_ROWS_AT_A_GLANCE = 50
+_MOST_TWINS = 200
+_PASSES = 3  # A figure may rest on another that is worked out further on.
+
+
+class Tracer:
+    def __init__(self, draft: Draft, given: Given, say: Wording) -> None:
+        self._draft, self._given, self._say = draft, given, say
+        self._earlier = list(self._earlier_figures())
+        self._refuted: set[Traced] = set()
+
+    def trace(self, workings: Sequence[WrittenWorking]) -> None:
+        draft = self._draft
+        for working in workings:
+            self._attach(working)
+        draft.figures = [figure for figure in draft.figures if figure.working is not None or self._is_a_claim(figure)]
+        plain = [figure for figure in self._open() if figure.working is None]
+        for figure in plain:
+            self._in_a_label(figure) or self._in_results(figure, plainly=True)
+        for figure in plain:  # The figures beside it now tell which of several equal cells is meant.
+            if not figure.is_sure:
+                self._in_results(figure)
+        for _ in range(_PASSES):
+            for figure in self._open():
+                if figure.working is not None:
+                    self._by_working(figure)
+        draft.learn_labels(self._given.reference)
+        for figure in self._open():
+            if figure not in self._refuted or figure.mention.digits >= 3:
+                self._in_a_label(figure) or self._in_results(figure, plainly=figure.working is None)
+        structure = [self._by_structure] * _PASSES
+        sources: list[Callable[[Traced], object]] = [self._restated, *structure, self._in_results, self._in_context]
+        for find in [*sources, self._by_structure]:
+            for figure in self._open():
+                if figure.working is None:
+                    find(figure)
+        for figure in self._open():
+            if figure.working is None and not self._in_results(figure, anywhere=True):
+                figure.reason = self._what_is_there(figure)
+        self._dates()
+
+    def _open(self) -> list[Traced]:
+        return [figure for figure in self._draft.figures if not figure.origin and not figure.is_settled]
+
+    def _attach(self, working: WrittenWorking) -> None:
+        """To the figure before it. One that follows no figure proves nothing, and is passed over."""
+        draft = self._draft
+        at = draft.prose.in_text(working.position)
+        passage = draft.prose.passage_at(max(0, at - 1))
+        before = [figure for figure in draft.figures_in(passage.start, at) if figure.working is None]
+        spelled = spelled_before(draft.prose.claims, at)
+        in_digits = spelled and before and before[-1].mention.end == at and self._gives(before[-1], working)
+        if spelled and not in_digits:
+            draft.figures = [figure for figure in draft.figures if not spelled.start <= figure.mention.start < at]
+            draft.figures.append(Traced(spelled, passage, working.expression))
+            draft.figures.sort(key=lambda figure: figure.mention.start)
+        elif before and _UNIT_WORDS.fullmatch(draft.text, min(at, before[-1].mention.end), at):
+            before[-1].working = working.expression
+        else:  # At the end of a phrase, it belongs to whichever figure it gives.
+            for figure in before[:-4:-1]:
+                if self._gives(figure, working):
+                    figure.working = working.expression
+                    return
+
+    def _gives(self, figure: Traced, working: WrittenWorking) -> bool:
+        try:
+            WorkingCheck(figure, self._draft, self._given, self._earlier, self._say).verify(working.expression)
+        except Unproven:
+            return False
+        return True
+
+    def _is_a_claim(self, figure: Traced) -> bool:
+        mention, passage = figure.mention, figure.passage
+        if conventions.is_ranking(mention) and mention.size <= max([10, *(each.size for each in self._draft.results)]):
+            return False
+        return not conventions.is_convention(mention, self._draft.text[passage.start : passage.end])
+
+    def _by_working(self, figure: Traced) -> None:
+        check = WorkingCheck(figure, self._draft, self._given, self._earlier, self._say)
+        try:
+            quantity, scale, is_sure = check.verify(figure.working or "")
+        except Unproven as failure:
+            figure.reason = failure.reason
+            self._refuted |= {figure} if failure.was_worked_out else set()
+        else:
+            figure.rest_on(quantity, scale, is_sure=is_sure)
+
+    def _in_a_label(self, figure: Traced) -> bool:
+        mention = figure.mention
+        for naming in self._draft.namings_in(mention.start, mention.end):
+            is_a_cell = naming.key and naming.key.is_measure and len(naming.members) == 1
+            if not is_a_cell and self._is_told_as_text(naming, mention):
+                is_own = naming.evidence.turn is None
+                figure.origin, figure.step = ("step", naming.evidence.position) if is_own else ("earlier", None)
+                return True
+        return False
+
+    def _is_told_as_text(self, naming: Naming, mention: Mention) -> bool:
+        """A name may stand anywhere. A cell's prose must be quoted, or it would pass for a finding."""
+        prose = self._draft.prose
+        if (
+            mention.form
+            and naming.end < mention.end
+            and not any("%" in str(naming.evidence.label(row)) for row in naming.all if naming.key)
+        ):
+            return False
+        if len(naming.members) > 1 or not _PROSE.search(prose.text, naming.start, naming.end):
+            return True
+        passage, start = prose.passage_at(naming.start), prose.in_markdown(naming.start, naming.end)[0]
+        return passage.kind != "prose" or bool(_OPENS_A_QUOTE.search(prose.markdown, max(0, start - 4), start))
+
+    def _in_results(
+        self, figure: Traced, *, plainly: bool = False, anywhere: bool = False, earlier: bool = False
+    ) -> bool:
+        """`plainly`: not a short, rounded figure in a row that the sentence does not speak of.
+
+        `anywhere`: also beside another row's label, for the claims to report.
+        """
+        draft, mention = self._draft, figure.mention
+        results = [evidence for evidence in draft.results if (evidence.turn is not None) == earlier]
+        found = list(cells_written_as(mention, results))
+        if len(found) > _MOST_TWINS:
+            named = [each.all for each in draft.namings_in(figure.passage.start, figure.passage.end)]
+            found = sorted(found, key=lambda each: not any(each.refs[0].row in rows for rows in named))[:_MOST_TWINS]
+        found += [rows for rows in map(row_count, results) if self._counts_rows(mention, rows)]
+        start, end = draft.clause_at(mention.start)
+        said = figure.passage.heading_at(mention.start) or draft.text[start:end]
+        named_columns = (
+            {column for evidence in results for column in columns_named(said, evidence)} if found[1:] else set()
+        )
+        ranked = []
+        for quantity in found:
+            ref, scale = quantity.refs[0], scale_for(mention, quantity) or 1
+            relevance = draft.relevance(figure, quantity)
+            # Far down a long result, some cell has any short number.
+            by_chance = (
+                (ref.row or 0) >= _ROWS_AT_A_GLANCE
+                and not relevance
+                and mention.digits < 4
+                and not ref.evidence.printed
+            )
+            is_exact = abs(abs(quantity.value * scale) - mention.size) <= 1e-9 * mention.size
+            is_loose = not is_exact or words.REST.search(mention.before[-12:])
+            by_chance |= bool(
+                plainly
+                and is_loose
+                and mention.digits < 3
+                and not relevance
+                and ref.evidence.size > 1
+                and ref.row is not None
+            )
+            may_be_elsewhere = anywhere and (is_exact or mention.digits >= 3 or mention.decimals > 0)
+            if not by_chance and (
+                may_be_elsewhere or not (draft.misplaced(figure, quantity) or draft.heading_against(figure, quantity))
+            ):
+                ranked.append(((relevance, ref.column in named_columns, is_exact, ref.row is None), quantity, scale))
+        if ranked:
+            best, quantity, scale = max(ranked, key=lambda entry: entry[0])
+            rivals = {other.refs[0].row for rank, other, _ in ranked if rank == best}
+            figure.rest_on(quantity, scale, is_sure=len(rivals) == 1)
+        elif mention.size == 0 and (empty := next((each for each in results if each.step.rows == [[None]]), None)):
+            figure.origin, figure.step = "step", empty.position
+        return bool(figure.origin)
+
+    def _counts_rows(self, mention: Mention, rows: Quantity) -> bool:
+        if mention.form or (mention.unit and mention.unit.dimension != "time") or not scale_for(mention, rows):
+            return False
+        evidence = rows.refs[0].evidence
+        if self._draft.prose.passage_at(mention.start).kind == "row" and self._draft.namings_in(
+            mention.start - len(mention.before) - 2, mention.start, evidence
+        ):
+            return False
+        # Every total is one row, so a 1 beside it must say what it counts.
+        return rows.value != 1 or not evidence.measures or bool(evidence.keys or _ROW_WORD.match(mention.after))
+
+    def _restated(self, figure: Traced) -> None:
+        beside = self._draft.figures_in(figure.passage.start, figure.passage.end)
+        for ref in (ref for other in beside if other.quantity for ref in other.quantity.refs):
+            if abs(figure.mention.value) in sizes_in(ref.test):  # The 40 of count(column > 40).
+                figure.origin, figure.how = (
+                    "arithmetic",
+                    f"the bound of {ref.of}({ref.column and ref.column.name} {ref.test})",
+                )
+        if not figure.origin and not self._fills_a_column(figure):
+            self._take(figure, self._given.in_question(figure.mention) or self._given.in_steps(figure.mention))
+
+    def _by_structure(self, figure: Traced) -> None:
+        if self._fills_a_column(figure):
+            return
+        structure = Structure(figure, self._draft)
+        fitting = [
+            (quantity, scale)
+            for quantity in structure.workings()
+            if quantity.value
+            and (scale := scale_for(figure.mention, quantity))
+            and not self._draft.misplaced(figure, quantity)
+        ]
+        if not fitting:
+            return
+        quantity, scale = max(fitting, key=lambda fit: structure.closeness(fit[0]))
+        rivals = [
+            abs(other.value * its_scale)
+            for other, its_scale in fitting
+            if set(other.refs) != set(quantity.refs) and structure.closeness(other) == structure.closeness(quantity)
+        ]
+        # Where other cells give another value that rounds alike, only the writer knows which was meant.
+        if all(math.isclose(rival, abs(quantity.value * scale), rel_tol=1e-3) for rival in rivals):
+            figure.rest_on(quantity, scale, is_sure=not rivals)
+
+    def _in_context(self, figure: Traced) -> None:
+        draft, mention, passage = self._draft, figure.mention, figure.passage
+        if self._fills_a_column(figure) or self._in_results(figure, earlier=True):
+            return
+        for earlier in self._earlier:
+            told = earlier.mention
+            if told.form == mention.form and mention.stands_for(told.size * told.scale / mention.scale):
+                figure.origin, figure.quantity = "earlier", earlier.quantity
+                figure.scale = earlier.scale * told.scale / mention.scale
+                return
+        if measure := bounded_by(figure, draft):
+            figure.origin, figure.step, figure.how = (
+                "step",
+                measure.refs[0].evidence.position,
+                f"a bound on {self._say.measure(measure)}",
+            )
+            return
+        in_a_row = passage.is_entry and bool(draft.namings_in(passage.start, passage.end))
+        self._take(figure, self._given.in_context(mention, in_a_row=in_a_row))
+        blocks = [each.block for each in draft.prose.passages if each.is_entry]
+        listed = {blocks.count(block) for block in set(blocks)} - {1}
+        if (
+            not figure.origin
+            and mention.is_whole_number
+            and not (passage.is_entry or mention.unit)
+            and mention.size in listed
+        ):
+            figure.origin, figure.how = "arithmetic", "the number of items listed"
+
+    def _fills_a_column(self, figure: Traced) -> bool:
+        """In a table, beside a row's label and under a column's very name, only that cell will do."""
+        heading = tokens_of(figure.passage.heading_at(figure.mention.start))
+        return (
+            bool(heading)
+            and not figure.mention.form
+            and any(
+                len(naming.all) == 1 and any(tokens_of(column.name) == heading for column in naming.evidence.measures)
+                for naming in self._draft.namings_in(figure.passage.start, figure.mention.start)
+                if naming.key and naming.evidence.turn is None
+            )
+        )
+
+    def _take(self, figure: Traced, source: Restated | None) -> None:
+        if source:
+            figure.origin, figure.step, figure.how = source.origin, source.step, source.how
+
+    def _what_is_there(self, figure: Traced) -> str:
+        told = [self._say("nowhere")]
+        own = [
+            evidence
+            for evidence in self._draft.results
+            if evidence.turn is None and evidence.measures and not evidence.printed
+        ]
+        for evidence in own:
+            near = [
+                naming.all for namings in self._draft.beside(figure, evidence) for naming in namings[:1] if naming.key
+            ]
+            rows = evidence.rows.intersection(*near)
+            if len(rows) == 1 and (near or len(own) == 1):
+                return self._say("semicolon").join([*told, self._say.row(evidence, min(rows))])
+        return told[0]
+
+    def _dates(self) -> None:
+        draft = self._draft
+        for date in draft.dates:
+            year, _, month, day = date.readings[0]
+            if not (day or (year and month)):
+                continue
+            figure = Traced(
+                Mention(date.start, date.end, 0), draft.prose.passage_at(date.start), reason=self._say("no_name")
+            )
+            self._take(figure, self._given.date(date))
+            draft.dated.append(figure)
+
+    def _earlier_figures(self) -> Iterator[Traced]:
+        """Those that earlier answers worked out, and that were not marked."""
+        for turn in reversed(self._given.earlier):
+            for figure in turn.figures:
+                is_disputed = any(claim.start <= (figure.start or 0) < claim.end for claim in turn.claims)
+                if figure.origin in ("arithmetic", "earlier") and not is_disputed:
+                    quantity = quantity_of(figure, self._draft.results, turn.number)
+                    for mention in mentions_in(plain_digits(figure.text))[:1]:
+                        told = replace(mention, start=-1)
+                        yield Traced(told, Passage(0, 0, 0, 0), None, "earlier", quantity, abs(figure.scale))
