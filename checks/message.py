@@ -51,6 +51,10 @@ class Message:
 
 
 _SENTENCES = Message("{first} {second}", "{first}{second}")
+UNCHECKED = Message(
+    "It could not be checked whether {doubt}: {reason}.",
+    "未能检查是否存在以下问题：{doubt}。原因：{reason}。",
+)
 
 
 def joined(items: Sequence[object]) -> Message:

@@ -7,8 +7,9 @@ from functools import partial
 from itertools import islice
 
 from iquery.checks import rules
-from iquery.checks.message import Message
-from iquery.checks.sql.probes import UNCHECKED
+from iquery.checks.message import UNCHECKED, Message
+from iquery.checks.rules.merge_fan_out import merge_fan_out, unclear_merges
+from iquery.checks.rules.stale_frame import stale_frame
 from iquery.checks.sql.query import RanQuery
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
@@ -24,9 +25,12 @@ _RULE_FAILED = Message("iQuery's own check failed with {error}", "iQuery 自身�
 
 def check_step(step: Step, dataset: Dataset, earlier: Sequence[Step] = (), language: Language = "en") -> Step:
     """The step with its findings, which the model is told too. `earlier` holds the turn's steps before it."""
-    if step.status != "ok" or step.tool not in ("sql_inter", "extract_data"):
+    if step.status == "ok" and step.tool in ("sql_inter", "extract_data"):
+        findings = check_query(dataset.catalog(step.args.get("source")), step, language)
+    elif step.status == "ok" and step.tool in ("python_inter", "fig_inter"):
+        findings = _check_code(step, earlier, language)
+    else:
         return step
-    findings = check_query(dataset.catalog(step.args.get("source")), step, language)
     return replace(step, warnings=findings, output="\n".join(filter(None, [step.output, findings_text(findings)])))
 
 
@@ -38,6 +42,14 @@ def check_query(catalog: Catalog, step: Step, language: Language = "en") -> list
     for rule in (*(() if report.findings else rules.SYMPTOMS), *rules.LIMITS):
         report.hear(rule.__name__, partial(rule, query))
     report.hear("unchecked", lambda: query.probes.unsettled)
+    return report.findings
+
+
+def _check_code(step: Step, earlier: Sequence[Step], language: Language) -> list[Finding]:
+    report = _Report(language)
+    report.hear("fan_out", partial(merge_fan_out, step, earlier))
+    report.hear("stale_frame", partial(stale_frame, step, earlier))
+    report.hear("unchecked", partial(unclear_merges, step))
     return report.findings
 
 

@@ -52,6 +52,16 @@ class Finding(Record):
 
 
 @dataclass
+class Merge(Record):
+    """A pandas merge that repeated the rows of one of its two frames."""
+
+    line: int
+    columns: list[str] | None  # That frame's, as the result names them. None where it could not be told.
+    keys: list[str] = field(default_factory=list)
+    told_apart_by: list[str] = field(default_factory=list)  # The other frame's columns that differ in each repeat.
+
+
+@dataclass
 class Call(Record):
     """A tool and its arguments."""
 
@@ -95,6 +105,8 @@ class Step(Call):
     plan_step: int | None = None
     revision: str = ""  # Of the Python workspace after it, where it used one.
     seconds: float = 0.0
+    merges: list[Merge] = field(default_factory=list)
+    second_opinion: bool = False  # Written to check another step's result.
     types: list[str] = field(default_factory=list)  # Of a query's columns, as `iquery.values.type_name` gives them.
 
     read_frame = cast("Callable[..., pd.DataFrame] | None", None)  # No field: the agent that returns it sets this.

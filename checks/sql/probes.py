@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from iquery.checks.message import Message
+from iquery.checks.message import UNCHECKED, Message
 from iquery.checks.sql.scopes import Stored, ctes_visible_from
 from iquery.data.catalog import Catalog
 from iquery.data.schema import ColumnProfile, Table
@@ -24,10 +24,6 @@ _log = logging.getLogger(__name__)
 
 Rows = list[tuple[Any, ...]]
 
-UNCHECKED = Message(
-    "It could not be checked whether {doubt}: {reason}.",
-    "未能检查是否存在以下问题：{doubt}。原因：{reason}。",
-)
 _OUT_OF_TIME = Message("the check ran out of time", "检查超时")
 _FAILED = Message("the check's own query failed", "检查所用的查询未能执行")
 

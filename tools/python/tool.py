@@ -125,6 +125,7 @@ def _run(tool: str, args: Json, context: ToolContext) -> Step:
         outcome = workspace.perform(code, settings.timeout, do="run", code=code, **limits)
         step = Step(tool, args, "error" if outcome.error else "ok", _report(tool, outcome))
         step.files = [str(path) for path in (*outcome.pictures, *(path for _, path in outcome.written))]
+        step.merges = outcome.reply.merges
         if not outcome.error and (table := outcome.reply.table):
             step.columns, step.rows, step.row_count = table.columns, table.rows[: settings.max_rows], table.row_count
             step.truncated = len(step.rows) < table.row_count

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from iquery.records import Merge
 from iquery.values import plain
 
 
@@ -53,6 +54,7 @@ class WorkerReply(BaseModel):
     frame: FileName | None = None  # In the outbox: the whole of `table`, or a variable.
     types: list[Line] = []
     notes: list[Line] = []
+    merges: list[Merge] = Field(default=[], max_length=100)
     figures: list[DrawnFigure] = Field(default=[], max_length=100)
     groups: list[VariableGroup] | None = None
     unkept: dict[Line, Line] = {}

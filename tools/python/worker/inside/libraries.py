@@ -14,6 +14,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
+from iquery.tools.python.worker.inside import merges
 from iquery.tools.python.worker.inside.dollars import keep_dollars
 
 PROVIDED = {"pd": "pandas", "np": "numpy", "plt": "matplotlib.pyplot"}
@@ -77,6 +78,7 @@ class _AfterImport(importlib.abc.MetaPathFinder):
 
 
 def _configure_pandas(pandas: Any) -> None:
+    merges.watch(pandas)
     options = {"width": 200, "max_columns": 40, "max_rows": 100, "min_rows": 20, "max_colwidth": 100}
     for option, value in {**options, "float_format": _float_text}.items():
         pandas.set_option(f"display.{option}", value)

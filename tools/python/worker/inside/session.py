@@ -10,7 +10,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from iquery.tools.python.worker.inside import cell, display, libraries
+from iquery.tools.python.worker.inside import cell, display, libraries, merges
 from iquery.tools.python.worker.inside.figures import Figures
 from iquery.tools.python.worker.inside.snapshot import PickledGroup, Snapshot
 
@@ -42,13 +42,15 @@ class Interpreter:
 
     def run(self, code: str, max_rows: int, max_bytes: int) -> Json:
         os.chdir(self._files)
+        merges.taken()  # Those of a step that failed.
         self._figures.begin(cell.values_named(code, self._names))
         with cell.printing_to(self._output):
             try:
                 value = cell.run(code, self._names)
+                reply: Json = {"merges": merges.taken()}
                 if self._figures.show(value):
-                    return {}
-                reply: Json = {"value": display.text(value), "table": display.table(value, max_rows)}
+                    return reply
+                reply |= {"value": display.text(value), "table": display.table(value, max_rows)}
             except BaseException as error:
                 return _failure(error)
         if reply["table"]:

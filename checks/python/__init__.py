@@ -1,0 +1,1 @@
+"""What the rules know of Python code: where its variables come from."""
