@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 class IQueryAgent:
     """Asks questions of one source. Threads are stored, so any later agent or process can go on with them.
 
-    `expert`, `developer`, `confirm` and `model_name` may be changed between turns. docs/python-api.md has the rest.
+    `expert`, `developer`, `confirm`, `careful` and `model_name` may change between turns. See docs/python-api.md.
     """
 
     def __init__(
@@ -60,6 +60,7 @@ class IQueryAgent:
         developer: bool = False,
         *,
         confirm: bool = False,
+        careful: bool = False,
         api_key: str | None = None,
         base_url: str | None = None,
         project: str | None = None,
@@ -73,7 +74,7 @@ class IQueryAgent:
         self._services = Services.of(db, dictionary, model, tools, documents, learn, settings)
         self.store = ThreadStore(lambda: self._services.settings)
         self.graph = compile_durable(self._services, self.store)
-        self.expert, self.developer, self.confirm = expert, developer, confirm
+        self.expert, self.developer, self.confirm, self.careful = expert, developer, confirm, careful
         self.model_name: str | None = None  # Stands in for `model`, from the next model call on.
         self.thread_id = _new_thread_id()
         self._used_threads: set[str] = set()
@@ -284,7 +285,13 @@ class IQueryAgent:
         self.close()
 
     def _context(self) -> Context:
-        return Context(expert=self.expert, developer=self.developer, confirm=self.confirm, model=self.model_name)
+        return Context(
+            expert=self.expert,
+            developer=self.developer,
+            confirm=self.confirm,
+            careful=self.careful,
+            model=self.model_name,
+        )
 
     def _run(self, given: Any, thread_id: str, on_event: Listener | None) -> Turn:
         previous, self.thread_id = self.thread_id, thread_id

@@ -93,7 +93,7 @@ def _is_harmless(name: str, values: dict[str, str]) -> bool:
     match name:
         case "sample_values" | "allow_unconfined":
             return value.lower() in _OFF
-        case "model":
+        case "model" | "second_model":
             return not value.lower().startswith(_LOADS_CODE)
         case "dictionary":
             return not remote or all(map(_is_in_the_folder, value.split(os.pathsep)))

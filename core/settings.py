@@ -52,6 +52,7 @@ class Settings(BaseSettings):
 
     # The model
     model: str | None = None
+    second_model: str | None = None
     base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL", repr=False)
     api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     anthropic_base_url: str | None = Field(default=None, validation_alias="ANTHROPIC_BASE_URL", repr=False)
@@ -89,7 +90,9 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return Path(os.path.expanduser(home)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
 
-    @field_validator("api_key", "base_url", "anthropic_api_key", "anthropic_base_url", "model", mode="before")
+    @field_validator(
+        "api_key", "base_url", "anthropic_api_key", "anthropic_base_url", "model", "second_model", mode="before"
+    )
     @classmethod
     def _trimmed(cls, value: Any) -> Any:
         """A pasted key often ends in a line break, which no HTTP header can carry."""

@@ -5,6 +5,7 @@ from typing import Literal
 from iquery.nodes.deep_debug import STAGES
 from iquery.nodes.state import ModelNode, State
 from iquery.nodes.turn.conversation import typed_message
+from iquery.nodes.turn.opinions import is_running_opinion
 from iquery.nodes.turn.transcript import open_calls, sound_calls
 from iquery.tools.conversation import DECLINE
 
@@ -54,16 +55,32 @@ def after_call(state: State) -> Literal["call_tool", "approve_code", "check_resu
     return "call_tool" if open_calls(state["transcript"]) else "check_result"
 
 
-def after_check(state: State) -> Literal["reason", "efficient_debug", "deep_debug", "answer"]:
+def after_check(state: State) -> Literal["reason", "efficient_debug", "deep_debug", "answer", "compare_opinions"]:
+    if is_running_opinion(state):
+        return "compare_opinions"
     if state["verdict"] == "failed":
         return "deep_debug" if state["modes"]["expert"] else "efficient_debug"
     return "answer" if state["verdict"] == "spent" else "reason"
 
 
-def after_answer(state: State) -> Literal["reason", "approve_answer", "remember"]:
+def after_answer(state: State) -> Literal["reason", "second_opinion", "approve_answer", "remember"]:
+    if (opinion := state.get("opinion")) and not opinion["reply_id"]:
+        return "second_opinion"
     if state["status"] == "running":
         return "reason"
     return "approve_answer" if state["status"] == "waiting" else "remember"
+
+
+def after_second_opinion(state: State) -> Literal["second_opinion", "approve_code", "call_tool", "compare_opinions"]:
+    if (opinion := state["opinion"]) and not opinion["reply_id"]:
+        return "second_opinion"
+    if state["pending"]:
+        return "approve_code"
+    return "call_tool" if open_calls(state["transcript"]) else "compare_opinions"
+
+
+def after_comparison(state: State) -> Literal["answer", "reason"]:
+    return "answer" if state["transcript"][-1]["kind"] == "model" else "reason"
 
 
 def after_clarify(state: State) -> Literal[ModelNode, "intake", "remember"]:

@@ -17,6 +17,7 @@ from iquery.nodes.approve_code import approve_code
 from iquery.nodes.call_tool import call_tool
 from iquery.nodes.check_result import check_result
 from iquery.nodes.clarify import clarify
+from iquery.nodes.compare_opinions import compare_opinions
 from iquery.nodes.decompose import decompose
 from iquery.nodes.deep_debug import deep_debug
 from iquery.nodes.efficient_debug import efficient_debug
@@ -26,6 +27,7 @@ from iquery.nodes.recover import recover
 from iquery.nodes.remember import remember
 from iquery.nodes.review_plan import review_plan
 from iquery.nodes.runtime import Run
+from iquery.nodes.second_opinion import second_opinion
 from iquery.nodes.state import Context, InputState, OutputState, State, Update
 from iquery.nodes.turn.services import Services
 from iquery.nodes.turn.transcript import new_id
@@ -45,6 +47,8 @@ ROUTES: dict[Node, Callable[[State], str]] = {
     efficient_debug: routing.after_reply,
     deep_debug: routing.after_deep_debug,
     answer: routing.after_answer,
+    second_opinion: routing.after_second_opinion,
+    compare_opinions: routing.after_comparison,
     approve_answer: routing.after_answer_review,
     recover: routing.after_recover,
 }

@@ -9,6 +9,7 @@ from iquery.nodes.llm.unrun import is_about_schema, leaves_work_undone
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.opinions import start_opinion
 from iquery.nodes.turn.record import failure, noted
 from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced
 from iquery.nodes.turn.verification import documentation, findings_of, verified
@@ -83,6 +84,8 @@ def answer(state: State, run: Run) -> Update:
     from_profile = by_model and _rests_on_profile(checked.figures, state, run)
     if from_profile and "run_it" not in state["sent_back"]:
         return _send_back(state, "run_it", prompt("run_it"))
+    if set_aside := start_opinion(state, run, checked.figures):
+        return set_aside
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
     if undone or from_profile or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
         message = _NOT_RUN["code" if undone else "no_step"][language_of(state["turn"]["question"])]

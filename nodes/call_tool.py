@@ -9,6 +9,7 @@ from iquery.nodes.llm.dispatch import code_text
 from iquery.nodes.pauses.pause import MAY_HAVE_RUN, pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelCall, State, Update
+from iquery.nodes.turn.opinions import is_running_opinion
 from iquery.nodes.turn.plans import step_named_in
 from iquery.nodes.turn.record import failure, spent
 from iquery.nodes.turn.steps import announce, load_step, store_step
@@ -39,7 +40,9 @@ def call_tool(state: State, run: Run) -> Update:
     made = open_calls(transcript)[0]
     call, position, plan_step = as_call(made), len(state["steps"]), _plan_step(state)
     step_id = f"{state['turn']['id']}-{position + 1}"
-    announce("step_started", Step(call.tool, call.args, id=step_id, plan_step=plan_step), state["plan"])
+    is_opinion = is_running_opinion(state)
+    started = Step(call.tool, call.args, id=step_id, plan_step=plan_step, second_opinion=is_opinion)
+    announce("step_started", started, state["plan"])
 
     update: Update
     try:
@@ -49,7 +52,7 @@ def call_tool(state: State, run: Run) -> Update:
     else:
         result = result_entry(made, step_text(transcript, made["id"], step))
         update = {"transcript": [*transcript, {**result, "step": position}]}
-    step.id, step.plan_step = step_id, plan_step
+    step.id, step.plan_step, step.second_opinion = step_id, plan_step, is_opinion
     if "retry_at" in update:  # No later node announces it.
         announce("step_finished", step, state["plan"])
     update["workspace"] = step.revision or state["workspace"]

@@ -11,16 +11,17 @@ from iquery.nodes.turn.record import spent, whole_steps
 from iquery.nodes.turn.steps import announce, store_step
 from iquery.nodes.turn.transcript import latest_results, replaced, step_text
 from iquery.records import Step
+from iquery.text import language_of
 
 
 def check_result(state: State, run: Run) -> Update:
     started = time.perf_counter()
     dataset = run.services.for_source(state["source"]).dataset
     transcript, stored, steps = state["transcript"], list(state["steps"]), whole_steps(state, run.folder)
-    checked = []
+    checked, language = [], language_of(state["turn"]["question"])
     for result in latest_results(transcript):
         position = result["step"]
-        steps[position] = step = check_step(steps[position], dataset, steps[:position])
+        steps[position] = step = check_step(steps[position], dataset, steps[:position], language)
         stored[position] = store_step(step, run.folder)
         transcript = replaced(transcript, {**result, "text": step_text(transcript, result["call_id"], step)})
         checked.append(step)
@@ -34,6 +35,8 @@ def check_result(state: State, run: Run) -> Update:
 
 def _verdict(state: State, run: Run, steps: list[Step]) -> Update:
     """By the steps' status and findings, never by words in their output."""
+    if steps[-1].second_opinion:  # Its failures are not the model's to correct.
+        return {}
     if all(step.status == "ok" for step in steps):
         return {"verdict": "suspect" if any(step.warnings for step in steps) else "sound", "failures_in_a_row": 0}
     in_a_row, in_all = state["failures_in_a_row"] + 1, state["failures"] + 1

@@ -116,6 +116,7 @@ def _modes(run: Run) -> Modes:
         expert=bool(run.context.expert),
         developer=developer,
         confirm=bool(run.context.confirm),
+        careful=bool(run.context.careful),
         step_by_step=developer if step_by_step is None else step_by_step,
         markdown=run.settings.markdown,
     )

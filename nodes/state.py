@@ -1,7 +1,7 @@
 """The graph's state. It holds plain, small values; the records in it are the `to_dict` form of `iquery.records`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, Required
+from typing import Annotated, Literal, NotRequired, Required
 
 from langchain_core.messages import AnyMessage
 from langgraph.channels import EphemeralValue
@@ -22,6 +22,7 @@ class Context:
     expert: bool | None = None
     developer: bool | None = None
     confirm: bool | None = None
+    careful: bool | None = None
     model: str | None = None
 
     def __post_init__(self) -> None:
@@ -34,6 +35,7 @@ class Modes(TypedDict):
     expert: bool
     developer: bool
     confirm: bool
+    careful: NotRequired[bool]
     step_by_step: bool
     markdown: bool
 
@@ -99,6 +101,18 @@ class Entry(TypedDict, total=False):
     awaits_workings: str  # The draft whose workings it asks for.
 
 
+class Opinion(TypedDict):
+    """A second opinion on a draft."""
+
+    basis: list[int]  # The steps that the draft rests on.
+    draft: Entry | None  # Out of the transcript until the results have been compared.
+    first_step: int  # How many steps and notes there were when it was asked for.
+    first_note: int
+    replies: list[Json]  # The arguments of each query that was written; empty where a request gave none.
+    reply_id: str  # Of the entry that calls them, once all are written.
+    error: str
+
+
 class AskedWith(TypedDict):
     context: Json
     source: SourceRef
@@ -160,6 +174,7 @@ class State(AgentInput, OutputState, total=False):
     failures: int
     debug_stage: int
     sent_back: list[str]  # Why `answer` has returned a draft; each reason counts once.
+    opinion: Opinion | None
     closed: bool  # The turn has been recorded.
 
     retry: Json | None  # Format 1 alone writes it; see `iquery.graph.migration`.

@@ -31,11 +31,13 @@ _SHARED = {
     "expert": _option(bool | None, "--expert", None, "Plan first, and debug in stages.", "Model"),
     "developer": _option(bool | None, "--developer", None, "Approve all code, and each answer.", "Model"),
     "confirm": _option(bool | None, "--confirm", None, "Approve all code.", "Model"),
+    "careful": _option(bool | None, "--careful", None, "Get a second opinion on the answer's query.", "Model"),
+    "second_model": _option(str | None, "--second-model", "NAME", "The model that gives it.", "Model"),
     "documents": _option(list[Path] | None, "--document", "FILE", "More context for the model; may repeat.", "Model"),
     "recall": _option(bool | None, "--recall", None, "Give the model the project's earlier findings.", "Model"),
 }
 DATA = ("db", "dictionary", "project", "date_order", "decimal", "encoding")
-MODES = ("model", "expert", "developer", "confirm")
+MODES = ("model", "expert", "developer", "confirm", "careful", "second_model")
 CONTEXT = ("documents", "recall")
 
 

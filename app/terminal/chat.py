@@ -14,11 +14,12 @@ from iquery.app.terminal.watch import Watch
 from iquery.errors import DecisionRefused, IQueryError, UsageError
 from iquery.records import Turn
 
-_MODES = ("expert", "developer", "confirm")
+_MODES = ("expert", "developer", "confirm", "careful")
 COMMANDS = {
     "/expert [on|off]": "plan first, and debug in stages",
     "/developer [on|off]": "approve all code, and each answer",
     "/confirm [on|off]": "approve all code",
+    "/careful [on|off]": "get a second opinion on each answer's query",
     "/model NAME": "use another model",
     "/sql QUERY": "run your own query",
     "/save": "keep the last question and its query",

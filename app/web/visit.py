@@ -17,7 +17,7 @@ from iquery.data.sources.location import references, same_source
 from iquery.errors import UsageError
 from iquery.records import Thread
 
-MODES = ("expert", "confirm", "developer")
+MODES = ("expert", "confirm", "developer", "careful")
 
 
 def open_thread(thread_id: str | None = None) -> None:

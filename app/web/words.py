@@ -15,6 +15,8 @@ _PAGE: Phrases = {
     "confirm_help": ("No query or code runs until you approve it.", "查询和代码经你批准后才会运行。"),
     "developer": ("Developer: approve all", "开发者：全部审批"),
     "developer_help": ("Code and answers both wait for your approval.", "代码和回答都需经你批准。"),
+    "careful": ("Careful: second opinion", "审慎：第二意见"),
+    "careful_help": ("The query is written twice more, and the results compared.", "查询会再独立写两次，并比较结果。"),
     "schema": ("Data", "数据"),
     "table": ("Table", "数据表"),
     "rows": ("{:,} rows", "{:,} 行"),

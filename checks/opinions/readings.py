@@ -69,11 +69,15 @@ _FIRST = Message("stops after {this}", "只取前 {this} 行")
 _AS_WRITTEN = Message("runs {this}", "执行 {this}")
 
 
-def disagreement(first: Step, second: Step, dialect: str, language: Language) -> str:
+def disagreement(first: Step, second: Step, dialects: Sequence[str], language: Language) -> str:
     """What each reading does, leaving out the steps that they share, and what it gets."""
-    trees = [parse_query(step.code, dialect) for step in (first, second)]
+    trees = [
+        (parse_query(step.code, dialect), dialect) for step, dialect in zip((first, second), dialects, strict=True)
+    ]
     for with_joins in (False, True):  # How tables are matched is told only where nothing else differs.
-        parts = [[part.text(language) for part in _parts(tree, dialect, with_joins=with_joins)] for tree in trees]
+        parts = [
+            [part.text(language) for part in _parts(tree, dialect, with_joins=with_joins)] for tree, dialect in trees
+        ]
         if parts[0] != parts[1]:
             break
     else:

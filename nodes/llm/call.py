@@ -35,7 +35,7 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
     report_progress(stage or ("Planning" if planning else "Thinking"))
     try:
         with without_tokens() if "awaits_workings" in state["transcript"][-1] else nullcontext():
-            reply, cost = _ask(state, run, tools, prompt("decompose") if planning else "")
+            reply, cost = ask_model(state, run, tools, prompt("decompose") if planning else "")
     except ModelError as error:
         if state["modes"]["developer"]:
             return update | pause("model_failure", str(error))
@@ -72,10 +72,11 @@ def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
 def with_added_gates(modes: Modes, run: Run) -> Modes:
     """A resumed turn keeps its modes. It may gain a gate, and never loses one."""
     developer, confirm = bool(run.context.developer), bool(run.context.confirm)
+    modes = {**modes, "careful": modes.get("careful", False) or bool(run.context.careful)}
     return {**modes, "developer": modes["developer"] or developer, "confirm": modes["confirm"] or confirm}
 
 
-def _ask(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:
+def ask_model(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:
     started = time.perf_counter()
     model = run.services.model_named(state["model"], state["source"])
     if model.name == BUILTIN:

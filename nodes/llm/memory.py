@@ -73,6 +73,8 @@ def _superseded(position: int, state: State) -> bool:
     """A query that a later one replaced, after a warning or the user's feedback."""
     if position in steps_quoted([Figure.from_dict(figure) for figure in state["figures"]]):
         return False
+    if state["steps"][position].get("second_opinion"):
+        return True
     last_good = max(index for index, other in enumerate(state["steps"]) if other["status"] == "ok")
     corrected = any(warning not in state["warnings"] for warning in state["steps"][position]["warnings"])
     revised = any(note["kind"] == "feedback" and position < note["after_steps"] <= last_good for note in state["notes"])

@@ -42,7 +42,7 @@ def load_step(stored: Json, folder: Path) -> Step:
 
 def announce(kind: Literal["step_started", "step_finished"], step: Step, plan: Sequence[str]) -> None:
     heading = f"Step {step.plan_step} of {len(plan)}: {plan[step.plan_step - 1]}" if step.plan_step else ""
-    emit(Event(kind, heading, step=step))
+    emit(Event(kind, "Second opinion" if step.second_opinion else heading, step=step))
 
 
 def _rebased(file: Path, folder: Path) -> str:

@@ -10,15 +10,25 @@ from iquery.models.model import BUILTIN
 from iquery.nodes.llm.request import schema_shown
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.opinions import opinion_findings, without_opinions
 from iquery.nodes.turn.record import whole_steps
 from iquery.nodes.turn.steps import load_step
-from iquery.records import Json, Turn
+from iquery.records import Json, Step, Turn
 
 _TURNS_CITED = 20
 
 
 def verified(draft: str, state: State, run: Run, *, with_claims: bool = True) -> CheckedAnswer:
+    """A second opinion's result counts only where the writer was shown it, and its own steps do not suffice."""
     steps = whole_steps(state, run.folder)
+    result = _verified(draft, without_opinions(steps), state, run, with_claims)
+    shown = [entry["step"] for entry in state["transcript"] if "step" in entry and steps[entry["step"]].second_opinion]
+    if shown and result.unsupported:
+        result = _verified(draft, without_opinions(steps, but=shown), state, run, with_claims)
+    return replace(result, warnings=[*result.warnings, *opinion_findings(state, run, result.figures)])
+
+
+def _verified(draft: str, steps: list[Step], state: State, run: Run, with_claims: bool) -> CheckedAnswer:
     users_words = [note["text"] for note in state["notes"] if note["kind"] in ("feedback", "reply")]
     question = "\n".join([state["turn"]["question"], *users_words])
     reference = f"{documentation(state, run)}\n{_schema(state, run)}"

@@ -70,6 +70,19 @@ WALKS = [
     Walk("intake decompose review_plan remember", "expert", [PLAN], ["quit"], "cancelled"),
     Walk("intake reason answer reason answer remember", "", [say("It is 4,242."), DONE]),
     Walk("intake reason answer remember", "", [DONE]),
+    *(
+        Walk(
+            f"intake reason {gate} call_tool check_result reason answer second_opinion second_opinion {rest} remember",
+            f"careful {gate and 'confirm'}",
+            [sql(COUNT), DONE, sql(other), sql(other), *replies],
+            ["approve"] * 2 if gate else [],
+        )
+        for gate, other, rest, replies in [
+            ("", COUNT, "compare_opinions answer", []),
+            ("", "SELECT 0", "call_tool check_result compare_opinions reason answer", [DONE]),
+            ("approve_code", f"{COUNT} ", "approve_code call_tool check_result compare_opinions answer", []),
+        ]
+    ),
     Walk(
         "intake reason call_tool call_tool check_result reason answer remember",
         "",
