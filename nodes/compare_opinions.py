@@ -24,7 +24,8 @@ def compare_opinions(state: State, run: Run) -> Update:
     before, others = transcript[: transcript.index(reply)], differing(steps, opinion["basis"], opinion)
     update: Update = {"opinion": {**opinion, "draft": None}, "decision": None}
     if not others or state["model"] == BUILTIN:
-        return update | {"transcript": [*before, opinion["draft"]]}
+        update["transcript"] = [*before, opinion["draft"]]
+        return update
 
     emit(Event("notice", _DIFFERS[language_of(state["turn"]["question"])]))
     results = [result for result in latest_results(transcript) if result["step"] in others]

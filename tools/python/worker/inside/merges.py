@@ -45,6 +45,7 @@ def _repeats(given: dict[str, Any], merged: Any) -> list[dict[str, Any]]:
     if "anti" in given["how"] or isinstance(right, list | tuple):
         return []
     left, right = (side.to_frame() if side.ndim == 1 else side for side in (left, right))
+    on: tuple[Any, ...]
     if "other" in given:  # DataFrame.join
         on, suffixes = (given["on"], None), (given["lsuffix"], given["rsuffix"])
     else:
@@ -86,7 +87,7 @@ def _keys(frame: Any, names: Any) -> Any:
 
     if names is None:
         return frame.index.to_frame(index=False)
-    keys = {}
+    keys: dict[Any, Any] = {}
     for place, key in enumerate(names if isinstance(names, list | tuple) else [names]):
         if not pandas.api.types.is_hashable(key):  # The values themselves.
             keys[f"key {place}"] = list(key)
