@@ -43,7 +43,7 @@ class BuiltinAnalyst(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        move = self._move(turns_in(messages) or [Exchange("")], kwargs.get("tools", ()))
+        move = self._move(turns_in(messages) or [Exchange("", Voice("en"))], kwargs.get("tools", ()))
         calls = [{"name": move.tool, "args": move.args, "id": CALL_PREFIX + uuid.uuid4().hex[:16]}] if move.tool else []
         return ChatResult(generations=[ChatGeneration(message=AIMessage(move.text, tool_calls=calls))])
 
@@ -67,13 +67,14 @@ class BuiltinAnalyst(BaseChatModel):
                 return Move("propose_plan", {"steps": list(Study(request, job).stages)})
             return _replay(_answer(request, job, turn.plan), turn)
         except Unreadable as failure:
-            reason = refusal(failure, domains[0], say)
+            reason = refusal(failure, turn.question, domains[0], say)
             return Move("decline", {"reason": reason}) if tools else Move(text=reason)
 
 
 def example_questions(dataset: Dataset, language: Language = "en") -> list[str]:
     """A few questions that the analyst can answer on this data."""
-    return examples_for(Domain.of(dataset.primary), Voice(language))
+    catalog = dataset.primary
+    return catalog.remember((examples_for, language), lambda: examples_for(Domain.of(catalog), Voice(language)))
 
 
 def _replay(work: Work[str], turn: Exchange) -> Move:

@@ -1,19 +1,21 @@
 """The messages as turns, and what each turn has come to mean after the user's replies and feedback."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import cast
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
 from iquery.models.builtin.answer.reading import Describer
-from iquery.models.builtin.answer.voice import Voice
+from iquery.models.builtin.answer.voice import Voice, capitalized
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import Reading, interpret
-from iquery.models.builtin.language import opens_with, vocabulary
+from iquery.models.builtin.language import vocabulary
 from iquery.models.builtin.query import Unreadable
 from iquery.models.builtin.render import render
 from iquery.records import Step
-from iquery.text import language_of
+from iquery.text import Language, language_of
 
 CALL_PREFIX = "builtin_"
 
@@ -21,23 +23,21 @@ CALL_PREFIX = "builtin_"
 @dataclass
 class Exchange:
     question: str
+    voice: Voice
     remarks: list[tuple[str, str]] = field(default_factory=list)  # Each "reply" or "feedback", and its text.
     # Since the last remark; and whether the call was ours.
     steps: list[tuple[bool, Step]] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)
     plan: list[str] | None = None
 
-    @property
-    def voice(self) -> Voice:
-        return Voice(language_of(self.question))
-
 
 def turns_in(messages: Sequence[BaseMessage]) -> list[Exchange]:
     turns: list[Exchange] = []
     tools: dict[str | None, str] = {}
+    chosen = [cast(Language, message.text) for message in messages if message.name == "language"]
     for message in messages:
         if isinstance(message, HumanMessage) and message.name not in ("feedback", "instruction"):
-            turns.append(Exchange(message.text))
+            turns.append(Exchange(message.text, Voice(chosen[0] if chosen else language_of(message.text))))
         elif turns:
             _record(turns[-1], message, tools)
     return turns
@@ -61,17 +61,19 @@ def _record(turn: Exchange, message: BaseMessage, tools: dict[str | None, str]) 
 
 
 def options_for(readings: Sequence[Reading], say: Voice) -> list[str]:
-    """Names get their tables only where the readings would otherwise look alike."""
-    plain, qualified = (
-        [Describer(r.domain, say, qualify=flag).request(r.request) for r in readings] for flag in (False, True)
-    )
-    return [option.replace("`", "") for option in (plain if len(set(plain)) == len(plain) else qualified)]
+    """Each in the fewest words that tell it from the others. One that is to be confirmed names its table."""
+    is_one_table = len(readings) > 1 and len({r.request.query and r.request.query.table for r in readings}) == 1
+    for brief, qualify in ((is_one_table, False), (False, False), (False, True)):
+        options = [Describer(r.domain, say, qualify, brief=brief).request(r.request) for r in readings]
+        if len(set(options)) == len(options):
+            break
+    return [capitalized(option).replace("`", "") for option in options]
 
 
 def understand(turns: Sequence[Exchange], domains: Sequence[Domain]) -> list[Reading]:
     """The last turn's readings. Raises `Unreadable`."""
     *earlier, turn = turns
-    readings = interpret(turn.question, domains, _once(lambda: _last_reading(earlier, domains)))
+    readings = interpret(turn.question, domains, cache(lambda: _last_reading(earlier, domains)))
     for kind, text in turn.remarks:
         if kind == "reply" and (
             text == turn.voice("declined.otherwise") or text.casefold() in vocabulary().names["no"]
@@ -82,7 +84,7 @@ def understand(turns: Sequence[Exchange], domains: Sequence[Domain]) -> list[Rea
             readings = chosen or interpret(text, domains)
         else:
             follow_up = Voice(language_of(text))("text.follow_up", text=text)
-            readings = interpret(follow_up, domains, _once(lambda: readings[0]))  # noqa: B023
+            readings = interpret(follow_up, domains, lambda: readings[0])  # noqa: B023
     return readings
 
 
@@ -98,38 +100,17 @@ def _chosen(reply: str, readings: list[Reading], say: Voice) -> list[Reading]:
     ]
 
 
-def _last_reading(turns: Sequence[Exchange], domains: Sequence[Domain]) -> Reading | None:
+def _last_reading(turns: Sequence[Exchange], domains: Sequence[Domain]) -> Reading | Unreadable | None:
     """What a follow-up builds on. It must be what really ran: not a query that the user edited or revised."""
-    while turns and not turns[-1].queries and _opens_as_follow_up(turns[-1].question):
+    while turns and not turns[-1].queries:  # A question that was declined changes nothing.
         turns = turns[:-1]
     if not turns:
         return None
     try:
         reading, *others = understand(turns, domains)
     except Unreadable:
-        raise Unreadable("follow") from None
+        return Unreadable("follow")
     query = reading.request.query
     if others or (query and not reading.request.topic and render(query, reading.domain) not in turns[-1].queries):
-        raise Unreadable("follow")
+        return Unreadable("follow")
     return reading
-
-
-def _opens_as_follow_up(question: str) -> bool:
-    return any(opens_with(question[:40], kind) for kind in ("and", "follow"))
-
-
-def _once(work: Callable[[], Reading | None]) -> Callable[[], Reading | None]:
-    """Like `functools.cache`, but a failure is kept too."""
-    outcome: list[Reading | Unreadable | None] = []
-
-    def cached() -> Reading | None:
-        if not outcome:
-            try:
-                outcome.append(work())
-            except Unreadable as failure:
-                outcome.append(failure)
-        if isinstance(outcome[0], Unreadable):
-            raise outcome[0]
-        return outcome[0]
-
-    return cached

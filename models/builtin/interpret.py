@@ -26,7 +26,7 @@ class Reading:
     is_sure: bool  # Otherwise the user is asked to confirm it.
 
 
-Previous = Callable[[], Reading | None]
+Previous = Callable[[], Reading | Unreadable | None]  # A failure is returned, so that it can be cached.
 
 
 def interpret(question: str, domains: Sequence[Domain], previous: Previous = lambda: None) -> list[Reading]:
@@ -52,6 +52,8 @@ def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading
     def last() -> Ask | None:
         if not (reading := previous()):
             return None
+        if isinstance(reading, Unreadable):
+            raise reading
         if reading.domain is domain and isinstance(reading.meaning, Ask):
             return reading.meaning
         raise Unreadable("follow")

@@ -28,6 +28,7 @@ _SIGNS = {"=": exp.EQ, "!=": exp.NEQ, ">": exp.GT, ">=": exp.GTE, "<": exp.LT, "
 _AGGREGATES = {"sum": exp.Sum, "avg": exp.Avg, "min": exp.Min, "max": exp.Max, "median": exp.Median}
 _PATTERNS = {"contains": "%{}%", "starts": "{}%", "ends": "%{}"}
 _DATE_PARTS = {"year": ("%Y", 4), "month": ("%Y-%m", 7), "day": ("%Y-%m-%d", 10)}
+_SINGLE = {"mysql": "FLOAT", "postgres": "REAL"}
 _READS_DATE_TEXT = ("sqlite", "mysql", "postgres", "duckdb")
 
 
@@ -45,7 +46,7 @@ def sql_text(tree: exp.Expr, domain: Domain) -> str:
 def output_names(outputs: Sequence[Field | Measure]) -> list[str]:
     names: list[str] = []
     for output in outputs:
-        name = _name(output)
+        name = name_of(output)
         if name.casefold() in map(str.casefold, names) and isinstance(output, Field):
             name = f"{output.table.rpartition('.')[2]}_{name}"
         while name.casefold() in map(str.casefold, names):
@@ -54,7 +55,7 @@ def output_names(outputs: Sequence[Field | Measure]) -> list[str]:
     return names
 
 
-def _name(output: Field | Measure) -> str:
+def name_of(output: Field | Measure) -> str:
     match output:
         case Field():
             return output.part or output.column
@@ -113,9 +114,8 @@ class Renderer:
 
     def named(self, output: Field | Measure, name: str) -> exp.Expr:
         shown = self.shown(output)
-        return (
-            shown if isinstance(shown, exp.Column) and shown.name == name else exp.alias_(shown, self.identifier(name))
-        )
+        is_named_so = isinstance(shown, exp.Column) and shown.name == name
+        return shown if is_named_so else exp.alias_(shown, self.identifier(name))
 
     def ordered(self, key: exp.Expr, descending: bool) -> exp.Ordered:
         # Asking for the engine's own place for NULL keeps the clause plain. Rankings leave NULL out beforehand.
@@ -245,12 +245,12 @@ class Renderer:
         if isinstance(value, Query):
             inner = Renderer(self.domain, qualify=bool(value.hops))
             return inner.rows(map(inner.value, value.outputs), value.table, value.hops, value.conditions).subquery()
-        is_date = isinstance(left, Field) and left.role == "date" and left.stored == "typed"
-        return (
-            exp.cast(exp.convert(value), "DATE")
-            if is_date and self.dialect not in _READS_DATE_TEXT
-            else exp.convert(value)
-        )
+        field = left if isinstance(left, Field) else left.of if left.function in ("min", "max") else None
+        if field and field.role == "date" and field.stored == "typed" and self.dialect not in _READS_DATE_TEXT:
+            return exp.cast(exp.convert(value), "DATE")
+        # Single precision holds 70.35 as 70.3499985, which these engines would compare with the exact number.
+        is_single = field and self.domain.column(field).type.upper().startswith(_SINGLE.get(self.dialect, ()))
+        return exp.cast(exp.convert(value), "FLOAT") if is_single and isinstance(value, float) else exp.convert(value)
 
     def related(self, related: Related, *, absent: bool) -> exp.Expr:
         first, *rest = related.hops

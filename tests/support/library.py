@@ -46,7 +46,7 @@ Copied from the publishers' lists.
 
 ## author 作者
 
-Typed in at the backend.
+Typed in at the desk.
 
 ## reader 读者
 

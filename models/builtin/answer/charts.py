@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from iquery.models.builtin.answer.voice import Voice
 from iquery.models.builtin.answer.work import Job, Move
+from iquery.models.builtin.language import vocabulary
 from iquery.models.builtin.query import Compare, Field, Measure, Query
 from iquery.records import Step
 
@@ -27,7 +28,7 @@ def axis_label(item: Field | Measure, say: Voice) -> str:
         case Field():
             return say(f"reading.{item.part}") if item.part else item.column
         case Measure("share", _, Compare(Field(column=column), "in", values)):
-            is_flag = len(values) == 1 and str(values[0]).casefold() in ("yes", "y", "true", "1", "是")
+            is_flag = len(values) == 1 and vocabulary().says(str(values[0]), "yes")
             return say("chart.share_of", name=column if is_flag else f"{column} = {', '.join(map(str, values))}")
         case Measure(function, Field(column=column)) if function != "count":
             return say(f"chart.{function}", of=column)

@@ -49,14 +49,8 @@ def about(request: Request, job: Job) -> str:
         listed = _table(job, "table description", rows) if rows else ""
         return paragraphs(say("inspect.origin"), overview, listed) if documented else say("inspect.undocumented")
     if len(tables) > 1:
-        rows = [
-            [
-                escaped(t.full_name),
-                escaped(t.description, _LONG_TEXT),
-                escaped(", ".join(c.name for c in t.columns), _LONG_TEXT),
-            ]
-            for t in tables
-        ]
+        facts = ((t.full_name, t.description, ", ".join(column.name for column in t.columns)) for t in tables)
+        rows = [[escaped(fact, _LONG_TEXT) for fact in row] for row in facts]
         listed = paragraphs(say("inspect.tables"), _table(job, "table description columns", rows))
     else:
         columns = [domain.column(field) for field in request.fields] or [c for table in tables for c in table.columns]

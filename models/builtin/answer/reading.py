@@ -1,6 +1,7 @@
 """A typed query in words: how the question was read. It is also what a clarification offers."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from iquery.models.builtin.answer.voice import Voice, code
@@ -10,6 +11,7 @@ from iquery.models.builtin.query import (
     Condition,
     Defined,
     Field,
+    Hop,
     Junction,
     Measure,
     Not,
@@ -20,9 +22,13 @@ from iquery.models.builtin.query import (
 )
 
 
+@dataclass
 class Describer:
-    def __init__(self, domain: Domain, say: Voice, *, qualify: bool = False, noun: str = "") -> None:
-        self.domain, self.say, self.qualify, self.noun = domain, say, qualify, noun
+    domain: Domain
+    say: Voice
+    qualify: bool = False  # Columns are named with their tables.
+    noun: str = ""  # What rows are called.
+    brief: bool = False  # Tables and joins go unsaid.
 
     def request(self, request: Request) -> str:
         say, query = self.say, request.query
@@ -32,47 +38,42 @@ class Describer:
             reading = self.query(query)
             return say(f"answer.{request.topic}_of", reading=reading) if request.topic else reading
         names = say.join(dict.fromkeys([*map(code, request.tables), *map(self.value, request.fields)]), "item")
-        return (
-            say("topic.of", topic=say(f"topic.{request.topic}"), names=names)
-            if names
-            else say(f"topic.{request.topic}")
-        )
+        topic = say(f"topic.{request.topic}")
+        return say("topic.of", topic=topic, names=names) if names else topic
 
     def query(self, query: Query) -> str:
         say = self.say
-        joins = [hop for hop in query.hops if not self.domain.is_twin(hop)]
+        joins = [hop for hop in query.hops if not (self.brief or self.domain.is_twin(hop))]
         self.qualify = self.qualify or bool(joins)
         shown = [output for output in query.outputs if output not in query.groups or not query.measures]
         is_everything = len(shown) > 3 and shown == self.domain.fields(query.table)
         outputs = say("reading.all_columns") if is_everything else say.join(map(self.value, shown), "item")
+        outputs = say("reading.distinct", outputs=outputs) if query.distinct else outputs
         parts = [
-            say("reading.distinct" if query.distinct else "reading.rows", outputs=outputs, table=code(query.table)),
-            joins
-            and say(
-                "reading.joined",
-                tables=say.join((self.joined(hop.table, hop.columns, hop.target) for hop in joins), "and"),
-            ),
+            outputs if self.brief else say("reading.rows", outputs=outputs, table=code(query.table)),
+            joins and say("reading.joined", tables=say.join(map(self.joined, joins), "and")),
             query.conditions and say("reading.where", conditions=self.all_of(query.conditions)),
-            query.groups and say("reading.groups", groups=say.join(map(self.value, query.groups), "and")),
+            query.groups and say("reading.groups", groups=say.join(map(self.bare, query.groups), "and")),
             query.having and say("reading.having", conditions=self.all_of(query.having)),
         ]
         if query.order:
             direction = "descending" if query.order.descending else "ascending"
-            parts.append(say(f"reading.{direction}", key=self.value(query.order.key).removeprefix("the ")))
+            parts.append(say(f"reading.{direction}", key=self.bare(query.order.key)))
         elif query.limit:
             parts.append(say("reading.stored_order"))
         if query.limit:
-            parts.append(
-                say("reading.place", place=code(query.offset + 1))
-                if query.offset
-                else say("reading.limit", count=code(query.limit))
-            )
+            cut = "reading.place" if query.offset else "reading.limit"
+            parts.append(say(cut, place=code(query.offset + 1), count=code(query.limit)))
         return say.join(part for part in parts if isinstance(part, str))
 
-    def joined(self, table: str, columns: tuple[str, ...], target: str) -> str:
+    def bare(self, item: Field | Measure) -> str:
+        return self.value(item).removeprefix("the ")
+
+    def joined(self, hop: Hop) -> str:
         """The key is named where there is more than one to choose from."""
-        several = sum(hop.target == target for hop in self.domain.hops(table)) > 1
-        return f"{code(target)} ({code(', '.join(columns))})" if several else code(target)
+        several = sum(other.target == hop.target for other in self.domain.hops(hop.table)) > 1
+        key = ", ".join(hop.target_columns if hop.downward else hop.columns)
+        return f"{code(hop.target)} ({code(key)})" if several else code(hop.target)
 
     def value(self, item: Field | Measure) -> str:
         if isinstance(item, Field):
@@ -81,11 +82,8 @@ class Describer:
         if isinstance(item.when, Compare) and (flag := next(fields_in(item))) and item.when == self.domain.truth(flag):
             return self.say("measure.rate", of=self.value(flag))
         if item.function == "share":
-            return (
-                self.say("measure.share", when=self.condition(item.when))
-                if item.when
-                else self.say("measure.share_of_all")
-            )
+            when = item.when and self.condition(item.when)
+            return self.say("measure.share" if when else "measure.share_of_all", when=when)
         if not isinstance(item.of, Field):
             return self.say("measure.count_of", noun=self.noun) if self.noun else self.say("measure.count")
         return self.say(f"measure.{'distinct' if item.function == 'count' else item.function}", of=self.value(item.of))
@@ -113,11 +111,9 @@ class Describer:
         return self.compare(condition)
 
     def compare(self, compare: Compare) -> str:
-        say, left = self.say, self.value(compare.left)
-        values = [self.literal(value) for value in compare.values] or [""]
-        return say(
-            f"condition.{compare.op}", left=left, values=say.join(values, "or"), first=values[0], last=values[-1]
-        )
+        left, values = self.value(compare.left), [self.literal(value) for value in compare.values] or [""]
+        listed = self.say.join(values, "or")
+        return self.say(f"condition.{compare.op}", left=left, values=listed, first=values[0], last=values[-1])
 
     def literal(self, value: Any) -> str:
         if not isinstance(value, Query):
@@ -126,21 +122,7 @@ class Describer:
 
     def related(self, related: Related, phrase: str) -> str:
         inner = Describer(self.domain, self.say, qualify=True)
-        steps = (
-            self.joined(hop.target, hop.target_columns, hop.table).replace(code(hop.table), code(hop.target), 1)
-            if hop.downward
-            else self.joined(hop.table, hop.columns, hop.target)
-            for hop in related.hops
-        )
-        table = " → ".join(steps)
-        having = related.having and inner.condition(related.having)
-        text = (
-            self.say("condition.related_having", table=table, having=having)
-            if having
-            else self.say(f"condition.{phrase}", table=table)
-        )
-        return (
-            self.say("condition.related_where", related=text, conditions=inner.all_of(related.conditions))
-            if related.conditions
-            else text
-        )
+        having, conditions = related.having and inner.condition(related.having), inner.all_of(related.conditions)
+        table = " → ".join(map(self.joined, related.hops))
+        text = self.say("condition.related_having" if having else f"condition.{phrase}", table=table, having=having)
+        return self.say("condition.related_where", related=text, conditions=conditions) if conditions else text

@@ -124,13 +124,8 @@ def _sentence(query: Query, noun: str, step: Step, rows: Sequence[Sequence[str]]
         numbered = [(float(raw[at]), row) for raw, row in zip(step.rows, rows, strict=True) if _is_number(raw[at])]
         if len({value for value, _ in numbered}) > 1:
             high, low = (pick(numbered, key=lambda pair: pair[0])[1] for pick in (max, min))
-            figures_ = {
-                "high": f"**{name(high)}**",
-                "high_value": high[at],
-                "low": f"**{name(low)}**",
-                "low_value": low[at],
-            }
-            return say("answer.extremes", measure=describe.value(query.measures[0]), **figures_)
+            ends = {"high": f"**{name(high)}**", "high_value": high[at], "low": f"**{name(low)}**"}
+            return say("answer.extremes", measure=describe.value(query.measures[0]), **ends, low_value=low[at])
     if step.truncated:
         return say("answer.cut", count=figure(len(rows)))
     count = step.row_count or len(rows)

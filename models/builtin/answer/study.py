@@ -12,7 +12,7 @@ from iquery.models.builtin.answer.voice import capitalized, cited, code, escaped
 from iquery.models.builtin.answer.work import Job, Work
 from iquery.models.builtin.language import entries
 from iquery.models.builtin.query import Compare, Field, Hop, Measure, Not, Query, Request, fields_in
-from iquery.models.builtin.render import Renderer, output_names, render
+from iquery.models.builtin.render import Renderer, name_of, render
 from iquery.records import Step
 
 Stage = Callable[[], Work[str]]
@@ -28,7 +28,7 @@ class Group:
     name: str
     size: int
     value: float
-    shown: str = ""  # The value as the answer gives it.
+    shown: str  # The value as the answer gives it.
 
 
 def spread(groups: Sequence[Group]) -> float:
@@ -53,17 +53,12 @@ class Study:
             "duplicates": lambda: inspections.duplicates(scope, job),
         }
         if request.query:
-            stages |= {
-                "overall": self.overall,
-                "features": self.compute,
-                "chart": self.chart,
-                "findings": self.findings,
-            }
+            stages |= {stage.__name__: stage for stage in (self.overall, self.features, self.chart, self.findings)}
         else:
             stages |= {"categories": self.common_values} if self.categories else {}
             stages |= {"numbers": self.numbers, "histograms": self.histograms} if self.quantities else {}
-        target = job.describe.value(self.target)
-        self.stages = {self.say(f"study.{name}", target=target): stage for name, stage in stages.items()}
+        self.measure = job.describe.value(self.target)
+        self.stages = {self.say(f"study.{name}", target=self.measure): stage for name, stage in stages.items()}
 
     @property
     def quantities(self) -> list[Field]:
@@ -71,10 +66,8 @@ class Study:
 
     @property
     def categories(self) -> list[Field]:
-        profiles = ((field, self.domain.profile(field)) for field in self.fields if not self.domain.is_quantity(field))
-        return [field for field, profile in profiles if 1 < profile.distinct <= _MOST_GROUPS and not profile.unique][
-            :_MOST_FEATURES
-        ]
+        few = (f for f in self.fields if 1 < (p := self.domain.profile(f)).distinct <= _MOST_GROUPS and not p.unique)
+        return [field for field in few if not self.domain.is_quantity(field)][:_MOST_FEATURES]
 
     def _hops(self, *fields: Field) -> tuple[Hop, ...]:
         twins = self.domain.twins(self.tables[0])
@@ -86,9 +79,7 @@ class Study:
     def overall(self) -> Work[str]:
         query = Query(self.tables[0], (self.target,), self._hops(*fields_in(self.target)))
         step = yield self.job.sql(render(query, self.domain))
-        text = self.say(
-            "answer.figure", measure=self.job.describe.value(self.target), value=f"**{self._figure(step, 0)}**"
-        )
+        text = self.say("answer.figure", measure=self.measure, value=f"**{self._figure(step, 0)}**")
         return capitalized(self.say("answer.sentence", text=text))
 
     def _by_feature(self, features: Sequence[Field]) -> str:
@@ -98,18 +89,10 @@ class Study:
             group: exp.Expr = exp.cast(renderer.column(field), "TEXT")
             if self.domain.is_quantity(field):
                 above = renderer.compare(Compare(field, ">", (Query(field.table, (Measure("avg", field),)),)))
-                group = (
-                    exp.case()
-                    .when(above, exp.convert(self.say("study.above")))
-                    .else_(exp.convert(self.say("study.below")))
-                )
-            value = renderer.named(self.target, output_names([self.target])[0])
-            outputs = [
-                *labelled(feature=self._name(field)),
-                exp.alias_(group, "category"),
-                count_as("row_count"),
-                value,
-            ]
+                high, low = (exp.convert(self.say(f"study.{side}")) for side in ("above", "below"))
+                group = exp.case().when(above, high).else_(low)
+            label, value = labelled(feature=self._name(field)), renderer.named(self.target, name_of(self.target))
+            outputs = [*label, exp.alias_(group, "category"), count_as("row_count"), value]
             hops = self._hops(field, *fields_in(self.target))
             known = [Not(Compare(read, "blank")) for read in (field, self.target.of) if isinstance(read, Field)]
             selects.append(renderer.rows(outputs, self.tables[0], hops, known).group_by("2"))
@@ -134,7 +117,7 @@ class Study:
             self._ranked = sorted(compared, key=lambda pair: -spread(pair[1]))
         return self._ranked
 
-    def compute(self) -> Work[str]:
+    def features(self) -> Work[str]:
         yield from self.ranked()
         return ""
 
@@ -150,18 +133,13 @@ class Study:
             least = _LEAST_SHARE * sum(group.size for group in groups)
             low, *others = sorted((group for group in groups if group.size >= least), key=lambda group: group.value)
             for high in others[-1:]:
-                rows.append(
-                    [
-                        code(self._name(field)),
-                        *(cell for g in (high, low) for cell in (code(g.name), g.shown)),
-                    ]
-                )
+                rows.append([code(self._name(field)), code(high.name), high.shown, code(low.name), low.shown])
         if not rows:
             return self.say("study.no_findings")
         top = dict(zip(("feature", "high", "high_value", "low", "low_value"), rows[0], strict=True))
         cells = [[cell.replace("|", r"\|") for cell in row] for row in rows]
         return paragraphs(
-            self.say("study.top", target=self.job.describe.value(self.target), **top),
+            self.say("study.top", target=self.measure, **top),
             self.say.table(entries(self.say("study.headers")), cells),
             self.say("study.caution"),
         )

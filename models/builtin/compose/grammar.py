@@ -25,21 +25,8 @@ from iquery.models.builtin.compose import (
 from iquery.models.builtin.language import language_file
 from iquery.text import Language
 
-_MODULES = (
-    amounts,
-    asks,
-    columns,
-    conditions,
-    figures,
-    followups,
-    rankings,
-    relations,
-    shares,
-    tails,
-    things,
-    thresholds,
-    topics,
-)
+_OF_PHRASES = (amounts, conditions, relations, columns, things, rankings, figures, shares, thresholds)
+_OF_QUESTIONS = (asks, tails, followups, topics)
 
 
 @dataclass(frozen=True)
@@ -71,7 +58,7 @@ def rules_by_first_kind(language: Language) -> dict[str, list[tuple[Rule, int]]]
 
 
 def rules(language: Language) -> Iterator[Rule]:
-    modules = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
+    modules = {module.__name__.rpartition(".")[2]: module for module in _OF_PHRASES + _OF_QUESTIONS}
     for kind, section in language_file(language, "grammar").items():
         for pattern, meaning in section.items():
             if call := re.fullmatch(r"(\w+)\.(\w+)\((.*)\)", meaning):

@@ -36,6 +36,12 @@ def shaped(context: Parsing, ask: Ask, topic: str, other: Field | None = None) -
     return replace(ask, topic=topic)
 
 
+def studied(context: Parsing, ask: Ask) -> Ask:
+    """分析各颜色的价格. Of a column alone, it is a study of what drives it."""
+    require(ask.topic or ask.groups)
+    return ask
+
+
 def request_of(context: Parsing, ask: Ask | Survey) -> Request:
     if isinstance(ask, Survey):
         return _survey(context, ask)

@@ -55,6 +55,12 @@ def test_the_answer_is_in_the_language_of_the_question(librarian):
     assert answer_of(librarian().ask("犯罪图书有多少？")).startswith("符合条件的图书数量为 **3**。")
 
 
+def test_a_chosen_language_beats_the_questions(librarian):
+    agent = librarian(language="zh")
+    assert agent.ask("pages by genre").pending.options[0] == "pages 的平均值，按 genre 分组"
+    assert "问题理解为" in answer_of(agent.resume(None, "reply", "1"))
+
+
 def test_a_ranking_names_the_winner_and_tells_of_a_tie(librarian):
     assert "**Ada Quill** comes first: the number of books is 3." in answer_of(
         librarian().ask("Which author has the most books?")
@@ -99,6 +105,19 @@ def test_a_refusal_names_the_word_and_offers_questions_that_work(librarian, ques
     assert len(offered) >= 3 and all(answer_of(agent.ask(example)) for example in offered)
 
 
+@pytest.mark.parametrize(
+    ("question", "nearest"),
+    [
+        ("How many crime books are in Narnia?", "How many crime books?"),
+        ("Count the authors by contry", "Count the authors by country"),
+        ("standard deviation of pages by genre", "What is the average pages by genre?"),
+        ("有多少逾期的借阅", "有多少借阅"),
+    ],
+)
+def test_a_refusal_offers_the_nearest_question_first(librarian, question, nearest):
+    assert re.findall(r"^- (.+)", librarian().ask(question).answer, re.MULTILINE)[0] == nearest
+
+
 def test_a_misspelling_is_suggested_and_never_assumed(librarian):
     turn = librarian().ask("Count the authors by contry")
     assert turn.status == "declined" and "Did you mean `country`?" in turn.answer
@@ -127,6 +146,7 @@ def test_follow_ups_build_on_each_other_and_pass_over_one_that_was_declined(libr
     agent = librarian()
     agent.ask("average pages of crime books")
     assert agent.ask("and for opera?").status == "declined"
+    assert agent.ask("Will it rain?").status == "declined"
     assert agent.ask("and for poetry?").steps[0].rows == [[100]]
     assert agent.ask("what about price?").steps[0].rows == [[9.5]]
 

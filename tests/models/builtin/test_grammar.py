@@ -13,7 +13,7 @@ MADE_BY_THE_LINKER = {"names", "verb", "unit", "ordinal", "ordinal_mark", "compa
 STATE_NOTHING = {
     *("opening", "end", "glue", "link", "stranded", "also", "and", "comma", "stop", "follow", "prompt", "show"),
     *("of", "at", "among", "by", "to", "than", "until", "be", "have", "that", "they", "them", "their", "verb"),
-    *("named", "equal", "numeral"),
+    *("named", "equal", "numeral", "make", "manner", "concerning", "study", "exists"),
     *("which", "who", "when", "whether", "how_much", "possessive", "plus", "both", "between", "each", "kind"),
     *("rows", "people", "sheet", "source", "everything", "count", "share", "rate", "sort", "distinct", "apart"),
     *("in_all", "blank", "non", "foremost", "ordinal_mark", "times", "amount_of", "just", "using", "together"),

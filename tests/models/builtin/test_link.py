@@ -144,7 +144,7 @@ def test_the_chinese_splitter_is_loaded_only_for_chinese(on_sqlite):
     printed = subprocess.run(
         [sys.executable, "-c", script, *on_sqlite[:2]], capture_output=True, text=True, check=True
     ).stdout
-    assert printed.split() == ["4", "False", "4", "True"]
+    assert printed.split() == ["5", "False", "5", "True"]
 
 
 def test_both_languages_have_the_same_phrases_with_the_same_parts():

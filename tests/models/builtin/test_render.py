@@ -130,3 +130,16 @@ def test_awkward_names_and_values_stay_text(dialect, tmp_path):
             condition = Compare(domain.field("Order", "group"), "in", (value,))
             assert rows_of(dataset, Query("Order", average, conditions=(condition,))) == [(expected,)]
         dataset.close()
+
+
+@pytest.mark.parametrize(
+    ("dialect", "kind"), [("mysql", "FLOAT"), ("mysql", "FLOAT(7, 2)"), ("postgres", "REAL"), ("duckdb", "FLOAT")]
+)
+def test_a_number_in_single_precision_equals_what_it_shows(dialect, kind, tmp_path):
+    with engines.scratch(dialect, tmp_path) as database:
+        database.run(f"CREATE TABLE bill (fee {kind})", "INSERT INTO bill VALUES (70.35), (29.85), (80)")
+        dataset = opened(database.url)
+        for test, count in (("of 70.35", 1), ("above 29.85", 2), ("between 29.85 and 70.35", 2)):
+            (reading,) = readings(dataset, f"How many bills have a fee {test}?")
+            assert rows_of(dataset, reading.request.query) == [(count,)]
+        dataset.close()
