@@ -33,8 +33,9 @@ from iquery.nodes.turn.conversation import checked_question
 from iquery.nodes.turn.learning import exchanges, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
-from iquery.records import Call, Json, Step, Thread, Turn
+from iquery.records import MODES, Call, Json, Step, Thread, Turn
 from iquery.settings import Settings
+from iquery.text import Language
 from iquery.tools.python.tool import close_workspace, variable_frame
 from iquery.tools.sql.tool import run_query
 from iquery.tools.toolbox import step_of_error
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
 class IQueryAgent:
     """Asks questions of one source. Threads are stored, so any later agent or process can go on with them.
 
-    `expert`, `developer`, `confirm`, `careful` and `model_name` may change between turns. See docs/python-api.md.
+    `expert`, `developer`, `confirm`, `careful`, `language` and `model_name` may change between turns.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class IQueryAgent:
         *,
         confirm: bool = False,
         careful: bool = False,
+        language: Language | None = None,
         api_key: str | None = None,
         base_url: str | None = None,
         project: str | None = None,
@@ -75,6 +77,7 @@ class IQueryAgent:
         self.store = ThreadStore(lambda: self._services.settings)
         self.graph = compile_durable(self._services, self.store)
         self.expert, self.developer, self.confirm, self.careful = expert, developer, confirm, careful
+        self.language = language
         self.model_name: str | None = None  # Stands in for `model`, from the next model call on.
         self.thread_id = _new_thread_id()
         self._used_threads: set[str] = set()
@@ -238,6 +241,8 @@ class IQueryAgent:
             latest = [stored_turn(state)] if state["turn"]["number"] else []
             records = [*self.store.records(thread.id, state["turn"]["parent"]), *latest]
             thread.status = "waiting" if state["pending"] else thread.status
+            modes: Json = dict(state.get("modes", {}))
+            thread.modes, thread.language = [mode for mode in MODES if modes.get(mode)], modes.get("language")
         else:  # Its checkpoints are elsewhere, as with a parent graph.
             records = self.store.records(thread.id, self.store.newest_record(thread.id)[0])
         thread.turns = [self._whole_turn(record, thread.id) for record in records]
@@ -290,6 +295,7 @@ class IQueryAgent:
             developer=self.developer,
             confirm=self.confirm,
             careful=self.careful,
+            language=self.language,
             model=self.model_name,
         )
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from iquery.errors import UsageError
-from iquery.text import shorten
+from iquery.text import Language, shorten
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +21,7 @@ Origin = Literal["step", "question", "dictionary", "earlier", "arithmetic", "uns
 CellKind = Literal["cell", "sum", "mean", "min", "max", "count", "rows"]
 ClaimKind = Literal["direction", "extreme", "label", "name", "base"]
 
+MODES = ("expert", "confirm", "developer", "careful")
 _CODE_ARGUMENTS = {"sql_query": "sql", "py_code": "python"}
 
 
@@ -244,4 +245,6 @@ class Thread(Record):
     db: list[str] = field(default_factory=list)
     dictionary: list[str] = field(default_factory=list)
     reading: dict[str, str] = field(default_factory=dict)  # The settings that say how its files are read.
-    turns: list[Turn] = field(default_factory=list)  # Empty in a listing.
+    turns: list[Turn] = field(default_factory=list)  # Empty in a listing, as are the next two.
+    modes: list[str] = field(default_factory=list)  # Those of `MODES` that its last turn ran in.
+    language: Language | None = None  # Where one was chosen for its last turn.

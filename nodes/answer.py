@@ -8,14 +8,14 @@ from iquery.nodes.llm.memory import memory_of
 from iquery.nodes.llm.unrun import is_about_schema, leaves_work_undone
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State, Update
+from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.opinions import start_opinion
 from iquery.nodes.turn.record import failure, noted
 from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced
 from iquery.nodes.turn.verification import documentation, findings_of, verified
 from iquery.prompts import prompt
 from iquery.records import Figure, Finding
-from iquery.text import language_of, one_line, shorten
+from iquery.text import one_line, shorten
 from iquery.workings import without_workings
 
 _NO_ANSWER = {
@@ -72,7 +72,7 @@ def answer(state: State, run: Run) -> Update:
     if flaw and flaw not in state["sent_back"]:
         return _send_back(state, flaw, prompt(flaw))
     if flaw and not (flaw == "run_it" and has_results(state)):
-        cause = _NO_ANSWER[flaw][language_of(state["turn"]["question"])]
+        cause = _NO_ANSWER[flaw][turn_language(state)]
         # A retry must not end on the bad reply.
         dropped: Update = {"transcript": state["transcript"][:-1], "notes": noted(state, ("draft", text))}
         return failure(cause, retry_at="reason") | dropped
@@ -88,7 +88,7 @@ def answer(state: State, run: Run) -> Update:
         return set_aside
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
     if undone or from_profile or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
-        message = _NOT_RUN["code" if undone else "no_step"][language_of(state["turn"]["question"])]
+        message = _NOT_RUN["code" if undone else "no_step"][turn_language(state)]
         checked.warnings.append(Finding("not_run", message))
     if state["modes"]["developer"]:
         return findings_of(checked) | pause("answer", checked.text)
@@ -106,7 +106,7 @@ def _whole_draft(state: State, run: Run) -> str:
 def _send_back_faults(state: State, draft: str, checked: CheckedAnswer) -> Update:
     only_workings = not checked.claims and checked.unworked == checked.unsupported
     places = ", ".join(dict.fromkeys(shorten(one_line(mark.text), 40) for mark in checked.faults))
-    notice = _GOES_BACK["workings" if only_workings else "faults"][language_of(state["turn"]["question"])]
+    notice = _GOES_BACK["workings" if only_workings else "faults"][turn_language(state)]
     emit(Event("notice", notice.format(places=shorten(places, 200))))
     update = _send_back(
         state,

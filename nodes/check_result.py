@@ -6,19 +6,18 @@ from iquery.checks import check_step
 from iquery.events import Event, emit
 from iquery.nodes.llm.budget import out_of_retries, out_of_steps
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State, Update
+from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.record import spent, whole_steps
 from iquery.nodes.turn.steps import announce, store_step
 from iquery.nodes.turn.transcript import latest_results, replaced, step_text
 from iquery.records import Step
-from iquery.text import language_of
 
 
 def check_result(state: State, run: Run) -> Update:
     started = time.perf_counter()
     dataset = run.services.for_source(state["source"]).dataset
     transcript, stored, steps = state["transcript"], list(state["steps"]), whole_steps(state, run.folder)
-    checked, language = [], language_of(state["turn"]["question"])
+    checked, language = [], turn_language(state)
     for result in latest_results(transcript):
         position = result["step"]
         steps[position] = step = check_step(steps[position], dataset, steps[:position], language)

@@ -3,12 +3,11 @@
 from iquery.events import Event, emit
 from iquery.models.model import BUILTIN
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State, Update
+from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.opinions import differing, readings
 from iquery.nodes.turn.record import noted, whole_steps
 from iquery.nodes.turn.transcript import instruction, last_reply, latest_results, with_calls
 from iquery.prompts import prompt
-from iquery.text import language_of
 
 _DIFFERS = {
     "en": "A second opinion got another result, so the draft goes back.",
@@ -27,7 +26,7 @@ def compare_opinions(state: State, run: Run) -> Update:
         update["transcript"] = [*before, opinion["draft"]]
         return update
 
-    emit(Event("notice", _DIFFERS[language_of(state["turn"]["question"])]))
+    emit(Event("notice", _DIFFERS[turn_language(state)]))
     results = [result for result in latest_results(transcript) if result["step"] in others]
     calls = [call for call in reply["calls"] if any(call["id"] == result["call_id"] for result in results)]
     told = prompt("opinions_differ", readings=readings(state, run, steps[opinion["basis"][-1]], steps[others[0]]))

@@ -66,7 +66,7 @@ def intake(state: State, run: Run) -> Update:
         number=number,
         question=question,
         asked_at=now.isoformat(timespec="seconds"),
-        briefing=briefing(now.date(), workspace_summary(run.folder, revision), examples),
+        briefing=briefing(now.date(), workspace_summary(run.folder, revision), examples, modes.get("language")),
         parent=thread["record"],
         workspace=revision,
     )
@@ -117,6 +117,7 @@ def _modes(run: Run) -> Modes:
         developer=developer,
         confirm=bool(run.context.confirm),
         careful=bool(run.context.careful),
+        language=run.context.language,
         step_by_step=developer if step_by_step is None else step_by_step,
         markdown=run.settings.markdown,
     )

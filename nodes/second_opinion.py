@@ -7,11 +7,10 @@ from iquery.nodes.llm.call import ask_model
 from iquery.nodes.llm.dispatch import dispatch
 from iquery.nodes.llm.unrun import query_in_text
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import Entry, State, Update
+from iquery.nodes.state import Entry, State, Update, turn_language
 from iquery.nodes.turn.opinions import opinions_wanted
 from iquery.prompts import prompt
 from iquery.records import Json
-from iquery.text import language_of
 
 _TOOL = "sql_inter"
 _WHY = {
@@ -39,7 +38,7 @@ def second_opinion(state: State, run: Run) -> Update:
     new = [args for place, args in enumerate(replies) if args and args not in (*known, *replies[:place])]
     update |= dispatch(state | update, run, Reply("", [ProposedCall(_TOOL, args) for args in new]))
     if pending := update.get("pending"):
-        pending["reason"] = _WHY[language_of(state["turn"]["question"])]
+        pending["reason"] = _WHY[turn_language(state)]
     return update | {"opinion": {**opinion, "reply_id": update["transcript"][-1]["id"]}}
 
 

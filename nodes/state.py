@@ -11,6 +11,7 @@ from typing_extensions import TypedDict  # LangGraph's server cannot read typing
 from iquery.errors import UsageError
 from iquery.models.model import check_model
 from iquery.records import Json, TurnStatus
+from iquery.text import Language, language_of
 
 ModelNode = Literal["decompose", "reason", "efficient_debug", "deep_debug"]
 
@@ -23,10 +24,13 @@ class Context:
     developer: bool | None = None
     confirm: bool | None = None
     careful: bool | None = None
+    language: Language | None = None  # Of what is said to the user. None: the question's.
     model: str | None = None
 
     def __post_init__(self) -> None:
         check_model(self.model)
+        if self.language not in (None, "en", "zh"):
+            raise UsageError(f'The language is "en" or "zh", and not {self.language!r}.')
         if not isinstance(self.model, str | None):
             raise UsageError("The context's model is a name. Give a LangChain chat model to build_graph.")
 
@@ -36,6 +40,7 @@ class Modes(TypedDict):
     developer: bool
     confirm: bool
     careful: NotRequired[bool]
+    language: NotRequired[Language | None]
     step_by_step: bool
     markdown: bool
 
@@ -181,3 +186,7 @@ class State(AgentInput, OutputState, total=False):
 
 
 Update = State  # A node returns the keys that it changes.
+
+
+def turn_language(state: State) -> Language:
+    return state["modes"].get("language") or language_of(state["turn"]["question"])

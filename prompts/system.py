@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from iquery.data.dataset import Dataset
 from iquery.data.saved import SavedQuery
 from iquery.prompts import prompt
-from iquery.text import shorten
+from iquery.text import Language, shorten
 
 _NOTES_CHARS = 1000
 
@@ -30,13 +30,14 @@ def _shows_all(dataset: Dataset) -> bool:
     return dataset.primary.settings.sample_values and not dataset.primary.settings.hide
 
 
-def briefing(today: dt.date, variables: str, examples: Sequence[SavedQuery]) -> str:
+def briefing(today: dt.date, variables: str, examples: Sequence[SavedQuery], language: Language | None = None) -> str:
     """What holds for this turn alone."""
     confirmed = "\n".join(f"Question: {example.question}\nSQL: {example.sql}" for example in examples)
     return joined(
         section("Queries that the user confirmed for similar questions", confirmed),
         section("Python variables at the start of this turn", variables),
         f"Today is {today:%A}, {today.isoformat()}.",
+        prompt("language", language={"en": "English", "zh": "Chinese"}[language]) if language else "",
     )
 
 

@@ -118,4 +118,4 @@ def report_labels(language: Language) -> Labels:
 
 
 def thread_language(thread: Thread) -> Language:
-    return language_of(" ".join(turn.question for turn in thread.turns))
+    return thread.language or language_of(" ".join(turn.question for turn in thread.turns))

@@ -1,9 +1,9 @@
 """When a turn has tried enough, and the account that it then gives."""
 
-from iquery.nodes.state import State
+from iquery.nodes.state import State, turn_language
 from iquery.records import Step
 from iquery.settings import Settings
-from iquery.text import language_of, one_line, shorten
+from iquery.text import one_line, shorten
 from iquery.tools.result_text import unfenced
 
 _STEPS_A_PLAN_STEP = 3
@@ -37,12 +37,12 @@ def has_results(state: State) -> bool:
 
 
 def last_request_notice(state: State) -> str:
-    return _LAST_REQUEST[language_of(state["turn"]["question"])]
+    return _LAST_REQUEST[turn_language(state)]
 
 
 def account_of_attempts(state: State, settings: Settings) -> str:
     cause = "steps" if out_of_steps(state, settings) else "failures"
-    lines = [_OPENINGS[language_of(state["turn"]["question"]), cause], ""]
+    lines = [_OPENINGS[turn_language(state), cause], ""]
     for number, step in enumerate(map(Step.from_dict, state["steps"]), 1):
         outcome = "ok" if step.status == "ok" else _code_span(unfenced(step.output), 240)
         lines.append(f"{number}. {_code_span(step.tool, 64)} {_code_span(step.code, 160)}: {outcome}")

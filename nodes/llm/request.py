@@ -123,4 +123,5 @@ def builtin_request(state: State, run: Run) -> list[AnyMessage]:
         return as_message(entry).model_copy(update={"artifact": artifact}) if artifact else as_message(entry)
 
     earlier = [message(entry, is_current=False) for entry in memory_of(state).entries]
-    return [*earlier, *(message(entry, is_current=True) for entry in state["transcript"])]
+    chosen = [SystemMessage(language, name="language")] if (language := state["modes"].get("language")) else []
+    return [*chosen, *earlier, *(message(entry, is_current=True) for entry in state["transcript"])]

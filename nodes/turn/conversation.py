@@ -7,9 +7,8 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, RemoveM
 
 from iquery.errors import UsageError
 from iquery.models.storable import whole_characters
-from iquery.nodes.state import Entry, ModelCall, State, Update
+from iquery.nodes.state import Entry, ModelCall, State, Update, turn_language
 from iquery.nodes.turn.transcript import as_message, instruction, model_entry, new_id, result_entry
-from iquery.text import language_of
 
 LONGEST_QUESTION = 100_000
 _WARNING = {"en": "Warning: ", "zh": "警告："}
@@ -56,7 +55,7 @@ def ending_messages(state: State, condensed: Sequence[Entry]) -> list[AnyMessage
         for entry in condensed
         if "step" in entry or any(call["id"] in ran for call in entry.get("calls", ()))
     ]
-    language = language_of(state["turn"]["question"])
+    language = turn_language(state)
     warnings = [_WARNING[language] + warning["message"] for warning in state["warnings"]]
     text = "\n\n".join([state["answer"], *warnings]) if state["answer"] else _CANCELLED[language]
     return [*steps, AIMessage(text, id=condensed[-1]["id"])]

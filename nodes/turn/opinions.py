@@ -10,11 +10,10 @@ from iquery.checks.opinions.readings import disagreement
 from iquery.models.model import BUILTIN
 from iquery.nodes.llm.budget import step_limit
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import Opinion, State, Update
+from iquery.nodes.state import Opinion, State, Update, turn_language
 from iquery.nodes.turn.record import whole_steps
 from iquery.nodes.turn.transcript import last_reply
 from iquery.records import Figure, Finding, Step
-from iquery.text import language_of
 
 OPINIONS = 2
 
@@ -72,7 +71,7 @@ def differing(steps: Sequence[Step], basis: Sequence[int], opinion: Opinion) -> 
 def readings(state: State, run: Run, own: Step, other: Step) -> str:
     dataset = run.services.for_source(state["source"]).dataset
     dialects = [dataset.catalog(step.args.get("source")).source.dialect for step in (own, other)]
-    return disagreement(own, other, dialects, language_of(state["turn"]["question"]))
+    return disagreement(own, other, dialects, turn_language(state))
 
 
 def opinion_findings(state: State, run: Run, figures: Sequence[Figure]) -> list[Finding]:
@@ -93,7 +92,7 @@ def opinion_findings(state: State, run: Run, figures: Sequence[Figure]) -> list[
         return []
     else:
         reason = _MODEL_FAILED(error=opinion["error"].rstrip(".")) if opinion["error"] else _NONE_RAN
-    language = language_of(state["turn"]["question"])
+    language = turn_language(state)
     return [UNCHECKED(doubt=_DOUBT, reason=reason).finding("unchecked", language)] if reason else []
 
 

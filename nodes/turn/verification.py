@@ -32,12 +32,18 @@ def _verified(draft: str, steps: list[Step], state: State, run: Run, with_claims
     users_words = [note["text"] for note in state["notes"] if note["kind"] in ("feedback", "reply")]
     question = "\n".join([state["turn"]["question"], *users_words])
     reference = f"{documentation(state, run)}\n{_schema(state, run)}"
-    records = _earlier_records(state, run)
+    records, language = _earlier_records(state, run), state["modes"].get("language")
 
     def checked(turns: list[Turn]) -> CheckedAnswer:
         earlier = [*_supplied_turns(state), *turns]
         return check_answer(
-            draft, steps, question=question, reference=reference, earlier=earlier, with_claims=with_claims
+            draft,
+            steps,
+            question=question,
+            reference=reference,
+            earlier=earlier,
+            language=language,
+            with_claims=with_claims,
         )
 
     turns = [Turn.from_dict({**record, "steps": []}) for record in records]
