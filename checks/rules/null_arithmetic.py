@@ -86,10 +86,7 @@ def _cause(
     if not (stored and stored.column.nullable and is_added and expression.find_ancestor(exp.Sum)):
         return None
     probes = query.probes
-    rows = probes.sample(stored.table, [stored.column.name], SCREEN_ROWS)
-    nulls = (
-        f"SELECT 1 FROM {probes.table(stored) if probes.can_repeat_query else rows} WHERE {probes.name(stored)} IS NULL"
-    )
+    nulls = f"SELECT 1 FROM {probes.screened_rows(stored)} WHERE {probes.name(stored)} IS NULL"
     return _NOT_FILLED if probes.screen(probes.limited(nulls, 1)) else None
 
 
@@ -104,8 +101,7 @@ def _rows_lost(
 ) -> int:
     doubt = _DOUBT(expression=query.shown(expression))
     if not tests_single_rows(query, expression):  # Of sums, so it is whole groups that are lost, in plain view.
-        shown = (cells for item, cells in query.result_columns if any(node is expression for node in item.walk()))
-        return next(shown, []).count(None)
+        return query.cells_from(expression).count(None)
     has_more = " OR ".join(f"{query.spelt(other)} IS NOT NULL" for other in others)
     lost = query.rows_of(select, "COUNT(*)", f"{query.spelt(operand)} IS NULL", has_more, without=expression)
     rows = query.probes.settle(lost, doubt)

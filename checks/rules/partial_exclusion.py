@@ -26,8 +26,8 @@ def partial_exclusion(query: RanQuery) -> Iterator[Message]:
             continue
         if not isinstance(test, exp.NEQ | exp.In) or test.find(exp.Query) or not test.find(exp.Literal):
             continue
-        if not all(isinstance(each.this, exp.Distinct) for each in aggregates_of(select)):
-            continue  # It sums or counts the other table's rows, and rightly leaves some out.
+        if aggregates_of(select):
+            continue  # It measures the rows that are left, such as orders that were not cancelled.
         graph = JoinGraph(query, select)
         shown = {owner for item in select.expressions for owner, _ in graph.fields_in(item)}
         tested = {owner for owner, _ in graph.fields_in(test)}

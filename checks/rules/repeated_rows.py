@@ -29,6 +29,6 @@ def repeated_rows(query: RanQuery) -> Iterator[Message]:
     graph = JoinGraph(query, select)
     shown = {owner for item in select.expressions for owner, _ in graph.fields_in(item)}
     is_part = shown and not any(isinstance(item, exp.Star) for item in select.expressions)
-    if is_part and (repeat := graph.repeat_of(shown, [])):
+    if is_part and all(each.table or each.query for each in shown) and (repeat := graph.repeat_of(shown, [])):
         one = ", ".join(sorted(relation.label for relation in shown))
         yield _REPEATED(distinct=distinct, rows=len(query.rows), many=repeat.many.label, one=one)

@@ -130,8 +130,7 @@ def _may_hold_numbers_as_text(query: RanQuery, stored: Stored) -> bool:
     if kind != "text":
         if stored.table.primary_key == (stored.column.name,):
             return False
-        is_quick = probes.can_repeat_query
-        rows = probes.table(stored) if is_quick else probes.sample(stored.table, [stored.column.name], SCREEN_ROWS)
+        rows = probes.screened_rows(stored)
         return bool(probes.screen(f"SELECT 1 FROM {rows} WHERE typeof({probes.name(stored)}) = 'text' LIMIT 1"))
     profile = probes.profile(stored)
     if profile and profile.numbers_as_text:

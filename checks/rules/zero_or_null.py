@@ -29,7 +29,8 @@ def zero_or_null(query: RanQuery) -> Iterator[Message]:
             # One row may well lack a value, and the first has none before it.
             least, message = 1 if is_computed and not item.find(exp.Window) else 3, _ALL_NULL
         elif all(cell is None or (cell == 0 and cell is not False) for cell in cells):
-            least, message = 2 if is_computed else 3, _ALL_ZERO  # A single count of 0 is an answer.
+            # A single count of 0 is an answer.
+            least, message = 1 if item.find(exp.Div) else 2 if is_computed else 3, _ALL_ZERO
         else:
             continue
         if len(cells) >= least and not _is_asked_for(query, item):

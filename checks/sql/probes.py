@@ -19,6 +19,7 @@ LEAST_SECONDS = 5.0  # For all the probes of one query, however quick it was.
 TIMES_THE_QUERY = 3
 SCREEN_SECONDS = 1.0  # For a quick query and its screening together.
 SCREEN_SHARE = 0.05  # Of a slower query's time.
+_ROUND_TRIP_SECONDS = 0.2  # What even a few rows may take to come from a distant or busy server.
 _WORTH_KEEPING_SECONDS = 0.2
 _log = logging.getLogger(__name__)
 
@@ -39,15 +40,19 @@ class Probes:
         self._source = catalog.source
         self._seconds_left = min(max(LEAST_SECONDS, TIMES_THE_QUERY * query_seconds), catalog.settings.timeout)
         self._screen_seconds_left = max(SCREEN_SECONDS - query_seconds, SCREEN_SHARE * query_seconds)
+        self._round_trip_seconds = _ROUND_TRIP_SECONDS
         self._answers: dict[str, Rows | IQueryError] = {}
+        self._is_quick = query_seconds < SCREEN_SECONDS / 4
         self.can_repeat_query = query_seconds < SCREEN_SECONDS
         self.unsettled: list[Message] = []
 
     def screen(self, sql: str, *, limit: int = 1) -> Rows:
         """No rows where it failed. The answer is kept until the source changes."""
         started = time.monotonic()
-        answer = self._answer(sql, limit, self._screen_seconds_left, keep=True)
+        answer = self._answer(sql, limit, max(self._screen_seconds_left, self._round_trip_seconds), keep=True)
         self._screen_seconds_left -= time.monotonic() - started
+        if isinstance(answer, QueryTimeout):  # Its first rows are slow to come, as a view's may be.
+            self._round_trip_seconds = 0
         return [] if isinstance(answer, IQueryError) else answer
 
     def rows(self, sql: str, *, limit: int = 1) -> Rows:
@@ -95,6 +100,10 @@ class Probes:
         """What the catalog has measured already. Measuring a table would cost more than a probe."""
         profile = self._catalog.known_profile(stored.table)
         return profile.columns.get(stored.column.name) if profile and profile.measured_rows else None
+
+    def screened_rows(self, stored: Stored) -> str:
+        """To stand after FROM: the table where the query shows that to be quick to read, or else its first rows."""
+        return self.table(stored) if self._is_quick else self.sample(stored.table, [stored.column.name])
 
     def first_values(self, stored: Stored) -> list[Any]:
         """A few values that are not NULL, which show how the column is written."""

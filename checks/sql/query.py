@@ -52,6 +52,10 @@ class RanQuery:
             return []
         return [(item, [row[place] for row in self.rows]) for place, item in enumerate(items)]
 
+    def cells_from(self, node: exp.Expr) -> list[Any]:
+        """The cells of the result's column that a node is part of, if it is."""
+        return next((cells for item, cells in self.result_columns if _holds(item, node)), [])
+
     @cached_property
     def folds_to_one_row(self) -> bool:
         """Such a query returns a row even when its filter lets none through."""

@@ -151,6 +151,9 @@ empty_range:
   - {sql: "SELECT SUM(CASE WHEN fee > 900 THEN 1 ELSE 0 END) FROM parcel", says: "fee > 900"}
   - {sql: "SELECT COUNT(*) FROM parcel WHERE strftime('%Y', due) = 2024", says: "from '2024' to '2024'", only: [sqlite]}
   - {sql: "SELECT COUNT(*) FROM parcel WHERE EXTRACT(YEAR FROM due) = 2031", says: "2024", only: [duckdb, mariadb, postgres]}
+  - {sql: "SELECT COUNT(*) FROM parcel WHERE due >= '2024-01-10' AND due < '2024-01-20'", says: "due >= '2024-01-10' AND due < '2024-01-20'"}
+  - {sql: "SELECT COUNT(*) FROM line WHERE item = 'tea' AND item = 'jam'", says: "INTERSECT"}
+  - {sql: "SELECT COUNT(*) FROM line a, line b WHERE a.item = 'tea' AND b.item = 'jam' AND a.id = b.id"}
   - {sql: "SELECT COUNT(*) FROM parcel WHERE fee < 0"}
   - {sql: "SELECT COUNT(*) FROM parcel WHERE fee > 40 AND state = 'lost'"}
   - {sql: "SELECT id FROM parcel WHERE fee > 900 OR fee < 20"}
@@ -234,6 +237,7 @@ unknown_json_path:
   - {sql: "SELECT details -> 'box' ->> 'size' FROM parcel", only: [sqlite, postgres, duckdb]}
 zero_or_null:
   - {sql: "SELECT item, SUM(CASE WHEN quantity = 9 THEN 1 ELSE 0 END) FROM line GROUP BY item", says: "is 0 in every row"}
+  - {sql: "SELECT 1.0 * COUNT(CASE WHEN quantity = 9 THEN 1 END) / COUNT(*) FROM line", says: "is 0"}
   - {sql: "SELECT id, NULLIF(fee, fee) FROM parcel", says: "is NULL in every row"}
   - {sql: "SELECT c.name, p.fee FROM courier c LEFT JOIN parcel p ON p.courier_id = c.id WHERE c.id > 5", says: "p.fee"}
   - {sql: "SELECT name, senior FROM customer WHERE senior = 0"}
