@@ -22,7 +22,7 @@ def step_frame(step: Step, folder: Path, dataset: Callable[[], Dataset], setting
     """Python's result is as the code left it. A query's has the types that `extract_data` gives."""
     if (saved := saved_frame(step, folder)) is not None:
         return saved
-    with whole_result(step, folder, dataset, settings.timeout) as (columns, rows):
+    with whole_result(step, folder, dataset, settings.timeout, in_memory=True) as (columns, rows):
         names, rest = distinct_names(list(columns)), iter(rows)
         tables = [pa.table(to_batch(names, batch)) for batch in iter(lambda: list(islice(rest, _BATCH_ROWS)), [])]
     return frame_of(tables or [pa.table(to_batch(names, []))])[0]

@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     encoding: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
+    table_names: str | None = Field(default=None, pattern=r"^\w+=[^=,]+(,\w+=[^=,]+)*$")
     max_file_mb: PositiveInt = 4096
 
     # The model
@@ -79,6 +80,11 @@ class Settings(BaseSettings):
     allow_unconfined: bool = False
 
     _untrusted: tuple[str, ...] = ()
+
+    @property
+    def reading(self) -> dict[str, str]:
+        """Those that say how files are read, where they are set. A thread remembers them."""
+        return self.model_dump(include={"encoding", "date_order", "decimal", "table_names"}, exclude_none=True)
 
     @property
     def untrusted(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Decides what a report says, and in which order. The writers decide only how it looks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
@@ -22,9 +22,10 @@ from iquery.app.reports.blocks import (
     small_print,
 )
 from iquery.app.reports.labels import Labels, report_labels, thread_language
+from iquery.app.reports.links import settled
 from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.prose import read_prose
-from iquery.app.reports.provenance import provenance, step_anchor
+from iquery.app.reports.provenance import Provenance, step_anchor
 from iquery.app.reports.results import chart_blocks, chart_paths, likeness, result_blocks, rows_left_out
 from iquery.records import Finding, Pending, Step, Summary, Thread, Turn
 from iquery.text import one_line, shorten
@@ -44,10 +45,17 @@ class Section:
     turn: Turn
     first_step: int
     say: Labels
+    first_steps: Mapping[int, int] = field(default_factory=dict)  # Of the thread's turns, by their numbers.
 
     @cached_property
     def prose(self) -> list[Block]:
-        return read_prose(self.turn.answer or "")
+        return read_prose(self.turn.answer or "", self.provenance.links())
+
+    @property
+    def provenance(self) -> Provenance:
+        numbers = [number for number, _ in self.numbered_steps]
+        name = f"turn-{self.turn.number}-{self.first_step}"
+        return Provenance(self.turn.figures, name, numbers, self.say, self.first_steps)
 
     @property
     def numbered_steps(self) -> list[tuple[int, Step]]:
@@ -58,7 +66,7 @@ class Section:
         results: list[Block] = []
         for number, step in self.numbered_steps:
             if self.is_featured(number):
-                results += result_blocks(step, BODY_ROWS, self.say)
+                results += result_blocks(step, BODY_ROWS, self.say, number)
             if step.status == "ok":
                 results += chart_blocks(step, number, self.say)
         return [*self.clarifications(), *self.outcome(), *results, *self.footnotes()]
@@ -82,8 +90,7 @@ class Section:
         return [*told, *warning_blocks(turn.warnings, self.say)]
 
     def footnotes(self) -> list[Block]:
-        numbers = [number for number, _ in self.numbered_steps]
-        return [*provenance(self.turn.figures, numbers, self.say), *map(small_print, self.turn.notices)]
+        return [*self.provenance.small_print(), *map(small_print, self.turn.notices)]
 
     def is_featured(self, number: int) -> bool:
         """A table stands beside the answer if the answer rests on it, and does not already show it."""
@@ -132,8 +139,11 @@ class Section:
             return [Code(shorten(output, _LONGEST_OUTPUT))] if output and (prints_more or not chart_paths(step)) else []
         if self.is_featured(number):
             return []
+        cells = (cell for figure in self.turn.figures for cell in figure.cells if not cell.turn)
+        if any(cell.step == number - self.first_step for cell in cells):  # The answer's figures link to it.
+            return result_blocks(step, BODY_ROWS, self.say, number)
         if not (retold := self.retelling(number)):
-            return result_blocks(step, APPENDIX_ROWS, self.say)
+            return result_blocks(step, APPENDIX_ROWS, self.say, number)
         if len(retold.header) < len(step.columns) or len(retold.rows) < min(len(step.rows), APPENDIX_ROWS):
             return result_blocks(step, BODY_ROWS, self.say)
         note = rows_left_out(step, len(retold.rows), self.say)
@@ -141,9 +151,10 @@ class Section:
 
 
 def sections(thread: Thread, say: Labels) -> Iterator[Section]:
-    first_step = 1
+    first_step, first_steps = 1, {}
     for turn in thread.turns:
-        yield Section(turn, first_step, say)
+        first_steps[turn.number] = first_step
+        yield Section(turn, first_step, say, first_steps)
         first_step += len(turn.steps)
 
 
@@ -176,7 +187,7 @@ def compose(thread: Thread, options: ExportOptions, summary: Summary | None = No
     if appendix:
         blocks += [Heading(2, [Span(say("appendix"))], "appendix", new_page=not is_lone), *appendix]
     title = questions[0] if is_lone else report_title(thread, options, say)
-    return Document(title, byline(replace(thread, turns=options.chosen(thread)), say), say.language, blocks)
+    return Document(title, byline(replace(thread, turns=options.chosen(thread)), say), say.language, settled(blocks))
 
 
 def report_title(thread: Thread, options: ExportOptions, say: Labels) -> str:
@@ -202,11 +213,13 @@ def source_names(references: Sequence[str], say: Labels) -> str:
 def summary_blocks(summary: Summary | None, parts: Sequence[Section], say: Labels) -> list[Block]:
     if summary is None:
         return []
+    numbers = [number for part in parts for number, _ in part.numbered_steps]
+    provenance = Provenance(summary.figures, "findings", numbers, say)
     return [
         Heading(2, [Span(say("findings"))]),
-        *read_prose(summary.text),
+        *read_prose(summary.text, provenance.links()),
         *warning_blocks(summary.warnings, say),
-        *provenance(summary.figures, [number for part in parts for number, _ in part.numbered_steps], say),
+        *provenance.small_print(),
         *([small_print(say("written_by", say.name(summary.model)))] if summary.model else []),
     ]
 

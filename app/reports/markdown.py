@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,7 +20,9 @@ from iquery.app.reports.blocks import (
     Picture,
     Span,
     TableBlock,
+    text_of,
 )
+from iquery.app.reports.links import without_links_in_answers
 from iquery.paths import replacing
 from iquery.text import printable
 
@@ -74,7 +77,8 @@ class MarkdownWriter:
         return self._line(line, " ")
 
     def _line(self, line: Line, line_break: str) -> str:
-        parts = "".join(map(self._span, line)).split("\n")
+        runs = groupby(line, key=lambda span: replace(span, text="", hint=""))  # Or bold would end and begin again.
+        parts = "".join(self._span(replace(style, text=text_of(list(run)))) for style, run in runs).split("\n")
         return line_break.join(part.strip() for part in parts if part.strip())
 
     def _span(self, span: Span) -> str:
@@ -120,4 +124,4 @@ def document_markdown(document: Document, path: Path) -> str:
         return quote(f"{folder.name}/{name}")
 
     top: list[Block] = [Heading(1, [Span(document.title)]), Paragraph([Span(document.byline)])]
-    return MarkdownWriter(store).blocks([*top, *document.blocks]) + "\n"
+    return MarkdownWriter(store).blocks([*top, *without_links_in_answers(document.blocks)]) + "\n"

@@ -29,7 +29,6 @@ from iquery.text import one_line, printable
 from iquery.tools.python.tool import is_python, sets_variables
 from iquery.tools.result_text import unfenced
 
-_READING_SETTINGS = ("encoding", "date_order", "decimal")  # They decide what a file's values mean.
 _HEAD_ROWS = 5
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
@@ -53,9 +52,8 @@ def notebook_json(thread: Thread, options: ExportOptions, settings: Settings, su
 
 
 def _setup(thread: Thread, settings: Settings) -> str:
-    reading = {name: value for name in _READING_SETTINGS if (value := getattr(settings, name))}
     arguments = [repr(thread.db)] if thread.db else []
-    arguments += [f"{name}={value!r}" for name, value in reading.items()]
+    arguments += [f"{name}={value!r}" for name, value in settings.reading.items()]
     return (
         "import matplotlib.pyplot as plt\nimport numpy as np\nimport pandas as pd\n\n"
         "from iquery.app.reports.replay import Replay, use_chart_style\n\n"

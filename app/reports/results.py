@@ -8,6 +8,7 @@ from typing import Any
 
 from iquery.app.reports.blocks import Block, Picture, Span, TableBlock, small_print, text_of
 from iquery.app.reports.labels import Labels
+from iquery.app.reports.provenance import cell_anchor
 from iquery.records import Figure, Step
 from iquery.text import shorten
 from iquery.tools.python.tool import is_python
@@ -39,7 +40,8 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def result_blocks(step: Step, most_rows: int, say: Labels) -> list[Block]:
+def result_blocks(step: Step, most_rows: int, say: Labels, number: int = 0) -> list[Block]:
+    """Given the step's `number`, figures can link to the cells."""
     if not step.rows:
         return [small_print(say("no_rows"))]
     rows, names = step.rows[:most_rows], step.columns[:MOST_COLUMNS]
@@ -47,7 +49,13 @@ def result_blocks(step: Step, most_rows: int, say: Labels) -> list[Block]:
     columns = [_column_texts(column, is_amount(name, step)) for name, column in zip(names, values, strict=True)]
     table = TableBlock(
         [[Span(name)] for name in names],
-        [[[Span(text)] for text in row] for row in zip(*columns, strict=True)],
+        [
+            [
+                [Span(text, target=cell_anchor(number, at, name) if number else "")]
+                for name, text in zip(names, row, strict=True)
+            ]
+            for at, row in enumerate(zip(*columns, strict=True))
+        ],
         [_is_numeric(column) for column in values],
     )
     cuts = [note] if (note := rows_left_out(step, len(rows), say)) else []

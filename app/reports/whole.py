@@ -54,11 +54,13 @@ def whole_result(
     dataset: Callable[[], "Dataset"],
     timeout: float,
     check_size: Callable[[int, int], None] | None = None,
+    *,
+    in_memory: bool = False,
 ) -> Iterator[tuple[Sequence[str], Rows]]:
     """The rows that the step fetched, where the thread's `folder` has them all; otherwise the query runs again.
 
-    Its rows go to a scratch file first. So a slow writer neither holds the database nor spends the query's time limit,
-    and a result that has changed, or that `check_size(rows, columns)` refuses, is refused before any of it is written.
+    Its rows go to a scratch file first, or to memory. So a slow writer neither holds the database nor spends the time
+    limit, and a result that has changed, or that `check_size(rows, columns)` refuses, is refused before any is written.
     """
     if check_size:
         check_size(step.row_count or 0, len(step.columns))
@@ -75,22 +77,34 @@ def whole_result(
         return
     if not is_query(step):
         raise UsageError(not_kept(step))
-    catalog = dataset().catalog(step.args.get("source"))
-    catalog.ensure_visible(step.code)
-    missing = Counter(_comparable(row, step) for row in step.rows)
+    batches = _run_again(step, dataset(), timeout, check_size)
+    if in_memory:
+        yield step.columns, list(chain.from_iterable(batches))
+        return
     with tempfile.TemporaryFile() as scratch:
-        batches = rows = 0
-        with catalog.source.stream(step.code, timeout=timeout, batch_rows=_BATCH_ROWS) as stream:
-            for batch in stream:
-                batches, rows = batches + 1, rows + len(batch)
-                if check_size:
-                    check_size(rows, len(stream.columns))
-                if missing:
-                    missing -= Counter(_comparable(row, step) for row in batch)
-                pickle.dump(batch, scratch)
-        _check_unchanged(step, missing.total(), rows)
+        count = 0
+        for batch in batches:
+            pickle.dump(batch, scratch)
+            count += 1
         scratch.seek(0)
-        yield stream.columns, chain.from_iterable(pickle.load(scratch) for _ in range(batches))
+        yield step.columns, chain.from_iterable(pickle.load(scratch) for _ in range(count))
+
+
+def _run_again(
+    step: Step, dataset: "Dataset", timeout: float, check_size: Callable[[int, int], None] | None
+) -> Iterator[Sequence[Sequence[Any]]]:
+    catalog = dataset.catalog(step.args.get("source"))
+    catalog.ensure_visible(step.code)
+    missing, rows = Counter(_comparable(row, step) for row in step.rows), 0
+    with catalog.source.stream(step.code, timeout=timeout, batch_rows=_BATCH_ROWS) as stream:
+        for batch in stream:
+            rows += len(batch)
+            if check_size:
+                check_size(rows, len(stream.columns))
+            if missing:
+                missing -= Counter(_comparable(row, step) for row in batch)
+            yield batch
+    _check_unchanged(step, missing.total(), rows)
     statement = (
         f"The query ran again, as the thread holds only part of its result. The {len(step.rows):,} rows that it holds "
         f"are unchanged among the {rows:,}; the rest is as the data stands now."

@@ -87,13 +87,13 @@ long
         first.ask("Make frames", "t1")
     agent, made = new_agent(), {"pd": pd}
     exec(make, made)
-    extracted, long, silent = agent.thread("t1").turns[0].steps
-    assert_frame_equal(extracted.to_frame(), agent.frame("df", "t1"))
     for name in ("load", "loads", "Unpickler"):
         monkeypatch.setattr(pickle, name, pytest.fail)
 
     assert_frame_equal(agent.frame("odd", thread_id="t1"), made["odd"])
     assert agent.frame("mixed", "t1")["m"].dropna().tolist() == ["1", "x"]
+    extracted, long, silent = agent.thread("t1").turns[0].steps
+    assert_frame_equal(extracted.to_frame(), agent.frame("df", "t1"))
     assert_frame_equal(long.to_frame(), made["long"])
     assert agent.export(tmp_path / "long.csv", "t1").read_text().split() == ["n", *map(str, range(5000))]
     with pytest.raises(UsageError, match=r"no DataFrame or Series named 'number'\. It has: df, odd"):

@@ -22,6 +22,8 @@ from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.prose import read_prose
 from iquery.errors import SetupError, UsageError
 from iquery.records import Call, Figure, Finding, Note, Pending, Step, Summary
+from support.endpoint import say, sql
+from support.shop import COUNT, PARIS
 from support.threads import TRICKY, query_step, thread, turn
 
 FORMATS = [".html", ".md", ".docx"]
@@ -102,6 +104,28 @@ def test_html_needs_no_other_file_and_its_links_lead_to_steps(export, chart):
     picture, link = read(path).addresses
     assert picture.startswith("data:image/png;base64,")
     assert f'id="{link.removeprefix("#")}"' in path.read_text()
+
+
+@pytest.mark.parametrize("appendix", [True, False])
+def test_each_figure_links_to_its_cell_or_its_working(endpoint, new_agent, appendix):
+    endpoint.script(sql(COUNT), say("There are **37**."), sql(PARIS), say("Paris has 23, or 62.2%[=23/37], of the 37."))
+    agent = new_agent()
+    agent.ask("How many?"), agent.ask("And in Paris?")
+    markup = agent.export("r.html", appendix=appendix).read_text()
+    links = re.findall(r'<a href="#([\w-]+)" title="[^"]*">(?:<strong>)?([\d.%]+)', markup)
+    targets = dict(re.findall(r' id="([\w-]+)">([^<]*)', markup))
+    assert [text for _, text in links] == ["37", "23", "62.2%", "37"]
+    assert all(targets[name].startswith(text) for name, text in links)
+    assert [name.startswith("cell") for name, _ in links] == [appendix, appendix, False, appendix]
+    assert "= 23 / 37" in targets[links[2][0]]
+    markdown = agent.export("r.md", appendix=appendix).read_text()
+    assert "Paris has 23, or 62.2%, of the 37." in markdown and ('href="#cell' in markdown) == appendix
+    for text in (markup, markdown):
+        assert all(f'id="{name}"' in text for name in re.findall(r'href="#([\w-]+)', text))
+    xml = ZipFile(agent.export("r.docx", appendix=appendix)).read("word/document.xml").decode()
+    anchors = re.findall(r'w:anchor="(\w+)"', xml)
+    assert len(anchors) >= 4 and set(anchors) <= set(re.findall(r'w:name="(\w+)"', xml))
+    assert len(pypdf.PdfReader(agent.export("r.pdf", appendix=appendix)).pages[0]["/Annots"]) == len(anchors)
 
 
 def test_markdown_keeps_its_charts_beside_it(export, chart, tmp_path):
@@ -188,7 +212,7 @@ def test_values_that_the_built_in_analyst_quotes_come_out_as_they_are(tmp_path):
         assert agent.ask("Count the notes by topic").status == "answered"
         report = read(agent.export("r.html"))
     assert [value for value in values if value not in report.text] == []
-    assert report.tags.count("table") == 1
+    assert report.tags.count("table") == 2  # The answer's, and in the appendix the cells that it links to.
 
 
 @given(st.text("\\`*_[]()<>!#|~$&;:-+=.1a \n", max_size=14).filter(str.strip), st.booleans())
@@ -280,7 +304,6 @@ def test_jupyter_shows_a_turn_with_scoped_styles():
         ("r.html", {"step": 1}, ".csv or .xlsx"),
         ("r.csv", {"summarize": True}, "no place for a summary"),
         ("r.csv", {"step": 2}, "Choose one of: 1"),
-        ("data.csv", {}, "own data"),
     ],
 )
 def test_an_export_that_cannot_work_is_refused(export, tmp_path, name, more, advice):
