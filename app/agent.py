@@ -2,7 +2,7 @@
 
 import errno
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -24,25 +24,31 @@ from iquery.graph.durable import compile_durable
 from iquery.graph.guards import PARENT
 from iquery.graph.history import address, phase_of, state_of, undone
 from iquery.graph.store import ThreadStore, checked_thread_id
+from iquery.graph.writing import TurnWriter
 from iquery.models.model import default_model_name
 from iquery.nodes.pauses.decisions import read_decision
 from iquery.nodes.pauses.pause import pending_of
 from iquery.nodes.remember import SAVED
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import AgentInput, Context, SourceRef, State
 from iquery.nodes.turn.conversation import checked_question
 from iquery.nodes.turn.learning import exchanges, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
+from iquery.nodes.turn.transcript import new_id
 from iquery.records import MODES, Call, Json, Step, Thread, Turn
 from iquery.settings import Settings
 from iquery.text import Language
 from iquery.tools.python.tool import close_workspace, variable_frame
 from iquery.tools.sql.tool import run_query
+from iquery.tools.tool import ToolContext
 from iquery.tools.toolbox import step_of_error
 
 if TYPE_CHECKING:
     import pandas as pd
     from langchain_core.language_models import BaseChatModel
+
+    from iquery.app.rerun.rerunner import Rerun
 
 
 class IQueryAgent:
@@ -156,6 +162,56 @@ class IQueryAgent:
                 Project(thread.project, self.settings.home).drop(turn)
         return turn
 
+    def rerun(
+        self,
+        thread_id: str | None = None,
+        db: Database | Sequence[Database] | None = None,
+        *,
+        replace: Mapping[str, str] | None = None,
+        reword: bool = False,
+        call_tools: bool = False,
+    ) -> "Rerun":
+        """Run the thread's analysis again as a new thread, on today's data or on `db`. See docs/rerun.md."""
+        from iquery.app.rerun import rerun_thread
+
+        thread, reworder = self.thread(thread_id), self.next_model if reword else None
+        records = self._records(thread.id, state_of(self.graph.get_state(address(thread.id))))
+        with self.writing(_new_thread_id()) as writer:
+            sources: list[Any] = [each.get("source") or self.store.source(thread.id) for each in records]
+            result = rerun_thread(
+                thread,
+                sources,
+                writer,
+                self._services,
+                db=db,
+                replace=replace or {},
+                reworder=reworder,
+                call_tools=call_tools,
+            )
+        result.turns = self.thread(result.thread_id).turns
+        return result
+
+    @contextmanager
+    def writing(self, thread_id: str) -> Iterator[TurnWriter]:
+        """Hold a thread, to add turns to it that no model of iQuery's makes."""
+        self._used_threads.add(thread_id)
+        with self.store.hold(thread_id), _disk_errors():
+            yield (writer := TurnWriter(self.graph, self.store, Run(self._services, thread_id, self._context())))
+        if (source := writer.state.get("source")) and source["project"]:
+            self._keep(
+                Project(source["project"], self.settings.home), source, self._latest_turn(writer.state), asked=False
+            )
+
+    def run_call(self, call: Call, thread_id: str) -> Step:
+        """One call as a model would make it, with hiding and checks. It is not recorded."""
+        source, step_id = self._for_thread(thread_id), new_id()
+        context = ToolContext(source.dataset, self.settings, self._services.folder(thread_id), step_id)
+        return replace(check_step(source.toolbox.run(call, context), source.dataset), id=step_id)
+
+    def source(self, thread_id: str | None = None) -> SourceRef:
+        """Where the data is that a question on that thread would be asked of."""
+        return self._source(thread_id)
+
     def sql(self, query: str, source: str | None = None) -> Step:
         """The user's own query, through the same guard and checks. One that fails is a step with that status."""
         dataset = self.dataset()
@@ -237,15 +293,10 @@ class IQueryAgent:
         """The whole record: every turn, a waiting or unfinished one too."""
         thread = self._known(thread_id)
         state = state_of(self.graph.get_state(address(thread.id)))
-        if "turn" in state:  # The checkpoint says which branch the thread is on.
-            latest = [stored_turn(state)] if state["turn"]["number"] else []
-            records = [*self.store.records(thread.id, state["turn"]["parent"]), *latest]
-            thread.status = "waiting" if state["pending"] else thread.status
-            modes: Json = dict(state.get("modes", {}))
-            thread.modes, thread.language = [mode for mode in MODES if modes.get(mode)], modes.get("language")
-        else:  # Its checkpoints are elsewhere, as with a parent graph.
-            records = self.store.records(thread.id, self.store.newest_record(thread.id)[0])
-        thread.turns = [self._whole_turn(record, thread.id) for record in records]
+        modes: Json = dict(state.get("modes", {}))
+        thread.modes, thread.language = [mode for mode in MODES if modes.get(mode)], modes.get("language")
+        thread.status = "waiting" if state.get("pending") else thread.status
+        thread.turns = [self._whole_turn(record, thread.id) for record in self._records(thread.id, state)]
         for turn in thread.turns[:-1]:
             turn.resumable = False
         return thread
@@ -328,6 +379,12 @@ class IQueryAgent:
                 if project.lacks(turn.thread_id, earlier.number):
                     project.keep(earlier)
         project.keep(turn)
+
+    def _records(self, thread_id: str, state: State) -> list[Json]:
+        if "turn" not in state:  # Its checkpoints are elsewhere, as with a parent graph.
+            return self.store.records(thread_id, self.store.newest_record(thread_id)[0])
+        latest = [stored_turn(state)] if state["turn"]["number"] else []  # It says which branch the thread is on.
+        return [*self.store.records(thread_id, state["turn"]["parent"]), *latest]
 
     def _latest_turn(self, state: State) -> Turn:
         if "turn" not in state or not state["turn"]["number"]:

@@ -45,9 +45,9 @@ def intake(state: State, run: Run) -> Update:
     report_progress("Reading the schema")
     # A question that was asked at a pause keeps that turn's modes and model.
     at_pause = not asked_with and state.get("decision") == "ask" and not state["closed"]
-    modes = with_added_gates(state["modes"], run) if at_pause else _modes(run)
+    modes = with_added_gates(state["modes"], run) if at_pause else modes_of(run)
 
-    thread, number, notices = _thread_so_far(state, run)
+    thread, number, notices = thread_so_far(state, run)
     memory = [*thread["memory"], *split_turns(adopted([new for new in unread(state) if new is not typed]))]
     not_withdrawn = [past for past in memory if past[-1]["text"] != CANCELLED]
     asked = Circumstances(exchanges(thread["summary"], not_withdrawn), run.services.documents_of(run.thread_id))
@@ -88,7 +88,7 @@ def intake(state: State, run: Run) -> Update:
     return update | {"usage": spent(update, time.perf_counter() - started)}
 
 
-def _thread_so_far(state: State, run: Run) -> tuple[Update, int, list[str]]:
+def thread_so_far(state: State, run: Run) -> tuple[Update, int, list[str]]:
     """What the new turn builds on, its number, and notices. A turn that was paused or cut short is cancelled."""
     thread = Update(thread_id=run.thread_id, memory=[], summary=[], record=0, workspace="")
     if "turn" not in state:
@@ -110,7 +110,7 @@ def _thread_so_far(state: State, run: Run) -> tuple[Update, int, list[str]]:
     return thread | {"record": state["record"], "workspace": state["workspace"]}, state["turn"]["number"] + 1, notices
 
 
-def _modes(run: Run) -> Modes:
+def modes_of(run: Run) -> Modes:
     developer, step_by_step = bool(run.context.developer), run.settings.step_by_step
     return Modes(
         expert=bool(run.context.expert),

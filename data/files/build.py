@@ -49,6 +49,11 @@ def build_database(files: Sequence[DataFile], target: Path, settings: Settings, 
                     raise
                 notes.append(f"Skipped: {error}")
             staging.advance(1)
+        for renaming in settings.table_names.split(",") if settings.table_names else ():
+            name, wanted = renaming.split("=")
+            if name in names and wanted not in names:
+                staging.run(f"ALTER TABLE loaded.{quoted(name)} RENAME TO {quoted(wanted)}")
+                names[names.index(name)] = wanted
         staging.run("DETACH loaded")
     if not names:
         raise SetupError(f"None of the files holds a table. {notes[0].removeprefix('Skipped: ')}")

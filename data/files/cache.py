@@ -38,7 +38,7 @@ def load_files(paths: Sequence[Path], settings: Settings, progress: Progress = n
         for file in files:
             check_size(file.label, file.size, settings)
         named = sorted(str(path.expanduser().resolve()) for path in paths)
-        options = (settings.encoding, settings.date_order, settings.decimal)
+        options = (settings.encoding, settings.date_order, settings.decimal, settings.table_names)
         folder = settings.home / "cache" / "files" / _digest((named, options))
         loaded = _cached(folder, files) or _load(folder, files, named, settings, progress)
     except OSError as error:

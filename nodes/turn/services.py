@@ -59,6 +59,8 @@ class Services:
     overrides: dict[str, Any] = field(default_factory=dict, repr=False)
     project: SourceRef | None = None  # Its source serves a new thread that names none.
     recorder: Recorder | None = None  # None under a server that keeps threads itself.
+    _offered: list[Database] = field(default_factory=list, repr=False)  # To `locate_instead`, secrets included.
+    _pinned: list[list[str]] = field(default_factory=list, repr=False)
     _opened: dict[str, SourceServices] = field(default_factory=dict, repr=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
 
@@ -101,22 +103,35 @@ class Services:
         project = (self.project and self.project["project"]) or (known and known["project"]) or None
         if not known and self.project and (self.project["db"] or self.project["dictionary"]):
             known = self.project
-        db = references(self.db) if self.db else known["db"] if known else references(self._default_db)
+        stays = known and (not self.db or known["db"] in self._pinned)
+        db = known["db"] if known and stays else references(self.db or self._default_db)
         if not (db or known) and "IQUERY_DB" in self.settings.untrusted:  # The demo must not answer in its place.
             raise SetupError(f"The source that .env names is not opened until the file is trusted. {TRUST_ADVICE}")
         same = known if known and same_source(db, known["db"]) else None
         dictionary = self.dictionary or (same and same["dictionary"]) or self.settings.dictionary
-        reading = self.settings.model_dump(include={"encoding", "date_order", "decimal"}, exclude_none=True)
         return SourceRef(
             db=db,
             dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary],
             project=project,
-            reading={**(same["reading"] if same else {}), **reading},
+            reading={**(same["reading"] if same else {}), **self.settings.reading},
         )
+
+    def locate_instead(self, known: SourceRef, db: Any) -> SourceRef:
+        """The source on which to repeat a thread: `db` or the one named, with the thread's dictionary and reading."""
+        self._offered += (given := self.stored(db))
+        source = self.locate(known)
+        source["db"] = references(given) or source["db"]
+        source["dictionary"] = source["dictionary"] if self.dictionary else known["dictionary"] or source["dictionary"]
+        source["reading"] = {**known["reading"], **source["reading"]}
+        return source
+
+    def pin(self, source: SourceRef) -> None:
+        """A thread on this source stays there, though another was named for the rest."""
+        self._pinned.append(source["db"])
 
     def check_same_source(self, source: SourceRef) -> None:
         """Code that was written and approved for one source must not run on another."""
-        if self.db and not same_source(references(self.db), source["db"]):
+        if self.db and source["db"] not in self._pinned and not same_source(references(self.db), source["db"]):
             own = ", ".join(source["db"]) or "the demo database"
             raise UsageError(f"This turn is about {own}. Give that as --db, or leave --db out.")
 
@@ -158,6 +173,11 @@ class Services:
                 draft.write_text(files)
         return given or kept
 
+    def copy_documents(self, thread_id: str, to: str) -> None:
+        for kept in self.folder(thread_id).glob("documents.*"):
+            with replacing(self.folder(to) / kept.name) as draft:
+                draft.write_bytes(kept.read_bytes())
+
     def document_files(self, thread_id: str) -> list[str]:
         """Where the documents that it was ever given lie."""
         path = self.folder(thread_id) / "documents.json"
@@ -187,7 +207,7 @@ class Services:
             return None
         if self.db and references(self.db) == refs:
             return self.db
-        return with_credentials(refs, [*self.db, *self._default_db], self.settings)
+        return with_credentials(refs, [*self.db, *self._offered, *self._default_db], self.settings)
 
     def _open_model(self, name: str, dataset: Dataset) -> Model:
         if name != BUILTIN:
