@@ -50,6 +50,7 @@ class Watch:
                 self._spinner.text = line(event.text + _bar(event.share), "dim")
             case Event("notice"):
                 self._draft = ""
+                self._release()
                 self._tell(event.text)
             case Event("note", note=note) if self._screen and note:
                 self._release()

@@ -6,7 +6,6 @@ from sqlglot import exp
 
 from iquery.checks.message import Message
 from iquery.checks.sql.comparisons import tests_single_rows
-from iquery.checks.sql.probes import SCREEN_ROWS
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.repeats import JoinGraph
 from iquery.checks.sql.scopes import Relation, clause_of

@@ -9,7 +9,7 @@ from typing import Literal
 from sqlglot import exp
 
 from iquery.checks.message import Message
-from iquery.checks.sql.probes import SAMPLE_ROWS, SCREEN_ROWS, Rows
+from iquery.checks.sql.probes import SAMPLE_ROWS, Rows
 from iquery.checks.sql.query import RanQuery
 from iquery.checks.sql.scopes import Stored, conjuncts, projected
 
