@@ -63,6 +63,14 @@ class Merge(Record):
 
 
 @dataclass
+class EngineWarning(Record):
+    """What the database itself said of a query that it ran."""
+
+    code: int
+    message: str
+
+
+@dataclass
 class Call(Record):
     """A tool and its arguments."""
 
@@ -102,6 +110,7 @@ class Step(Call):
     truncated: bool = False
     files: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
+    engine_warnings: list[EngineWarning] = field(default_factory=list)
     id: str = ""
     plan_step: int | None = None
     revision: str = ""  # Of the Python workspace after it, where it used one.

@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     schema_chars: PositiveInt = 12_000
     hide: Annotated[list[str], NoDecode] = []
     sample_values: bool = True
+    probe_metered: bool = False
+    duckdb_memory_mb: PositiveInt = 2048
     saved_queries: Path | None = None
 
     # Files

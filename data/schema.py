@@ -15,6 +15,7 @@ class Column:
     description: str = ""  # The database's comment, merged with the dictionary.
     synonyms: list[str] = field(default_factory=list)  # Other names for it, from the dictionary.
     value_labels: dict[str, list[str]] = field(default_factory=dict)  # Stored value, as text: what people call it.
+    secret: bool = False  # By its name or its origin, so it is never read for a profile.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,17 @@ class Table:
 
 
 @dataclass
+class Definitions:
+    """How some tables and columns are made from others. Tables are named by `Table.full_name`."""
+
+    default_schema: str | None = None
+    views: dict[str, str] = field(default_factory=dict)  # The SQL of each view, where the account may read it.
+    generated: dict[str, dict[str, str]] = field(default_factory=dict)  # By table and column: the expression.
+    parents: list[tuple[str, str]] = field(default_factory=list)  # A table, and one that shows its rows too.
+    routines: set[str] = field(default_factory=set)  # Stored functions and macros, which may read any table.
+
+
+@dataclass
 class ColumnProfile:
     """Measured on `TableProfile.measured_rows` rows. Values are plain (see `iquery.values`)."""
 
@@ -68,6 +80,7 @@ class ColumnProfile:
     numbers_as_text: bool = False
     not_numbers: int = 0  # Where `numbers_as_text`: cells that are neither blank nor a number.
     dates_as_text: bool = False  # Text in ISO form, as SQLite keeps dates.
+    secret: bool = False  # By its name, its origin or its values, of which none is kept.
 
 
 @dataclass

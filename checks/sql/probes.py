@@ -82,7 +82,7 @@ class Probes:
             return QueryTimeout("The checks have used up their time.")
         started = time.monotonic()
         try:
-            rows = self._source.query(sql, max_rows=limit, timeout=seconds).rows
+            rows = self._source.probe(sql, max_rows=limit, timeout=seconds).rows
         except QueryTimeout as error:
             return error
         except IQueryError as error:

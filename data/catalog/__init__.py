@@ -8,23 +8,27 @@ from typing import Any, TypeVar
 
 from sqlglot import exp
 
+from iquery.data.catalog.access import Withheld
 from iquery.data.catalog.cache import ProfileCache
 from iquery.data.catalog.hiding import Hiding
 from iquery.data.catalog.joins import Guess, guess_joins, rows_agree
-from iquery.data.catalog.profile import measure_table
+from iquery.data.catalog.lineage import is_plain_view
+from iquery.data.catalog.profile import as_sample, measure_table
+from iquery.data.catalog.secret_columns import mark_secrets
 from iquery.data.catalog.values import distinct_values, resembling, values_containing
 from iquery.data.dictionary import Dictionary
 from iquery.data.dictionary.attach import attach, entries_text
 from iquery.data.dictionary.entries import Entry
-from iquery.data.schema import Column, ColumnProfile, Join, Table, TableProfile, Term, ValueMatch
+from iquery.data.schema import Column, ColumnProfile, Definitions, Join, Table, TableProfile, Term, ValueMatch
 from iquery.data.sources.query import ParsedQuery, tables_in
 from iquery.data.sources.source import Source
-from iquery.errors import QueryError
+from iquery.errors import QueryError, SetupError
 from iquery.settings import Settings
 
 T = TypeVar("T")
 
 SEARCH_SECONDS = 5.0
+_SLOW_SECONDS = 1.0  # A view that takes longer is not measured anew for each question.
 _FEW_TABLES = 60  # With more, asking for every join reads no rows.
 
 
@@ -34,7 +38,7 @@ class _Contents:
     by_name: dict[str, Table]
     terms: list[Term]
     unattached: list[Entry]
-    hiding: Hiding
+    hiding: Hiding | None
 
 
 class _Memory:
@@ -43,6 +47,7 @@ class _Memory:
     def __init__(self, version: str) -> None:
         self.version = version
         self.known: dict[Hashable, Any] = {}
+        self.may_go_stale = False  # Some of it is about rows that can change while the version stays.
         self.locks: dict[Hashable, threading.Lock] = {}
 
 
@@ -56,10 +61,13 @@ class Catalog:
         self._memory: _Memory | None = None
 
     def refresh(self) -> None:
-        """Forget everything if the source has changed."""
+        """Forget everything if the source has changed, and whatever was measured if its rows may have."""
         version = self.source.version()
         if not self._memory or version != self._memory.version:
             self._memory = _Memory(version)
+        elif self._memory.may_go_stale:
+            old, self._memory = self._memory.known, _Memory(version)
+            self._memory.known = {key: old[key] for key in ("contents", "definitions", "table index") if key in old}
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         """What `work` returns, kept until the source changes."""
@@ -90,6 +98,10 @@ class Catalog:
         return self._contents.unattached
 
     @property
+    def hiding(self) -> Hiding | None:
+        return self._contents.hiding if self.settings.hide else None
+
+    @property
     def about(self) -> str:
         return entries_text(self.unattached)
 
@@ -107,23 +119,23 @@ class Catalog:
 
     def tables_read(self, tree: exp.Expr) -> list[Table]:
         """The tables that a query names, each once."""
-        found = (self.table(node.name, node.db or None) for node in tables_in(tree))
+        found = (self.table(node.name, node.db or None) for node in tables_in(tree, self.source.dialect))
         return list({table.full_name: table for table in found if table}.values())
 
     def profile(self, table: Table | str) -> TableProfile:
         found = self._resolve(table)
 
         def load() -> TableProfile:
-            stored = self._disk.fetch(
-                subject,
-                lambda: asdict(measure_table(self.source, found, self.settings.timeout)),
-                # A slow view stays slow, but a table that could not be read may only have been locked.
-                lasting=lambda measured: (
-                    found.kind == "view" or measured["measured_rows"] or measured["row_count_exact"]
-                ),
-            )
-            columns = {name: ColumnProfile(**column) for name, column in stored["columns"].items()}
-            return TableProfile(**{**stored, "columns": columns})
+            if stored := self._disk.read(subject):
+                self._current().may_go_stale |= found.kind == "view" and not stored["row_count_exact"]
+                columns = {name: ColumnProfile(**column) for name, column in stored["columns"].items()}
+                return TableProfile(**{**stored, "columns": columns})
+            started, profile = time.monotonic(), measure_table(self.source, found, self.settings.timeout)
+            was_read = profile.measured_rows or profile.row_count_exact
+            # A slow view stays slow, but a table that could not be read may only have been locked.
+            if was_read or (found.kind == "view" and not self.source.metered):
+                self._keep(found, subject, asdict(profile), asdict(as_sample(profile)), started if was_read else 0)
+            return profile
 
         subject = _profile_subject(found)
         return self.remember(subject, load)
@@ -167,13 +179,25 @@ class Catalog:
 
         def load() -> tuple[list[str], bool]:
             measured = self.profile(owner).columns[found.name]
+            if measured.secret:
+                return [], False
             if measured.values_complete or self.profile(owner).row_count == 0:
                 return [str(value) for value in measured.values], True
-            values, complete = self._disk.fetch(subject, lambda: distinct_values(self.source, owner, found, timeout))
+            if (stored := self._disk.read(subject)) is None:
+                started, stored = time.monotonic(), distinct_values(self.source, owner, found, timeout)
+                if not self.source.metered:
+                    self._keep(owner, subject, stored, (stored[0], False), started)
+            values, complete = stored
             return (values, complete) if values else ([str(value) for value in measured.values], complete)
 
         subject, timeout = ("values", owner.full_name, found.name), self.settings.timeout
         return self.remember(subject, load)
+
+    def shows_values(self, table: Table, column: Column) -> bool:
+        """Whether the model may be told a column's values, where no query of its own asked for them."""
+        if not self.settings.sample_values or column.secret:
+            return False
+        return not self.profile(table).columns[column.name].secret
 
     def find_values(self, text: str, tables: Sequence[Table | str] | None = None, limit: int = 10) -> list[ValueMatch]:
         """Stored values like `text`, the best first. Searches the tables in order, for `SEARCH_SECONDS` at most."""
@@ -183,7 +207,8 @@ class Catalog:
         deadline = time.monotonic() + SEARCH_SECONDS
         for table in self.tables if tables is None else map(self._resolve, tables):
             for column in table.columns:
-                if (column.kind == "text" or not column.type) and time.monotonic() < deadline:
+                is_text = column.kind == "text" or not column.type
+                if is_text and time.monotonic() < deadline and self.shows_values(table, column):
                     values, complete = self.values(table, column)
                     if not complete:
                         more = values_containing(self.source, table, column, text, self.settings.timeout)
@@ -195,12 +220,9 @@ class Catalog:
     def ensure_visible(self, sql: str) -> ParsedQuery:
         """Parse a query of the model's. Raises `Refused` where it would write, or read something hidden."""
         query = self.source.parse(sql)
-        if self.settings.hide:
-            self._contents.hiding.check(query.tree)
+        if self.hiding:
+            self.hiding.check(query.tree)
         return query
-
-    def unmatched_hide_patterns(self) -> list[str]:
-        return self.remember("unmatched", self._contents.hiding.unmatched) if self.settings.hide else []
 
     def _current(self) -> _Memory:
         if self._memory is None:
@@ -209,7 +231,34 @@ class Catalog:
 
     @property
     def _disk(self) -> ProfileCache:
-        return ProfileCache(self.settings.home / "cache" / "profiles" / self.source.key, self.version)
+        return ProfileCache(self.settings.home, self.source.identity, self.version)
+
+    def _keep(self, table: Table, subject: Hashable, measured: Any, sample: Any, started: float) -> None:
+        """Where the rows can change unnoticed, a measurement is stored as a mere sample or, if quick, not at all."""
+        is_slow = time.monotonic() - started > _SLOW_SECONDS
+        if self.source.reports_changes and (table.kind != "view" or self._is_plain_view(table)):
+            self._disk.write(subject, measured)
+            return
+        self._current().may_go_stale = True
+        if is_slow or not self.source.reports_changes:
+            self._disk.write(subject, sample, expires=True)
+
+    def _is_plain_view(self, view: Table) -> bool:
+        known = Withheld(self.tables, self.source.dialect, self._definitions.routines)
+        return is_plain_view(view, known, self._definitions)
+
+    @property
+    def _definitions(self) -> Definitions:
+        def read() -> Definitions:
+            try:
+                return self.source.definitions()
+            except QueryError as error:  # As on a server that only imitates MySQL or PostgreSQL.
+                if self.settings.hide:
+                    message = f"IQUERY_HIDE cannot be kept, as the source's definitions cannot be read: {error}"
+                    raise SetupError(message) from None
+                return Definitions()
+
+        return self.remember("definitions", read)
 
     @property
     def _contents(self) -> _Contents:
@@ -218,13 +267,16 @@ class Catalog:
     def _read(self) -> _Contents:
         everything = self.source.reflect()
         remainder = attach(self.dictionary, everything)
-        hiding = Hiding(self.settings.hide, everything)
-        tables = hiding.visible_tables()
+        mark_secrets(everything, self.source.dialect, lambda: self._definitions)
+        tables, terms, unattached, hiding = everything, remainder.terms, remainder.entries, None
+        if self.settings.hide:
+            hiding = Hiding(self.settings.hide, everything, self._definitions, self.source.dialect)
+            tables = hiding.visible_tables()
+            terms = [term for term in terms if hiding.shows_note(term.name, term.definition, *term.synonyms)]
+            unattached = [entry for entry in unattached if hiding.shows_note(*entry.headings[1:], entry.text)]
         by_name = {table.name.casefold(): table for table in reversed(tables)}
         by_name |= {table.full_name.casefold(): table for table in tables}
         by_name |= {table.full_name: table for table in tables}
-        unattached = [entry for entry in remainder.entries if hiding.shows_note(*entry.headings[1:], entry.text)]
-        terms = [term for term in remainder.terms if hiding.shows_note(term.name, term.definition, *term.synonyms)]
         return _Contents(tables, by_name, terms, unattached, hiding)
 
     def _resolve(self, table: Table | str) -> Table:
@@ -259,11 +311,13 @@ class Catalog:
 
     def _rows_agree(self, guess: Guess) -> bool:
         def probe() -> bool:
-            return rows_agree(self.source, guess, self.settings.timeout)
+            if (agree := self._disk.read(guess.join)) is None:
+                self._disk.write(guess.join, agree := rows_agree(self.source, guess, self.settings.timeout))
+            return bool(agree)
 
-        return self.remember(guess.join, lambda: bool(self._disk.fetch(guess.join, probe)))
+        return self.remember(guess.join, probe)
 
 
 def _profile_subject(table: Table) -> Hashable:
-    """Hidden columns are never read, so a profile is of one set of columns."""
-    return "profile", table.full_name, tuple(column.name for column in table.columns)
+    """Hidden and secret columns are never read, so a profile is of one set of columns."""
+    return "profile", table.full_name, tuple((column.name, column.secret) for column in table.columns)

@@ -130,7 +130,7 @@ def rows_agree(source: Source, guess: Guess, timeout: float) -> bool:
         f"LEFT JOIN {source.table_sql(guess.target)} t ON t.{key} = f.v"
     )
     try:
-        probed, matched = source.query(sql, max_rows=1, timeout=min(timeout, QUERY_SECONDS)).rows[0]
+        probed, matched = source.probe(sql, max_rows=1, timeout=min(timeout, QUERY_SECONDS)).rows[0]
     except ToolError:
         return guess.key_is_declared and guess.column.kind == guess.key.kind
     return bool(matched >= _MATCHING_SHARE * probed)

@@ -4,9 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from sqlglot import exp, parse_one
+
+from iquery.data.catalog.secret_columns import look_secret, secret_among
 from iquery.data.schema import Column, ColumnProfile, Table, TableProfile
 from iquery.data.sources.source import Result, Source
 from iquery.errors import QueryTimeout, ToolError
@@ -32,12 +36,18 @@ def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
     try:
         result = _first_rows(source, table, limit, min(timeout, patience))
     except ToolError:
-        return TableProfile(table.estimated_rows, False, 0, {column.name: ColumnProfile() for column in table.columns})
+        return TableProfile(
+            table.estimated_rows,
+            False,
+            0,
+            {column.name: ColumnProfile(secret=column.secret) for column in table.columns},
+        )
     rows, whole = result.rows, not result.truncated
     columns = {
         column.name: _measure_column(column, [row[position] for row in rows], whole)
         for position, column in enumerate(table.columns)
     }
+    columns |= {name: _withheld(columns[name]) for name in secret_among(table.columns, rows)}
     profile = TableProfile(len(rows), whole, len(rows), columns)
     if not whole:
         profile.row_count = table.estimated_rows if (table.estimated_rows or 0) > len(rows) else None
@@ -46,10 +56,24 @@ def measure_table(source: Source, table: Table, timeout: float) -> TableProfile:
     return profile
 
 
+def as_sample(profile: TableProfile) -> TableProfile:
+    """For keeping when the table may change unnoticed: it no longer claims to be complete."""
+    columns = {
+        name: replace(column, values_complete=False, range_complete=False) for name, column in profile.columns.items()
+    }
+    return replace(profile, row_count_exact=False, columns=columns)
+
+
 def first_rows_sql(source: Source, table: Table, selected: str, limit: int) -> str:
-    """On an engine that may spell LIMIT otherwise, the caller's row cap does the work."""
+    """On an engine whose SQL is unknown, the caller's row cap does the work."""
     sql = f"SELECT {selected} FROM {source.table_sql(table)}"
-    return f"{sql} LIMIT {limit}" if source.short_text else sql
+    if source.short_text:
+        return f"{sql} LIMIT {limit}"
+    return (
+        parse_one(sql, into=exp.Select, dialect=source.dialect).limit(limit).sql(source.dialect)
+        if source.dialect
+        else sql
+    )
 
 
 def short_text_sql(source: Source, column: Column) -> str:
@@ -58,8 +82,12 @@ def short_text_sql(source: Source, column: Column) -> str:
 
 
 def _is_opaque(column: Column) -> bool:
-    """Blobs, arrays, documents and the like. A SQLite column of no declared type is not."""
-    return column.kind == "other" and bool(column.type)
+    """Secrets, blobs, arrays, documents and the like. A SQLite column of no declared type is not."""
+    return column.secret or (column.kind == "other" and bool(column.type))
+
+
+def _withheld(measured: ColumnProfile) -> ColumnProfile:
+    return ColumnProfile(measured.nulls, measured.blanks, measured.distinct, measured.unique, secret=True)
 
 
 def _first_rows(source: Source, table: Table, limit: int, timeout: float) -> Result:
@@ -72,7 +100,7 @@ def _first_rows(source: Source, table: Table, limit: int, timeout: float) -> Res
 
     def read(cautious: bool) -> Result:
         columns = ", ".join(selected(column, cautious) for column in table.columns)
-        return source.query(first_rows_sql(source, table, columns, limit + 1), max_rows=limit, timeout=timeout)
+        return source.probe(first_rows_sql(source, table, columns, limit + 1), max_rows=limit, timeout=timeout)
 
     try:
         return read(cautious=False)
@@ -87,7 +115,7 @@ def _measure_column(column: Column, cells: Sequence[Any], whole: bool) -> Column
         counts = Counter(cells)
     except TypeError:
         counts = Counter(cell if cell is None else str(cell) for cell in cells)
-    profile = ColumnProfile(nulls=counts.pop(None, 0), range_complete=whole)
+    profile = ColumnProfile(nulls=counts.pop(None, 0), range_complete=whole, secret=column.secret)
     if _is_opaque(column) or not counts:
         return profile
     profile.distinct = len(counts)
@@ -133,13 +161,13 @@ def _scan(source: Source, table: Table, profile: TableProfile, timeout: float) -
     name = source.table_sql(table)
 
     def rows_of(sql: str, limit: int = 1) -> list[tuple[Any, ...]]:
-        return source.query(sql, max_rows=limit, timeout=timeout).rows
+        return source.probe(sql, max_rows=limit, timeout=timeout).rows
 
     count = int(rows_of(f"SELECT COUNT(*) FROM {name}")[0][0])
     profile.row_count, profile.row_count_exact = count, True
     if count > SCAN_ROWS:
         return
-    measured = [(column, profile.columns[column.name]) for column in table.columns]
+    measured = [(column, found) for column in table.columns if not (found := profile.columns[column.name]).secret]
     ranged = [
         (source.quote(column.name), found)
         for column, found in measured
@@ -157,7 +185,9 @@ def _scan(source: Source, table: Table, profile: TableProfile, timeout: float) -
             for position, (column, _) in enumerate(small)
         ]
         rows = rows_of(" UNION ALL ".join(groups), len(small) * (SMALL_SET + 1))
-        for position, (_, found) in enumerate(small):
+        for position, (column, found) in enumerate(small):
             counts = Counter({value: times for group, value, times in rows if group == position})
-            if len(counts) <= SMALL_SET:
+            if look_secret(column, counts):
+                profile.columns[column.name] = _withheld(found)
+            elif len(counts) <= SMALL_SET:
                 _keep_values(found, counts, whole=True)

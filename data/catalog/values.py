@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from iquery.data.catalog.profile import LONGEST_VALUE, QUERY_SECONDS, first_rows_sql, short_text_sql
+from iquery.data.catalog.secret_columns import look_secret
 from iquery.data.schema import Column, Table
 from iquery.data.sources.source import Source
 from iquery.errors import ToolError
@@ -19,10 +20,12 @@ def distinct_values(source: Source, table: Table, column: Column, timeout: float
     """Sorted, and whether they are all."""
     sql = first_rows_sql(source, table, f"DISTINCT {short_text_sql(source, column)}", MAX_VALUES + 2)
     try:
-        rows = source.query(sql, max_rows=MAX_VALUES + 2, timeout=min(timeout, QUERY_SECONDS)).rows
+        rows = source.probe(sql, max_rows=MAX_VALUES + 2, timeout=min(timeout, QUERY_SECONDS)).rows
     except ToolError:
         return [], False
     found = [str(value) for (value,) in rows if value is not None]
+    if look_secret(column, found):
+        return [], False
     kept = sorted(value for value in found if len(value) <= LONGEST_VALUE)[:MAX_VALUES]
     return kept, len(kept) == len(found)
 
@@ -39,9 +42,10 @@ def values_containing(source: Source, table: Table, column: Column, text: str, t
         f"GROUP BY {value} ORDER BY CASE WHEN LOWER(MIN({value})) LIKE {patterns[0]} ESCAPE '!' THEN 0 ELSE 1 END, 1"
     )
     try:
-        return [str(found) for (found,) in source.query(sql, max_rows=10, timeout=min(timeout, QUERY_SECONDS)).rows]
+        rows = source.probe(sql, max_rows=10, timeout=min(timeout, QUERY_SECONDS)).rows
     except ToolError:
         return []
+    return [str(found) for (found,) in rows if not look_secret(column, [found])]
 
 
 def _folded(text: str) -> str:

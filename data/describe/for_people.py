@@ -9,7 +9,7 @@ from iquery.data.describe.notes import shared_entries, shared_terms
 from iquery.data.dictionary.attach import entries_text
 from iquery.data.schema import Column, ColumnProfile, Table
 from iquery.records import Json
-from iquery.text import one_line
+from iquery.text import one_line, shorten
 
 _HEADER = "| Column Name | Description | Value Range | Value Explanation | Synonyms | Type |\n|---|---|---|---|---|---|"
 _HINT = """<!-- Fill in what the names do not say, and leave the rest empty. Comments like this one are never sent.
@@ -35,13 +35,19 @@ def schema_json(dataset: Dataset) -> Json:
 
 
 def hiding_notices(dataset: Dataset) -> list[str]:
-    """A misspelt pattern would otherwise leave its column in plain view."""
-    first, *others = (catalog.unmatched_hide_patterns() for catalog in dataset.catalogs)
-    return [
+    """A misspelt pattern would otherwise leave its column in plain view, and a view would vanish without a word."""
+    hidings = [hiding for catalog in dataset.catalogs if (hiding := catalog.hiding)]
+    notices = [
         f"IQUERY_HIDE has {pattern!r}, which matches no table or column. Check its spelling."
-        for pattern in first
-        if all(pattern in unmatched for unmatched in others)
+        for pattern in (hidings[0].unmatched if hidings else ())
+        if all(pattern in hiding.unmatched for hiding in hidings)
     ]
+    if also := [name for hiding in hidings for name in hiding.also_hidden]:
+        notices.append(
+            f"Also hidden: {shorten(', '.join(also), 300)}. Each is made from hidden data, or has a definition that "
+            "iQuery cannot read or follow (on MySQL, reading it takes the right SHOW VIEW)."
+        )
+    return notices
 
 
 def _table_json(catalog: Catalog, table: Table) -> Json:

@@ -117,6 +117,8 @@ class TableText:
     def _notes(self, column: Column) -> str:
         measured = self.profile.columns[column.name] if self.profile and self.profile.measured_rows else None
         notes = [_meaning(self._description(column), column.synonyms).rstrip(".。")]
+        if column.secret or (measured and measured.secret):
+            return "; ".join(filter(None, [*notes, "values withheld"]))
         listed = self._value_set(column, measured) if measured else []
         if measured and listed:
             values = ", ".join(_labelled(value, column) for value in listed)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from iquery.data.catalog import Catalog
 from iquery.data.catalog.profile import first_rows_sql
+from iquery.data.catalog.secret_columns import secret_among
 from iquery.data.retrieval.words import content_words
 from iquery.data.schema import Table, ValueMatch
 from iquery.errors import ToolError
@@ -46,15 +47,19 @@ class CellIndex:
 
     def _read(self, table: Table) -> None:
         source = self._catalog.source
-        columns = [column for column in table.columns if column.kind == "text" or not column.type][:_MOST_COLUMNS]
+        texts = (column for column in table.columns if column.kind == "text" or not column.type)
+        columns = [column for column in texts if not column.secret][:_MOST_COLUMNS]
         if not columns:
             return
         sql = first_rows_sql(source, table, ", ".join(source.quote(column.name) for column in columns), SAMPLE_ROWS)
         try:
-            rows = source.query(sql, max_rows=SAMPLE_ROWS, timeout=SAMPLE_SECONDS).rows
+            rows = source.probe(sql, max_rows=SAMPLE_ROWS, timeout=SAMPLE_SECONDS).rows
         except ToolError:
             return
+        secret = secret_among(columns, rows)
         for column, cells in zip(columns, zip(*rows, strict=True), strict=False):
+            if column.name in secret:
+                continue
             for value in dict.fromkeys(cell for cell in cells if isinstance(cell, str) and 1 < len(cell) <= _LONGEST):
                 if any(map(str.isalpha, value)):
                     self._add(ValueMatch(table.full_name, column.name, value, 100))

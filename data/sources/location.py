@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -90,6 +90,11 @@ def source_id(db: Database) -> str:
     """Equal for two spellings of one source."""
     found = locate(db)
     return str(found) if isinstance(found, Path) else found.source_id
+
+
+def files_id(paths: Iterable[str | Path]) -> str:
+    """The same for data files, which together are one source."""
+    return "\n".join(sorted(map(str, paths)))
 
 
 def references(db: Database | Sequence[Database]) -> list[str]:

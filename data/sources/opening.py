@@ -5,7 +5,7 @@ from pathlib import Path
 
 from iquery.data.sources.address import Address
 from iquery.data.sources.engines.protocol import Engine
-from iquery.data.sources.location import Database, as_list, complete, engine_of, locate, references, source_id
+from iquery.data.sources.location import Database, as_list, complete, engine_of, files_id, locate, references, source_id
 from iquery.data.sources.source import Source
 from iquery.data.sources.table_filter import TableFilter
 from iquery.errors import SetupError
@@ -23,7 +23,7 @@ def open_sources(
         found = locate(given)
         if isinstance(found, Address):
             databases.append((given, _server_engine(given, found, settings)))
-        elif engine := _file_engine(found):
+        elif engine := _file_engine(found, settings):
             databases.append((given, engine))
         else:
             files.append(found)
@@ -50,7 +50,7 @@ def _label(db: Database) -> str:
     return "a database in memory" if "memory" in dict(found.options) else references(db)[0]
 
 
-def _file_engine(path: Path) -> Engine | None:
+def _file_engine(path: Path, settings: Settings) -> Engine | None:
     """Database files are known by their first bytes, since they go by many extensions. None for a data file."""
     try:
         if path.is_dir():
@@ -68,7 +68,7 @@ def _file_engine(path: Path) -> Engine | None:
     if start[8:12] == b"DUCK":
         from iquery.data.sources.engines.duckdb import DuckDB
 
-        return DuckDB(path)
+        return DuckDB(path, settings)
     from iquery.data.files import is_data_file
 
     if is_data_file(path):
@@ -110,5 +110,5 @@ def _server_engine(given: Database, address: Address, settings: Settings) -> Eng
 def _files_source(paths: list[Path], settings: Settings, progress: Progress) -> Source:
     from iquery.data.sources.engines.loaded_files import DuckDBOfFiles
 
-    label, identity = ", ".join(path.name for path in paths), "\n".join(sorted(map(str, paths)))
+    label, identity = ", ".join(path.name for path in paths), files_id(paths)
     return Source(DuckDBOfFiles(paths, settings, progress), settings, name="files", label=label, identity=identity)

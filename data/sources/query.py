@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 
 @dataclass(frozen=True)
@@ -11,13 +11,19 @@ class ParsedQuery:
     tree: exp.Expr  # Shared, and never changed.
 
 
-def tables_in(tree: exp.Expr) -> list[exp.Table]:
+def tables_in(tree: exp.Expr, dialect: str = "") -> list[exp.Table]:
     """Each place where a query reads a table, a view or a table function. Its own CTEs are none of these."""
-    return [table for table in tree.find_all(exp.Table) if not _is_cte(table)]
+    grammar = Dialect.get_or_raise(dialect)
+    return [table for table in tree.find_all(exp.Table) if not _is_cte(table, grammar)]
 
 
-def _is_cte(table: exp.Table) -> bool:
+def _is_cte(table: exp.Table, grammar: Dialect) -> bool:
     """Whether a WITH clause in reach defines the name. Within the clause, only earlier entries are in reach."""
+
+    def resolved(name: exp.Expr) -> str:
+        """To PostgreSQL "Staff" is not staff, and to MySQL neither is Staff."""
+        return grammar.normalize_identifier(name.copy()).name
+
     inside: exp.Expr | None = None
     node: exp.Expr | None = table
     while node and not table.db:
@@ -27,7 +33,9 @@ def _is_cte(table: exp.Table) -> bool:
             for cte in node.ctes:
                 if cte is inside and not cte.parent.args.get("recursive"):  # type: ignore[union-attr]
                     break
-                if cte.alias.casefold() == table.name.casefold():
+                if cte.alias.casefold() == table.name.casefold() and resolved(cte.args["alias"].this) == resolved(
+                    table.this
+                ):
                     return True
         node = node.parent
     return False

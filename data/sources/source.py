@@ -4,19 +4,20 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import Dialect, exp
 
-from iquery.data.schema import Table
+from iquery.data.schema import Definitions, Table
 from iquery.data.sources.engines.protocol import Engine, Row
 from iquery.data.sources.guard import parse_query
 from iquery.data.sources.pool import Execution, Pool
 from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.table_filter import TableFilter
-from iquery.errors import ToolError
+from iquery.errors import Refused, ToolError
+from iquery.records import EngineWarning
 from iquery.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ MAX_CELL_CHARS = 20_000
 MAX_RESULT_CHARS = 16_000_000
 _BATCH_ROWS, _BATCH_CHARS = 2_000, 4_000_000
 _CATALOG_SECONDS = 60  # A short IQUERY_TIMEOUT is meant for questions, and must not stop the schema from loading.
+_METERED_NOTE = (
+    "This source bills by the bytes read, so iQuery runs only the queries that you see: it takes no sample values, "
+    "and checks no result against the data. Set IQUERY_PROBE_METERED=true to pay for those too."
+)
 _BARE_NAME = re.compile(r"[A-Za-z_\u4e00-\u9fff][A-Za-z0-9_\u4e00-\u9fff]*")
 
 
@@ -35,6 +40,7 @@ class Result:
     rows: list[Row]  # The driver's own values.
     truncated: bool  # The query had more rows.
     clipped_cells: int = 0  # Values longer than MAX_CELL_CHARS, of which only the start is kept.
+    warnings: list[EngineWarning] = field(default_factory=list)
 
 
 class RowStream:
@@ -49,6 +55,11 @@ class RowStream:
     def fetch(self, count: int) -> list[Row]:
         with self._run.explaining():
             return list(self._run.cursor.fetch(count))
+
+    def warnings(self) -> list[EngineWarning]:
+        """The engine's own. Call it last: it may use up a row."""
+        with self._run.explaining():
+            return self._run.cursor.warnings()
 
     def __iter__(self) -> Iterator[list[Row]]:
         while batch := self.fetch(self._batch_rows):
@@ -86,7 +97,7 @@ class Source:
         name: str = "database",
         table_filter: TableFilter | None = None,
     ) -> None:
-        self.name, self.label = name, label
+        self.name, self.label, self.identity = name, label, identity
         self.key = hashlib.sha256(f"{identity}{table_filter or ''}".encode(errors="replace")).hexdigest()[:16]
         self._engine, self._settings, self._filter, self._pool = engine, settings, table_filter, Pool(engine)
         try:
@@ -95,25 +106,35 @@ class Source:
             self.close()
             raise
         self.dialect = engine.dialect  # Known for sure only once the server has said what it is.
-        self.short_text = engine.short_text
+        self.short_text, self.reports_changes = engine.short_text, engine.reports_changes
+        self.metered = engine.metered and not settings.probe_metered
 
     @property
     def notes(self) -> list[str]:
         """What the user should be told: what the file reader skipped or assumed, and protections that are lacking."""
-        return list(self._engine.notes)
+        return [*self._engine.notes, *([_METERED_NOTE] if self.metered else [])]
 
     def parse(self, sql: str) -> ParsedQuery:
         """The query, if the guard and the choice of tables allow it. Raises `Refused` or `QueryError`."""
         tree = parse_query(sql, self.dialect)
         if self._filter:
-            self._filter.check(tree)
+            self._filter.check(tree, self.dialect)
         return ParsedQuery(sql, tree)
 
     def query(self, query: ParsedQuery | str, *, max_rows: int | None = None, timeout: float | None = None) -> Result:
         """The first rows. Raises `Refused`, `QueryError`, `QueryTimeout` or `SourceUnavailable`."""
         limit = self._settings.max_rows if max_rows is None else max_rows
         with self._pool.run(self._checked_sql(query), timeout or self._settings.timeout, limit + 1) as run:
-            return _first_rows(RowStream(run, _BATCH_ROWS), limit)
+            stream = RowStream(run, _BATCH_ROWS)
+            result = _first_rows(stream, limit)
+            result.warnings = stream.warnings()
+            return result
+
+    def probe(self, sql: str, *, max_rows: int, timeout: float) -> Result:
+        """A query that nobody asked for, to profile or to check. Refused where it would cost money."""
+        if self.metered:
+            raise Refused(_METERED_NOTE)
+        return self.query(sql, max_rows=max_rows, timeout=timeout)
 
     @contextmanager
     def stream(
@@ -135,6 +156,9 @@ class Source:
     def reflect(self) -> list[Table]:
         tables = self._engine.reflect(self._fetch)
         return self._filter.keep(tables) if self._filter else tables
+
+    def definitions(self) -> Definitions:
+        return self._engine.definitions(self._fetch)
 
     def version(self) -> str:
         """Changes when the schema changes and, as far as the engine can tell, when the data does."""

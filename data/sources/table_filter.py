@@ -30,12 +30,12 @@ class TableFilter:
             for table in kept.values()
         ]
 
-    def check(self, tree: exp.Expr) -> None:
+    def check(self, tree: exp.Expr, dialect: str) -> None:
         """Refuse a query that reads any other table, or that lists tables."""
         if isinstance(tree, exp.Command):
             raise Refused(f"{tree.name} is not available, as this source is limited to some tables. Use SELECT.")
         allowed = {((self.schema or self.default_schema or "").casefold(), name.casefold()) for name in self.names}
-        for table in tables_in(tree):
+        for table in tables_in(tree, dialect):
             name = table.name or table.this.name
             makes_rows = not table.name and not name.casefold().startswith(("pragma_", "duckdb_", "pg_", "dbstat"))
             schema = table.db or self.default_schema or ""

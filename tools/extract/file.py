@@ -11,6 +11,7 @@ from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.source import RowStream, Source
 from iquery.errors import Refused
 from iquery.events import Progress
+from iquery.records import EngineWarning
 from iquery.settings import Settings
 from iquery.tools.extract import fast
 from iquery.tools.extract.batches import to_batch
@@ -20,8 +21,10 @@ _LONG_RESULT = 9_000  # Rows. A shorter one isn't worth a second connection.
 _QUICK_SECONDS = 3  # A query that is slower to begin isn't worth running again.
 
 
-def write_extract(source: Source, query: ParsedQuery, path: Path, settings: Settings, progress: Progress) -> list[str]:
-    """Returns what the model should know of the columns."""
+def write_extract(
+    source: Source, query: ParsedQuery, path: Path, settings: Settings, progress: Progress
+) -> tuple[list[str], list[EngineWarning]]:
+    """Returns what the model should know of the columns, and the engine's warnings (none from the fast reader)."""
     limit, started = settings.max_extract_mb << 20, time.monotonic()
     with source.stream(query) as stream:
         names = distinct_names(stream.columns)
@@ -39,18 +42,18 @@ def write_extract(source: Source, query: ParsedQuery, path: Path, settings: Sett
                     break
                 may_hurry = False
         else:
-            return notes
+            return notes, stream.warnings()
 
     progress("Extracting", None)
     try:
         if fast.read_again(source, query.sql, description, path, limit, settings.timeout):
-            return notes
+            return notes, []
     except fast.TooLarge:
         raise _too_large(limit) from None
     with source.stream(query) as stream:
         for rows in _write(stream, names, path, limit):
             progress(f"Extracting: {rows:,} rows so far", None)
-    return notes
+        return notes, stream.warnings()
 
 
 def read_rows(path: Path) -> Iterator[tuple[Any, ...]]:

@@ -14,7 +14,7 @@ from iquery.text import shorten
 from iquery.tools.python.tool import UNDONE
 from iquery.tools.result_text import result_text
 from iquery.tools.sql.hints import hinting
-from iquery.tools.sql.tool import sql_parameters
+from iquery.tools.sql.tool import showable, sql_parameters
 from iquery.tools.tool import Tool, ToolContext
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def _run(args: Json, context: ToolContext) -> Step:
         workspace.warm_up(_LIBRARIES)
         with workspace.folders.delivery() as path:
             with hinting(query, catalog, context.dataset.others(catalog)):
-                notes = write_extract(catalog.source, query, path, context.settings, context.progress)
+                notes, warnings = write_extract(catalog.source, query, path, context.settings, context.progress)
             max_rows = min(_ROWS_KEPT, context.settings.max_rows)
             outcome = workspace.perform(_LIBRARIES, do="receive", name=name, path=str(path), max_rows=max_rows)
             if not outcome.error:
@@ -62,7 +62,8 @@ def _run(args: Json, context: ToolContext) -> Step:
             result_text(table.columns, rows[:_ROWS_SHOWN], row_count=table.row_count, max_chars=2500),
         ]
         output = "\n".join(filter(None, parts))
-        return Step(_NAME, args, "ok", output, table.columns, rows, table.row_count)
+        said = showable(warnings, query, catalog)
+        return Step(_NAME, args, "ok", output, table.columns, rows, table.row_count, engine_warnings=said)
 
     return run_step(Call(_NAME, args), context, work)
 

@@ -1,12 +1,15 @@
 """`sql_inter`: run one reading query, and tell the model its result."""
 
 import time
+import re
+
+from sqlglot import exp
 
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
 from iquery.data.sources.query import ParsedQuery
 from iquery.data.sources.source import MAX_CELL_CHARS
-from iquery.records import Json, Step
+from iquery.records import EngineWarning, Json, Step
 from iquery.settings import Settings
 from iquery.tools.result_text import result_text
 from iquery.tools.sql.hints import hinting
@@ -60,4 +63,14 @@ def run_query(catalog: Catalog, query: ParsedQuery | str, settings: Settings, *o
         truncated=result.truncated,
         types=[type_name(row[at] for row in result.rows) for at in range(len(result.columns))],
         seconds=round(time.perf_counter() - started, 3),
+        engine_warnings=showable(result.warnings, query, catalog),
     )
+
+
+def showable(warnings: list[EngineWarning], query: ParsedQuery, catalog: Catalog) -> list[EngineWarning]:
+    """A warning may quote a cell that is in no result, and that the model may not be told."""
+    names = {column.name.casefold() for column in query.tree.find_all(exp.Column)} if warnings else set()
+    columns = ((table, column) for table in catalog.tables_read(query.tree) for column in table.columns)
+    if not warnings or all(catalog.shows_values(*pair) for pair in columns if pair[1].name.casefold() in names):
+        return warnings
+    return [EngineWarning(each.code, re.sub("'.*", "'…'", each.message, flags=re.S)) for each in warnings]

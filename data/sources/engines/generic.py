@@ -9,14 +9,15 @@ from sqlalchemy.engine.reflection import ObjectKind
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 from sqlglot import Dialect
 
-from iquery.data.schema import Table
+from iquery.data.schema import Definitions, Table
 from iquery.data.sources.address import Address
-from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.reflection import assemble, assemble_definitions
 from iquery.data.sources.engines.common.servers import cannot_connect, connection_lost, no_read_only_note, this_hour
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch, Row
 from iquery.data.sources.guard import without_terminator
 from iquery.errors import IQueryError, QueryError, SetupError
 
+_BILLED_BY_BYTES = ("bigquery", "awsathena", "athena", "odps", "maxcompute")
 _SQLGLOT_NAMES = {
     "awsathena": "athena",
     "clickhousedb": "clickhouse",
@@ -64,11 +65,14 @@ class GenericSession:
 
 
 class Generic(Engine):
+    reports_changes = False
+
     def __init__(self, address: Address, own: sqlalchemy.Engine | None = None) -> None:
         self._address, self._engine = address, own or _create_engine(address)
         name = _SQLGLOT_NAMES.get(address.family, address.family)
         self.dialect = name if Dialect.get(name) else ""
         self.short_text = "SUBSTR(CAST({column} AS TEXT), 1, {length})" if self.dialect == "postgres" else None
+        self.metered = address.family in _BILLED_BY_BYTES
         self.notes = [
             f"{no_read_only_note(address.family)} The time limit and Ctrl-C may leave a query running on the server, "
             "and the driver may load a whole result before the row cap cuts it."
@@ -114,6 +118,20 @@ class Generic(Engine):
                 type_name = self._type_name(column["type"])
                 columns.append((None, name, column["name"], type_name, column["nullable"], column.get("comment")))
         return assemble(None, tables, columns, _keys(inspector))
+
+    def definitions(self, fetch: Fetch) -> Definitions:
+        inspector = sqlalchemy.inspect(self._engine)
+        views = [
+            (None, name, _optional(inspector.get_view_definition, view_name=name))
+            for name in _optional(inspector.get_view_names)
+        ]
+        generated = [
+            (None, table, column["name"], column["computed"]["sqltext"])
+            for (_, table), columns in inspector.get_multi_columns().items()
+            for column in columns
+            if "computed" in column
+        ]
+        return assemble_definitions(None, views, generated)
 
     def _type_name(self, column_type: Any) -> str:
         try:

@@ -13,7 +13,7 @@ from iquery.settings import Settings
 class DuckDBOfFiles(DuckDB):
     def __init__(self, paths: Sequence[Path], settings: Settings, progress: Progress) -> None:
         self._paths, self._settings = paths, settings
-        super().__init__(self._load(progress))
+        super().__init__(self._load(progress), settings)
 
     def _load(self, progress: Progress = no_progress) -> Path:
         loaded = load_files(self._paths, self._settings, progress)

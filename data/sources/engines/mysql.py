@@ -1,17 +1,19 @@
 """MySQL, MariaDB and TiDB, through PyMySQL."""
 
 import math
+import uuid
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import pymysql
+from pymysql.constants import FIELD_TYPE
 from pymysql.cursors import SSCursor
 from sqlglot import Dialect
 
-from iquery.data.schema import Table
+from iquery.data.schema import Definitions, Table
 from iquery.data.sources.address import Address
-from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.reflection import assemble, assemble_definitions
 from iquery.data.sources.engines.common.servers import (
     cannot_connect,
     connection_lost,
@@ -24,10 +26,12 @@ from iquery.data.sources.engines.common.servers import (
 from iquery.data.sources.engines.protocol import CONNECT_SECONDS, Cursor, Engine, Fetch, Row
 from iquery.data.sources.keywords import words
 from iquery.errors import IQueryError, QueryError, QueryTimeout, Refused, SetupError
+from iquery.records import EngineWarning
 
 if TYPE_CHECKING:
     import sqlalchemy
 
+_MOST_WARNINGS = 5
 _NOT_SUPPORTED = 1235
 _TIMED_OUT = {1969, 3024}
 _READ_ONLY = {1290, 1792}
@@ -82,7 +86,25 @@ class MySQLSession:
 
     def execute(self, sql: str) -> Cursor:
         self._cursor.execute(sql)  # Without arguments, so that % stays as it is.
-        return Cursor(self._cursor.description or (), self._cursor.fetchmany)
+        description = self._cursor.description or ()
+        flags = {at for at, column in enumerate(description) if (column[1], column[3]) == (FIELD_TYPE.BIT, 1)}
+
+        def fetch(count: int) -> list[Row]:
+            # A BIT(1) comes as the byte 1 from a column, and as the digit "1" from some functions. Both are odd.
+            rows = self._cursor.fetchmany(count)
+            return [tuple(cell[0] & 1 if cell and at in flags else cell for at, cell in enumerate(row)) for row in rows]
+
+        return Cursor(description, fetch if flags else self._cursor.fetchmany, warnings=self._warnings)
+
+    def _warnings(self) -> list[EngineWarning]:
+        """The server tells of them only after the last row. Of each kind, the first is kept."""
+        if self._cursor.fetchone() is not None or not self._cursor.warning_count:
+            return []
+        found: dict[int, EngineWarning] = {}
+        for level, code, message in self._run("SHOW WARNINGS"):
+            if level != "Note":
+                found.setdefault(code, EngineWarning(code, message))
+        return list(found.values())[:_MOST_WARNINGS]
 
     def cancel(self) -> None:
         if self._killed:
@@ -130,6 +152,7 @@ class MySQL(Engine):
             cause = getattr(error, "orig", error)
             raise cannot_connect(self._address, str(cause.args[-1] if cause.args else cause)) from None
         self._product, self._is_read_only = session.product, session.is_read_only
+        self.reports_changes = session.product != "TiDB"
         return session
 
     def _open(self) -> Any:
@@ -174,7 +197,11 @@ class MySQL(Engine):
         return f"{self._product} {number}"
 
     def version(self, fetch: Fetch) -> str:
-        return f"{fetch(_VERSION)} {this_hour() if self._product == 'TiDB' else ''}"
+        marks = fetch(_VERSION)
+        if not self.reports_changes:
+            return f"{marks} {this_hour()}"
+        # Changes are dated to the second, so another in the same second would not show.
+        return uuid.uuid4().hex if marks[0][2] else repr(marks)
 
     def can_write(self, fetch: Fetch) -> bool | None:
         ((database,),) = fetch("SELECT DATABASE()")
@@ -197,7 +224,14 @@ class MySQL(Engine):
         return name.lower() in self._reserved or name.startswith("_")  # _utf8 names a character set.
 
     def reflect(self, fetch: Fetch) -> list[Table]:
-        return assemble(fetch("SELECT DATABASE()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
+        tables = assemble(fetch("SELECT DATABASE()")[0][0], fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
+        for column in (column for table in tables for column in table.columns if column.type == "bit(1)"):
+            column.kind = "integer"
+        return tables
+
+    def definitions(self, fetch: Fetch) -> Definitions:
+        ((database,),) = fetch("SELECT DATABASE()")
+        return assemble_definitions(database, fetch(_VIEWS), fetch(_GENERATED), routines=fetch(_ROUTINES))
 
     def url(self) -> "sqlalchemy.URL | None":
         # An Engine may ask for TLS or a role that its URL doesn't show.
@@ -221,10 +255,20 @@ _KEYS = f"""
            column_name, referenced_table_schema, referenced_table_name, referenced_column_name
     FROM information_schema.key_column_usage WHERE {_OURS} ORDER BY 2, 3, 4, ordinal_position
 """
+_VIEWS = f"SELECT table_schema, table_name, view_definition FROM information_schema.views WHERE {_OURS}"
+_GENERATED = f"""
+    SELECT table_schema, table_name, column_name, generation_expression
+    FROM information_schema.columns WHERE {_OURS} AND generation_expression <> ''
+"""
+_ROUTINES = "SELECT routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION'"
 _VERSION = f"""
-    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, create_time, update_time, table_rows, table_comment)))
+    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, create_time, update_time, table_rows, table_comment))),
+           MAX(update_time BETWEEN NOW() - INTERVAL 1 SECOND AND NOW() + INTERVAL 1 SECOND)
     FROM information_schema.tables WHERE {_OURS}
     UNION ALL
-    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, column_name, column_type, column_comment)))
+    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, column_name, column_type, column_comment))), NULL
     FROM information_schema.columns WHERE {_OURS}
+    UNION ALL
+    SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', table_name, view_definition))), NULL
+    FROM information_schema.views WHERE {_OURS}
 """

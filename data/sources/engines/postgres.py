@@ -1,10 +1,12 @@
 """PostgreSQL and Redshift, through psycopg. Each query has a read-only transaction of its own, which is rolled back."""
 
+import json
 import math
 import re
 from collections.abc import Generator
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +15,12 @@ from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import Format
 from psycopg.rows import tuple_row
+from psycopg.types.json import set_json_loads
 from sqlglot import Dialect
 
-from iquery.data.schema import Table
+from iquery.data.schema import Definitions, Table
 from iquery.data.sources.address import Address
-from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.reflection import assemble, assemble_definitions
 from iquery.data.sources.engines.common.servers import (
     cannot_connect,
     connection_lost,
@@ -72,6 +75,7 @@ def _money(places: int) -> type[Loader]:
     return Money
 
 
+_EXACT_JSON = partial(json.loads, parse_float=Decimal)
 _LOADERS = {name: _or_text(name) for name in ("date", "time", "timestamp", "timestamptz", "interval")}
 
 
@@ -81,6 +85,7 @@ class PostgresSession:
         connection.autocommit, connection.prepare_threshold = True, None
         for name, loader in _LOADERS.items():
             connection.adapters.register_loader(name, loader)
+        set_json_loads(_EXACT_JSON, connection)
         ((version,),) = connection.cursor(row_factory=tuple_row).execute("SELECT version()")
         self.is_redshift = "Redshift" in version
         with suppress(psycopg.Error):  # Not every server that speaks this protocol has the type.
@@ -147,6 +152,7 @@ class Postgres(Engine):
             cause = str(getattr(error, "orig", error)).partition("\n")[0].rpartition("failed: ")[2]
             raise cannot_connect(address, cause.removeprefix("FATAL:")) from None
         self.dialect = "redshift" if session.is_redshift else "postgres"
+        self.reports_changes = not session.is_redshift
         return session
 
     def explain(self, error: Exception) -> IQueryError:
@@ -188,6 +194,13 @@ class Postgres(Engine):
             return assemble(schema, fetch(_REDSHIFT_TABLES), fetch(_REDSHIFT_COLUMNS))
         return assemble(schema, fetch(_TABLES), fetch(_COLUMNS), fetch(_KEYS))
 
+    def definitions(self, fetch: Fetch) -> Definitions:
+        ((schema,),) = fetch("SELECT current_schema()")
+        if self.dialect == "redshift":  # Its functions cannot read tables.
+            return assemble_definitions(schema, fetch(_VIEWS))
+        views = fetch(f"{_VIEWS} UNION ALL SELECT schemaname, matviewname, definition FROM pg_matviews")
+        return assemble_definitions(schema, views, fetch(_EXPRESSIONS), fetch(_PARENTS), fetch(_ROUTINES))
+
     def url(self) -> "sqlalchemy.URL | None":
         # An Engine may set a search path or a role that its URL doesn't show.
         return None if self._own else self._address.sqlalchemy_url("postgresql+psycopg")
@@ -197,9 +210,10 @@ _RELATIONS = """
     pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND c.relkind IN ('r', 'p', 'f', 'v', 'm')
     AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_schema_privilege(n.oid, 'USAGE')
 """
+# A foreign table is taken for a view, since its rows are made elsewhere, by means that cannot be seen.
 _TABLES = f"""
     SELECT n.nspname, c.relname,
-           CASE c.relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' ELSE 'table' END,
+           CASE c.relkind WHEN 'v' THEN 'view' WHEN 'f' THEN 'view' WHEN 'm' THEN 'materialized view' ELSE 'table' END,
            CASE WHEN c.reltuples > 0 THEN c.reltuples::bigint END, obj_description(c.oid, 'pg_class')
     FROM {_RELATIONS} WHERE NOT c.relispartition
 """
@@ -229,12 +243,32 @@ _KEYS = f"""
     LEFT JOIN pg_attribute target ON (target.attrelid, target.attnum) = (t.oid, part.target)
     ORDER BY k.id, part.position
 """
+_VIEWS = "SELECT schemaname, viewname, definition FROM pg_views WHERE schemaname !~ '^(pg_|information_schema$)'"
+_EXPRESSIONS = f"""
+    SELECT n.nspname, c.relname, a.attname, pg_get_expr(d.adbin, c.oid)
+    FROM {_RELATIONS} JOIN pg_attrdef d ON d.adrelid = c.oid
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, d.adnum) WHERE d.adbin::text LIKE '%{{VAR %'
+"""
+_PARENTS = f"""
+    SELECT n.nspname, c.relname, pn.nspname, p.relname
+    FROM {_RELATIONS} JOIN pg_inherits i ON i.inhrelid = c.oid JOIN pg_class p ON p.oid = i.inhparent
+    JOIN pg_namespace pn ON pn.oid = p.relnamespace
+"""
+# Without those that come with an extension and depend on their arguments alone, such as citext's replace().
+_ROUTINES = """
+    SELECT DISTINCT proname FROM pg_proc p WHERE oid >= 16384 AND NOT (
+        provolatile = 'i' AND EXISTS (SELECT FROM pg_depend WHERE objid = p.oid AND deptype = 'e')
+    )
+"""
 # A catalog row's xmin changes with each change to what it describes. Objects below 16384 are the system's own.
+# A replica counts no tuples, so there the latest transaction stands in.
 _VERSION = f"""
     SELECT count(*), sum(c.xmin::text::bigint + pg_stat_get_tuples_inserted(c.oid)
                          + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)),
            sum((SELECT sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0)),
-           (SELECT sum(xmin::text::bigint) FROM pg_description WHERE objoid >= 16384)
+           (SELECT sum(xmin::text::bigint) FROM pg_description WHERE objoid >= 16384),
+           (SELECT sum(xmin::text::bigint) FROM pg_rewrite), (SELECT count(*) FROM pg_proc WHERE oid >= 16384),
+           CASE WHEN pg_is_in_recovery() THEN txid_current_snapshot()::text END
     FROM {_RELATIONS}
 """
 _CAN_WRITE = f"""

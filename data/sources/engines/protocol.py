@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
-from iquery.data.schema import Table
+from iquery.data.schema import Definitions, Table
 from iquery.data.sources.query import ParsedQuery
 from iquery.errors import IQueryError
+from iquery.records import EngineWarning
 
 if TYPE_CHECKING:
     import sqlalchemy
@@ -26,6 +27,7 @@ class Cursor:
     fetch: Callable[[int], Sequence[Row]]  # At most so many rows; none at the end.
     # Instead of `fetch`: from a batch size to an Arrow schema, and a function that gives the next batch or None.
     arrow: Callable[[int], tuple[Any, Callable[[], Any]]] | None = None
+    warnings: Callable[[], list[EngineWarning]] = list
 
 
 class Session(Protocol):
@@ -50,6 +52,8 @@ class Engine(Protocol):
     dialect: str  # sqlglot's name.
     notes: Sequence[str] = ()  # What the user should be told, such as the protections that it lacks.
     short_text: str | None = None  # SQL for the first {length} characters of {column}. With it, LIMIT works too.
+    reports_changes: bool = True  # Whether `version` changes with the data.
+    metered: bool = False  # Whether it bills by the bytes that a query reads.
 
     def connect(self) -> Session: ...
 
@@ -63,6 +67,8 @@ class Engine(Protocol):
     def product(self, fetch: Fetch) -> str: ...
 
     def reflect(self, fetch: Fetch) -> list[Table]: ...
+
+    def definitions(self, fetch: Fetch) -> Definitions: ...
 
     def version(self, fetch: Fetch) -> str: ...
 

@@ -1,5 +1,6 @@
 """SQLite, on disk or in memory. `mode=ro` alone still allows ATTACH and VACUUM INTO, so an authorizer stops them."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -13,11 +14,12 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
+from sqlglot.errors import SqlglotError
 
-from iquery.data.schema import Join, Table
+from iquery.data.schema import Definitions, Join, Table
 from iquery.data.sources.engines.common.on_disk import file_version, identity
-from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.reflection import assemble, assemble_definitions
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch, Row
 from iquery.data.sources.keywords import PRAGMAS_OF_A_NAME, PRAGMAS_OF_NOTHING
 from iquery.data.sources.query import ParsedQuery, tables_in
@@ -163,6 +165,17 @@ class SQLite(Engine):
             table.foreign_keys = list(_resolved(table, by_name))
         return tables
 
+    def definitions(self, fetch: Fetch) -> Definitions:
+        views = fetch("SELECT 'main', name, sql FROM sqlite_master WHERE type = 'view'")
+        generated = [("main", table, column, _column_sql(sql, column)) for table, column, sql in fetch(_GENERATED)]
+        names = {name.lower(): name for (name,) in fetch("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        indexes = [  # A full-text index shows the columns of its `content` table.
+            ("main", name, "main", names.get(content[1].lower(), ""))
+            for name, sql in fetch("SELECT name, sql FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'")
+            if (content := re.search(r"""content\s*=\s*['"`[]?([^'"`\],)]*[^\s'"`\],)])""", sql, re.I))
+        ]
+        return assemble_definitions("main", views, generated, indexes)
+
 
 class SQLiteInMemory(SQLite):
     """A database that lives in the user's own Engine. iQuery reads a private copy, and never their connection."""
@@ -214,6 +227,15 @@ def _must_be_a_column(column: exp.Column) -> bool:
     return isinstance(parent, _TAKES_A_COLUMN)
 
 
+def _column_sql(create_table: str, column: str) -> str:
+    """SQLite keeps only the whole statement. Where that cannot be taken apart, all of it stands for the column."""
+    with suppress(SqlglotError):
+        for definition in parse_one(create_table, dialect="sqlite").find_all(exp.ColumnDef):
+            if definition.name == column:
+                return definition.sql("sqlite")
+    return create_table
+
+
 def _resolved(table: Table, by_name: dict[str, Table]) -> Iterator[Join]:
     """SQLite keeps a foreign key as typed: in any case, without its target's columns, or to nothing at all."""
     for join in table.foreign_keys:
@@ -239,6 +261,9 @@ _STORED = "m.type = 'table' AND m.sql NOT LIKE 'CREATE VIRTUAL%'"
 _COLUMNS = """
     SELECT NULL, m.name, c.name, c.type, NOT (c."notnull" OR c.pk), ''
     FROM sqlite_master m, pragma_table_xinfo(m.name) c WHERE c.hidden <> 1 AND
+"""
+_GENERATED = f"""
+    SELECT m.name, c.name, m.sql FROM sqlite_master m, pragma_table_xinfo(m.name) c WHERE {_STORED} AND c.hidden > 1
 """
 _KEYS = f"""
     SELECT NULL, owner, id, role, own, NULL, target, target_column FROM (

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from iquery.data.schema import Table
+from iquery.data.schema import Definitions, Table
 from iquery.data.sources.address import Address
-from iquery.data.sources.engines.common.reflection import assemble
+from iquery.data.sources.engines.common.reflection import assemble, assemble_definitions
 from iquery.data.sources.engines.common.servers import cannot_connect, private_connection, this_hour
 from iquery.data.sources.engines.protocol import Cursor, Engine, Fetch
 from iquery.data.sources.guard import without_terminator
@@ -69,6 +69,7 @@ class TrinoSession:
 
 class Trino(Engine):
     dialect = "trino"
+    reports_changes = False
     short_text = "SUBSTR(CAST({column} AS VARCHAR), 1, {length})"
 
     def __init__(self, address: Address, own: "sqlalchemy.Engine | None" = None) -> None:
@@ -138,3 +139,7 @@ class Trino(Engine):
             FROM information_schema.columns WHERE table_schema {self._scope} ORDER BY ordinal_position
         """)
         return assemble(self._schema, tables, columns)
+
+    def definitions(self, fetch: Fetch) -> Definitions:
+        views = "SELECT table_schema, table_name, view_definition FROM information_schema.views"
+        return assemble_definitions(self._schema, fetch(f"{views} WHERE table_schema {self._scope}"))

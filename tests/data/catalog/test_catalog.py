@@ -1,12 +1,18 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import duckdb
 import pytest
+import sqlalchemy
 
 from iquery.data.catalog import profile
+from iquery.data.catalog.cache import forget_source
 from iquery.data.schema import Join
+from iquery.data.sources.location import references
 from support.catalogs import numbered, opened, record_queries, run_script, schema_text, sqlite_file
+from support.endpoint import call, say, sql
+from support.servers import scratch_mariadb
 
 PEOPLE = """
 CREATE TABLE People (id INTEGER PRIMARY KEY, city TEXT, paid TEXT, born TEXT, photo BLOB, loose);
@@ -112,6 +118,68 @@ def test_a_table_that_was_locked_is_measured_next_time(mariadb):
     assert later.primary.profile(table).measured_rows == 1
     locked.close()
     later.close()
+
+
+@pytest.mark.parametrize(
+    "change", ["UPDATE {0}.t SET s = 'new'", "ALTER VIEW v AS SELECT REPLACE(s, 'old', 'new') AS s FROM {0}.t"]
+)
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_view_is_measured_anew_when_what_is_under_it_changes(mariadb, change, elsewhere):
+    with scratch_mariadb() as other:
+        owner = other if elsewhere else mariadb
+        owner.run("CREATE TABLE t (s CHAR(3))", "INSERT INTO t VALUES ('old')")
+        mariadb.run(f"CREATE VIEW v AS SELECT s FROM {owner.name}.t")
+        with closing(opened(mariadb.url)) as dataset, closing(opened(mariadb.url)) as later:
+            assert "'old'" in schema_text(dataset)
+            mariadb.run(change.format(owner.name))
+            dataset.primary.refresh()
+            assert [each.primary.values("v", "s") for each in (dataset, later)] == [(["new"], True)] * 2
+
+
+def test_a_view_of_the_clock_is_measured_anew_and_a_plain_one_is_not():
+    views = "CREATE VIEW plain AS SELECT city FROM People; CREATE VIEW recent AS SELECT date('now') AS day"
+    path = sqlite_file(f"{PEOPLE}; {views}")
+    schema_text(opened(path))
+    again = opened(path)
+    queries = record_queries(again.primary)
+    schema_text(again)
+    assert ["FROM recent" in sql for sql in queries] == [True]
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b"columns", b"calumns")])
+def test_a_damaged_cache_is_rebuilt(home, damage):
+    path = sqlite_file(PEOPLE)
+    text = schema_text(opened(path))
+    (file,) = home.glob("cache/profiles/*/*")
+    whole = file.read_bytes()
+    file.write_bytes(damage(whole))
+    assert (schema_text(opened(path)), file.read_bytes()) == (text, whole)
+
+
+def test_a_source_is_forgotten_without_being_opened(home, tmp_path):
+    (tmp_path / "a.csv").write_text("n\n1\n")
+    path, other = sqlite_file(PEOPLE), sqlite_file(PEOPLE)
+    schema_text(opened(other))
+    kept = set(home.glob("cache/profiles/*/*"))
+    with closing(opened([path, "a.csv"])) as dataset:
+        schema_text(dataset)
+    assert len(list(home.glob("cache/profiles/*"))) == 3
+    path.unlink()
+    forget_source(home, references([path, "a.csv"]))
+    assert set(home.glob("cache/profiles/*/*")) == kept
+
+
+def test_a_warehouse_that_bills_by_bytes_runs_only_the_query_that_was_asked(new_agent, endpoint):
+    sqlalchemy.dialects.registry.register("awsathena", "sqlalchemy.dialects.sqlite.pysqlite", "dialect")
+    engine, sent = sqlalchemy.create_engine(f"awsathena:///{sqlite_file(PEOPLE)}"), []
+    sqlalchemy.event.listen(engine, "before_cursor_execute", lambda *call: sent.append(call[2]))
+    query = "SELECT count(*) FROM People WHERE city = 'new york'"
+    endpoint.script(call("search_schema", query="York"), sql(query), say("None."))
+    turn = new_agent(db=engine).ask("How many people are in New York?")
+    assert [text for text in sent if re.search(r'FROM "?People', text)] == [query]
+    assert "IQUERY_PROBE_METERED" in " ".join(turn.notices)
+    assert "all values" in schema_text(opened(engine, probe_metered=True))
+    assert "sample values" in schema_text(opened(engine, probe_metered=True))  # It may have changed since.
 
 
 def test_odd_types_on_postgresql(postgres):

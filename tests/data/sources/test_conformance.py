@@ -222,7 +222,13 @@ NOT_IN_MYSQL = {
 VALUES = {
     "sqlite": {"x'00ff'": "0x00ff", "9e999": "Infinity", "CAST(x'41ff' AS TEXT)": "A\ufffd"},
     "mysql": {**STANDARD_VALUES, "x'00ff'": "0x00ff", "~0": 2**64 - 1, "TIME '-36:00:00'": "-36:00:00", "'😀'": "😀"},
-    "duckdb": {**STANDARD_VALUES, **NOT_IN_MYSQL, "unhex('00ff')": "0x00ff", "{'a': 1.5}": {"a": 1.5}},
+    "duckdb": {
+        **STANDARD_VALUES,
+        **NOT_IN_MYSQL,
+        "unhex('00ff')": "0x00ff",
+        "{'a': 1.5}": {"a": 1.5},
+        "INTERVAL 14 MONTH": "1 year 2 months",
+    },
     "trino": {**STANDARD_VALUES, **NOT_IN_MYSQL, "x'00ff'": "0x00ff"},
     "postgres": {
         **STANDARD_VALUES,
@@ -232,6 +238,7 @@ VALUES = {
         "'infinity'::date": "infinity",
         "INTERVAL '1 year 2 months'": "1 year 2 mons",
         """'{"a": [1]}'::jsonb""": {"a": [1]},
+        "'[0.10, 1234567890123456.789]'::jsonb": [0.1, "1234567890123456.789"],
     },
 }
 

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
 
+import duckdb
 import pytest
 
 from iquery.data.sources.engines.common.reflection import kind_of
@@ -77,3 +78,34 @@ def test_sqlite_accepts_the_uri_of_a_unc_path(shop):
         assert connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
     assert read_only_uri(PureWindowsPath(r"\\nas\data\a b.db")) == "file:////nas/data/a%20b.db?mode=ro"
     assert read_only_uri(PureWindowsPath(r"C:\data\a.db")) == "file:///C:/data/a.db?mode=ro"
+
+
+def test_a_bit_is_0_or_1(mariadb):
+    mariadb.run("CREATE TABLE t (b BIT(1), w BIT(8))", "INSERT INTO t VALUES (1, 49), (0, 0), (NULL, NULL)")
+    with opened(mariadb.url) as source:
+        assert source.query("SELECT b, COALESCE(b, b) FROM t").rows == [(1, 1), (0, 0), (None, None)]
+        assert source.query("SELECT MAX(b), MIN(b) FROM t").rows == [(1, 0)]
+        assert source.query("SELECT w FROM t LIMIT 1").rows == [(b"1",)]
+        assert source.reflect()[0].columns[0].kind == "integer"
+
+
+def test_the_servers_warnings_are_kept_on_the_step_without_what_may_not_be_told(mariadb, new_agent):
+    mariadb.run("CREATE TABLE t (n TEXT, password TEXT)", "INSERT INTO t VALUES ('n/a', 'hunter2'), ('x', ''), (1, '')")
+    agent = new_agent(db=mariadb.url, max_rows=2)
+    for sql in ("SELECT SUM(n) FROM t", "SELECT n + 1 FROM t"):
+        (warning,) = agent.sql(sql).engine_warnings
+        assert (warning.code, warning.message) == (1292, "Truncated incorrect DOUBLE value: 'n/a'")
+    assert agent.sql("SELECT n FROM t").engine_warnings == []
+    assert agent.sql("SELECT SUM(password) FROM t").engine_warnings[0].message.endswith("value: '…'")
+
+
+def test_duckdb_keeps_to_its_memory_and_spills(tmp_path, home):
+    duckdb.connect(tmp_path / "a.duckdb").close()
+    many = "SELECT i, repeat('x', 100) || i AS s FROM range(1000000) t(i)"
+    with opened("a.duckdb", duckdb_memory_mb=64) as source:
+        with source.stream(f"{many} ORDER BY s DESC") as stream:
+            assert stream.fetch(1)[0][0] == 999_999
+            assert list(home.glob("cache/spill/*/*"))
+        with pytest.raises(QueryError, match=r"more than 64 MB.*IQUERY_DUCKDB_MEMORY_MB"):
+            source.query(f"SELECT len(list(s)) FROM ({many})")
+    assert not list(home.glob("cache/spill/*"))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
-from iquery.data.schema import Column, ColumnKind, Join, Table
+from iquery.data.schema import Column, ColumnKind, Definitions, Join, Table
 from iquery.data.sources.engines.protocol import Row
 
 _KINDS: tuple[tuple[str, ColumnKind], ...] = (
@@ -63,3 +63,30 @@ def assemble(
             table.unique_keys.append(own)
     readable = (table for table in found.values() if table.columns)
     return sorted(readable, key=lambda table: (table.schema or "", table.name))
+
+
+def assemble_definitions(
+    default_schema: str | None,
+    views: Iterable[Row],
+    generated: Iterable[Row] = (),
+    parents: Iterable[Row] = (),
+    routines: Iterable[Row] = (),
+) -> Definitions:
+    """
+    | list | each row |
+    | --- | --- |
+    | `views` | schema, view, SQL |
+    | `generated` | schema, table, column, expression |
+    | `parents` | schema, table, its parent's two names |
+    | `routines` | name |
+    """
+
+    def full_name(schema: str | None, name: str) -> str:
+        return Table(name, [], None if schema == default_schema else schema).full_name
+
+    found = Definitions(default_schema, routines={name for (name,) in routines})
+    found.views = {full_name(schema, name): sql or "" for schema, name, sql in views}
+    found.parents = [(full_name(*row[:2]), full_name(*row[2:])) for row in parents]
+    for schema, table, column, expression in generated:
+        found.generated.setdefault(full_name(schema, table), {})[column] = expression
+    return found
