@@ -38,9 +38,10 @@ class Project:
         """The source that it remembers. A new project remembers none."""
         stored = self._read(self._source_file) if self.exists else {}
         db, dictionary, reading = stored.get("db", []), stored.get("dictionary", []), stored.get("reading", {})
-        if not (isinstance(db, list) and isinstance(dictionary, list) and isinstance(reading, dict)):
-            raise SetupError(f'In {self._source_file}, "db" and "dictionary" must be lists, and "reading" an object.')
-        return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading}
+        limits = stored.get("limits", {})
+        if list(map(type, (db, dictionary, reading, limits))) != [list, list, dict, dict]:
+            raise SetupError(f'In {self._source_file}, "db" and "dictionary" must be lists, and the rest objects.')
+        return {"db": db, "dictionary": dictionary, "project": self.name, "reading": reading, "limits": limits}
 
     def remember(self, source: "SourceRef") -> None:
         uploaded = any(ref.startswith(f"{(self.home / 'threads').resolve()}{os.sep}") for ref in source["db"])

@@ -257,3 +257,4 @@ class Thread(Record):
     turns: list[Turn] = field(default_factory=list)  # Empty in a listing, as are the next two.
     modes: list[str] = field(default_factory=list)  # Those of `MODES` that its last turn ran in.
     language: Language | None = None  # Where one was chosen for its last turn.
+    limits: Json = field(default_factory=dict)  # What is kept from the model.

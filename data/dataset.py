@@ -6,7 +6,8 @@ from pathlib import Path
 
 from iquery.data.catalog import Catalog
 from iquery.data.dictionary import read_dictionaries
-from iquery.data.sources.location import Database
+from iquery.data.limits import DataLimits, table_filters, tightened
+from iquery.data.sources.location import Database, as_list
 from iquery.data.sources.opening import open_sources
 from iquery.errors import ToolError
 from iquery.events import Progress, no_progress
@@ -47,8 +48,9 @@ def open_dataset(
     dictionaries: Sequence[str | Path] = (),
     settings: Settings | None = None,
     progress: Progress = no_progress,
+    limits: DataLimits | None = None,
 ) -> Dataset:
-    """Without `db`, the demo database, with its own dictionary unless another is given."""
+    """Without `db`, the demo database, with its own dictionary unless another is given. `limits` are a thread's."""
     settings = settings or load_settings()
     make_private(settings.home)
     is_demo = db is None
@@ -57,7 +59,10 @@ def open_dataset(
 
         db, dictionaries = demo_database(settings.home), dictionaries or [demo_dictionary()]
     dictionary = read_dictionaries([Path(path) for path in dictionaries])
-    sources = open_sources(db, settings, progress)
+    limits = tightened(limits or {}, settings, as_list(db))
+    withheld = {"hide": limits.get("hide", []), "sample_values": limits.get("sample_values", True)}
+    settings = settings.model_copy(update=withheld)
+    sources = open_sources(db, settings, progress, table_filters(limits))
     if is_demo:  # Its path changes with the generator and with IQUERY_HOME, and its saved queries must stay.
         sources[0].key = "demo"
     return Dataset(tuple(Catalog(source, dictionary, settings) for source in sources))

@@ -8,6 +8,7 @@ from langgraph.channels import EphemeralValue
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict  # LangGraph's server cannot read typing's own on Python 3.11.
 
+from iquery.data.limits import DataLimits
 from iquery.errors import UsageError
 from iquery.models.model import check_model
 from iquery.records import Json, TurnStatus
@@ -52,6 +53,7 @@ class SourceRef(TypedDict):
     dictionary: list[str]
     project: str | None
     reading: dict[str, str]  # The settings that say how its files are read.
+    limits: NotRequired[DataLimits]
 
 
 class TurnInfo(TypedDict):

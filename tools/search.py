@@ -34,7 +34,8 @@ def _search(args: Json, context: ToolContext) -> Step:
         raise ToolError(f"Give a few keywords or one value, in at most {_LONGEST_QUERY} characters.")
     ranked = [candidate for catalog in dataset.catalogs for candidate in rank_tables(catalog, query)]
     ranked.sort(key=lambda candidate: -candidate.score)
-    data, holders, searched = _values(query, ranked) if context.settings.sample_values else ([], [], len(ranked))
+    may_sample = dataset.primary.settings.sample_values
+    data, holders, searched = _values(query, ranked) if may_sample else ([], [], len(ranked))
     named = [
         each for each in ranked if query.casefold() in (each.table.name.casefold(), each.table.full_name.casefold())
     ]
@@ -47,7 +48,7 @@ def _search(args: Json, context: ToolContext) -> Step:
         lines = ["No table or column matches. Try other words, or the language that the tables are named in."]
     if searched < len(ranked):
         lines.append(f"Values were searched in the {searched} likeliest of {len(ranked)} tables only.")
-    if not context.settings.sample_values:
+    if not may_sample:
         lines.append("Stored values were not searched: the user keeps them from the model.")
     lines.append(relevant_notes(dataset, query, _NOTES_CHARS, only_matching=True))
     return Step(_NAME, args, output="\n".join(filter(None, lines)))

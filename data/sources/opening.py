@@ -1,6 +1,6 @@
 """From what the user named to open sources. Each driver is imported only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from iquery.data.sources.address import Address
@@ -14,9 +14,12 @@ from iquery.settings import Settings
 
 
 def open_sources(
-    db: Database | Sequence[Database], settings: Settings, progress: Progress = no_progress
+    db: Database | Sequence[Database],
+    settings: Settings,
+    progress: Progress = no_progress,
+    filters: Mapping[str, TableFilter] | None = None,
 ) -> list[Source]:
-    """The database first, then all the files as one source."""
+    """The database first, then all the files as one source. `filters` go by `source_id`."""
     databases: list[tuple[Database, Engine]] = []
     files: list[Path] = []
     for given in {source_id(item): item for item in as_list(db)}.values():
@@ -32,7 +35,13 @@ def open_sources(
     if not databases and not files:
         raise SetupError("No source was given. Give a database URL, or the path of a file or folder.")
     sources = [
-        Source(engine, settings, label=_label(given), identity=source_id(given), table_filter=TableFilter.of(given))
+        Source(
+            engine,
+            settings,
+            label=_label(given),
+            identity=source_id(given),
+            table_filter=(filters or {}).get(source_id(given)) or TableFilter.of(given),
+        )
         for given, engine in databases
     ]
     try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from iquery.data.dataset import Dataset, open_dataset
+from iquery.data.limits import tightened
 from iquery.data.saved import SavedQueries
 from iquery.data.sources.location import Database, references, same_source, with_credentials, with_frames_stored
 from iquery.errors import SetupError, UsageError
@@ -114,6 +115,7 @@ class Services:
             dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary],
             project=project,
             reading={**(same["reading"] if same else {}), **self.settings.reading},
+            limits=tightened(known.get("limits", {}) if known else {}, self.settings, self.db),
         )
 
     def locate_instead(self, known: SourceRef, db: Any) -> SourceRef:
@@ -123,6 +125,7 @@ class Services:
         source["db"] = references(given) or source["db"]
         source["dictionary"] = source["dictionary"] if self.dictionary else known["dictionary"] or source["dictionary"]
         source["reading"] = {**known["reading"], **source["reading"]}
+        source["limits"] = tightened(source["limits"], self.settings, given)
         return source
 
     def pin(self, source: SourceRef) -> None:
@@ -137,12 +140,14 @@ class Services:
 
     def for_source(self, source: SourceRef, *, fresh: bool = False) -> SourceServices:
         """`fresh`: catch up with changes to the data or the dictionary. May raise `SetupError`."""
-        key = repr((source["db"], source["dictionary"], source["reading"]))
+        limits = source.get("limits", {})
+        key = repr((source["db"], source["dictionary"], source["reading"], limits))
         with self._lock:
             known = self._opened.get(key)
             if known is None or (fresh and known.stamp != _stamp(source)):
                 stamp, settings = _stamp(source), self.settings.model_copy(update=source["reading"])
-                dataset = open_dataset(self._reopen(source["db"]), source["dictionary"], settings, report_progress)
+                db = self._reopen(source["db"])
+                dataset = open_dataset(db, source["dictionary"], settings, report_progress, limits)
                 toolbox = Toolbox(dataset, self._own_tools)
                 self._opened[key] = SourceServices(dataset, toolbox, SavedQueries(dataset, self.settings), stamp)
             opened = self._opened[key]
