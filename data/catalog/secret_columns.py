@@ -32,7 +32,7 @@ _CREDENTIAL = re.compile(
     """,
     re.X | re.ASCII,
 )
-_HEX_DIGEST = re.compile(r"\*?[\da-f]{32,}", re.I)
+_HEX_OR_BASE32 = re.compile(r"\*?[\da-fA-F]{32,}|(?=.*\d)[A-Z2-7]{26,}=*")
 _BASE64 = re.compile(r"[\w+/-]{20,}={0,2}", re.ASCII)
 _CHANGE_OF_CASE = re.compile(r"[a-z][A-Z\d]|\d[A-Za-z]")
 _CARD = re.compile(r"[2-6]\d{14,18}", re.ASCII)
@@ -89,7 +89,7 @@ def secret_among(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> se
 
 def _is_random(text: str) -> bool:
     """Unlike words, however they are joined, it keeps changing between cases and digits."""
-    if _HEX_DIGEST.fullmatch(text):
+    if _HEX_OR_BASE32.fullmatch(text):
         return True
     is_uuid = text.count("-") == 4 and len(text) == 36
     changes = len(_CHANGE_OF_CASE.findall(text)) if _BASE64.fullmatch(text) and not is_uuid else 0

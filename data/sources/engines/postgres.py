@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import selectors
 from collections.abc import Generator
 from contextlib import suppress
 from decimal import Decimal
@@ -14,6 +15,7 @@ import psycopg
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import Format
+from psycopg.pq.abc import PGresult
 from psycopg.rows import tuple_row
 from psycopg.types.json import set_json_loads
 from sqlglot import Dialect
@@ -106,9 +108,25 @@ class PostgresSession:
         self._rows = stream = cursor.stream(sql.encode(), size=self._chunk)  # type: ignore[assignment]
         first = list(islice(stream, 1))
         if not first:  # A stream describes only the rows that it has seen.
-            cursor.pgresult = self._connection.pgconn.describe_prepared(b"")
+            cursor.pgresult = self._describe()
         rows = chain(first, stream)
         return Cursor(cursor.description or (), lambda count: list(islice(rows, count)))
+
+    def _describe(self) -> PGresult:
+        """The last statement's columns. The blocking call for this would stop every thread, and the time limit."""
+        link = self._connection.pgconn
+        link.send_describe_prepared(b"")
+        link.flush()
+        with selectors.DefaultSelector() as selector:
+            selector.register(link.socket, selectors.EVENT_READ)
+            results: list[PGresult] = []
+            while True:
+                while link.is_busy():
+                    selector.select()
+                    link.consume_input()
+                if (result := link.get_result()) is None:
+                    return results[0]
+                results.append(result)
 
     def cancel(self) -> None:
         try:
