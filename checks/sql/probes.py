@@ -114,7 +114,7 @@ class Probes:
 
     def shows_values(self, stored: Stored) -> bool:
         """Whether a finding may quote the column."""
-        return self._catalog.settings.sample_values
+        return self._catalog.shows_values(stored.table, stored.column)
 
     def name(self, stored: Stored) -> str:
         return self._source.quote(stored.column.name)

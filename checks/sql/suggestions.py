@@ -73,7 +73,7 @@ def held_elsewhere(query: RanQuery, text: str, stored: Stored) -> tuple[Stored, 
     """Another column that holds the literal, and its spelling there."""
     for table in _tables_to_search(query, stored):
         others = [c for c in table.columns if c.kind == "text" and c is not stored.column]
-        columns = [column for column in others if query.probes.shows_values(Stored(table, column))][:_MOST_COLUMNS]
+        columns = [column for column in others if not column.secret][:_MOST_COLUMNS]
         profiles = [query.probes.profile(Stored(table, column)) for column in columns]
         for column, profile in zip(columns, profiles, strict=True):
             for value in profile.values if profile else []:
@@ -87,7 +87,7 @@ def held_elsewhere(query: RanQuery, text: str, stored: Stored) -> tuple[Stored, 
         sample = query.probes.sample(table, [column.name for column in columns], _ROWS_ELSEWHERE)
         for row in query.probes.rows(f"SELECT {tests} FROM {sample}"):
             for column, value in zip(columns, row, strict=True):
-                if value is not None:
+                if value is not None and query.probes.shows_values(Stored(table, column)):
                     return Stored(table, column), str(value)
     return None
 

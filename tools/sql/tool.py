@@ -1,7 +1,7 @@
 """`sql_inter`: run one reading query, and tell the model its result."""
 
-import time
 import re
+import time
 
 from sqlglot import exp
 
