@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_MAY_BECOME_A_FENCE = re.compile(r"[ \t>]*(?:[-*+] *|\d{1,3}(?:[.)] *)?)?(?:`{0,2}|~{0,2}|```[^`]*|~~~.*)")
+_MAY_BECOME_A_FENCE = re.compile(r"[ \t>]*(?:[-*+] *|\d{1,3}(?:[.)] *)?)?(?:`{0,2}|~{0,2}|```.*|~~~.*)")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
-_NEXT = re.compile(r"\\.|(?P<opening> ?(?P<quote>`?)[\[［【] ?[=＝])|(?P<ticks>`+)")
+_NEXT = re.compile(r"\\[\\`\[]|(?P<opening> ?(?P<quote>`?)[\[［【] ?[=＝])|(?P<ticks>`+)")
 _UNDECIDED_END = re.compile(r"(?: ?`?[\[［【] ?| ?`| |\\)\Z")
 _BRACKET = re.compile(r"(?P<opens>[\[［【])|[\]］】]")
+_DEEPEST = 3
 _UNCLOSED = re.compile(r"(?:[-+*/(]+ ?| ?[-+*/] ?|[a-z]+\(\w*|\d+(?:[.,]\d+)*|\))*")
 
 
@@ -27,7 +28,7 @@ class WorkingFilter:
         self._length = 0
         self._line = ""  # What has been let through of the current line.
         self._fence = ""
-        self._in_code = self._in_list = False
+        self._has_started = self._in_code = self._in_list = False
         self._may_indent = True
 
     def feed(self, piece: str) -> str:
@@ -42,12 +43,12 @@ class WorkingFilter:
         if self._line.strip():
             self._in_list = bool(_LIST_ITEM.match(self._line)) or (self._in_list and self._line[0] in " \t")
         self._may_indent = not self._line.strip() or (self._in_code and not self._fence)
-        self._line, self._length = "", self._length + 1
+        self._line, self._has_started, self._length = "", False, self._length + 1
         return "\n"
 
     def _read(self, text: str, *, whole: bool) -> str:
         self._held = ""
-        if not self._line:
+        if not self._has_started:
             if not whole and _MAY_BECOME_A_FENCE.fullmatch(text):
                 self._held = text
                 return ""
@@ -57,7 +58,7 @@ class WorkingFilter:
         return shown
 
     def _start_line(self, text: str) -> None:
-        fence = _FENCE.match(text)
+        self._has_started, fence = True, _FENCE.match(text)
         indented = self._may_indent and not self._in_list and text.startswith(("    ", "\t"))
         self._in_code = bool(self._fence or fence or indented)
         if fence and not self._fence:
@@ -98,7 +99,9 @@ def _end_of(found: re.Match[str], text: str, whole: bool) -> int | None:
     depth = 1
     for bracket in _BRACKET.finditer(text, found.end()):
         depth += 1 if bracket["opens"] else -1
-        if depth == 0 and (whole or not found["quote"] or bracket.end() < len(text)):
+        if depth > _DEEPEST or (not whole and found["quote"] and bracket.end() == len(text)):
+            break
+        if depth == 0:
             return bracket.end() + bool(found["quote"] and text.startswith("`", bracket.end()))
     unclosed = _UNCLOSED.match(text, found.end())
     return unclosed.end() if whole and unclosed else None

@@ -16,6 +16,7 @@ class Span:
     anchor: str = ""  # It links to this heading or target in the same document. Nothing links outside it.
     target: str = ""  # The name by which others link to it.
     hint: str = ""  # Shown under the pointer.
+    doubt: str | None = None  # Why the check did not accept these words. They are highlighted.
 
 
 Line = Sequence[Span]

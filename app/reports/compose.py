@@ -24,7 +24,7 @@ from iquery.app.reports.blocks import (
 from iquery.app.reports.labels import Labels, report_labels, thread_language
 from iquery.app.reports.links import settled
 from iquery.app.reports.options import ExportOptions
-from iquery.app.reports.prose import read_prose
+from iquery.app.reports.prose import read_answer
 from iquery.app.reports.provenance import Provenance, step_anchor
 from iquery.app.reports.results import chart_blocks, chart_paths, likeness, result_blocks, rows_left_out
 from iquery.records import Finding, Pending, Step, Summary, Thread, Turn
@@ -49,7 +49,7 @@ class Section:
 
     @cached_property
     def prose(self) -> list[Block]:
-        return read_prose(self.turn.answer or "", self.provenance.links())
+        return read_answer(self.turn.answer or "", self.turn, self.provenance.links())
 
     @property
     def provenance(self) -> Provenance:
@@ -81,7 +81,9 @@ class Section:
     def outcome(self) -> list[Block]:
         turn = self.turn
         if turn.pending:
-            told: list[Block] = [Callout("note", self.say(f"waiting_{turn.pending.kind}"), _awaited(turn.pending))]
+            told: list[Block] = [
+                Callout("note", self.say(f"waiting_{turn.pending.kind}"), _awaited(turn.pending, turn))
+            ]
         elif turn.status in ("answered", "waiting"):
             told = self.prose
         else:
@@ -217,7 +219,7 @@ def summary_blocks(summary: Summary | None, parts: Sequence[Section], say: Label
     provenance = Provenance(summary.figures, "findings", numbers, say)
     return [
         Heading(2, [Span(say("findings"))]),
-        *read_prose(summary.text, provenance.links()),
+        *read_answer(summary.text, summary, provenance.links()),
         *warning_blocks(summary.warnings, say),
         *provenance.small_print(),
         *([small_print(say("written_by", say.name(summary.model)))] if summary.model else []),
@@ -241,7 +243,7 @@ def step_title(step: Step, number: int, say: Labels) -> str:
     return " · ".join(str(part) for part in parts if part)
 
 
-def _awaited(pending: Pending) -> list[Block]:
+def _awaited(pending: Pending, turn: Turn) -> list[Block]:
     blocks: list[Block] = [paragraph(pending.reason)] if pending.reason else []
-    blocks += [Code(call.code, call.language) for call in pending.calls] or read_prose(pending.content)
+    blocks += [Code(call.code, call.language) for call in pending.calls] or read_answer(pending.content, turn)
     return [*blocks, listing(pending.options, start=1)] if pending.options else blocks

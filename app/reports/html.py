@@ -124,6 +124,8 @@ def _span(span: Span, links: bool) -> str:
     for tag, applies in (("code", span.code), ("em", span.italic), ("strong", span.bold)):
         if applies:
             content = f"<{tag}>{content}</{tag}>"
+    if span.doubt is not None:
+        content = f'<mark title="{escape(span.doubt)}">{content}</mark>'
     given = {"href": span.anchor and f"#{span.anchor}", "id": span.target, "title": span.hint} if links else {}
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in given.items() if value)
     return f"<a{attributes}>{content}</a>" if attributes else content

@@ -9,7 +9,9 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from iquery.app.marks import MARK, doubts_in, with_marks
 from iquery.app.reports.blocks import Block, Callout, Code, Heading, Items, Line, Paragraph, Span, TableBlock, text_of
+from iquery.records import Summary, Turn
 
 _BLOCKS = MarkdownIt("zero", {"maxNesting": 40}).enable(["blockquote", "fence", "heading", "hr", "list", "table"])
 
@@ -30,6 +32,18 @@ Styled = tuple[int, int, Mapping[str, Any]]  # A range of the Markdown, and the 
 
 def read_prose(markdown: str, styled: Iterable[Styled] = ()) -> list[Block]:
     return _ProseReader(markdown, styled).blocks(SyntaxTreeNode(_BLOCKS.parse(markdown)))
+
+
+def read_answer(markdown: str, record: Turn | Summary, styled: Iterable[Styled] = ()) -> list[Block]:
+    """With a mark on each figure and claim that the check did not accept."""
+    doubts = doubts_in(markdown, record)
+
+    def moved(offset: int) -> int:
+        return offset + len(MARK) * sum(doubt.end <= offset for doubt in doubts)
+
+    marked = [(moved(doubt.start), moved(doubt.end), {"doubt": doubt.reason}) for doubt in doubts]
+    others = [(moved(start), moved(end - 1) + 1, style) for start, end, style in styled]
+    return read_prose(with_marks(markdown, doubts), [*others, *marked])
 
 
 class _ProseReader:
@@ -86,7 +100,7 @@ class _ProseReader:
 
 
 def _is_numeric(column: list[Line]) -> bool:
-    filled = {text_of(cell) for cell in column} - _NO_VALUE
+    filled = {text_of(cell).removesuffix(MARK) for cell in column} - _NO_VALUE
     return bool(filled) and all(_NUMBER.fullmatch(text) for text in filled)
 
 

@@ -32,6 +32,7 @@
   let body = if part.code { raw(part.text) } else { part.text }
   if part.bold { body = text(weight: "bold", body) }
   if part.italic { body = emph(body) }
+  if part.doubt != none { body = highlight(fill: rgb("#fcdfa8"), body) }
   place-of(part.target)
   if part.anchor == "" { body } else { link-to(part.anchor, body) }
 }

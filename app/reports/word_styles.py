@@ -7,7 +7,7 @@ from typing import Any
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
@@ -67,6 +67,8 @@ def write_line(paragraph: Paragraph, line: Line) -> Paragraph:
         run.bold, run.italic = span.bold or None, span.italic or None
         if span.code:
             run.font.name = _MONOSPACE
+        if span.doubt is not None:
+            run.font.highlight_color = WD_COLOR_INDEX.YELLOW
         if span.anchor:
             run.font.color.rgb = RGBColor.from_string(_LINK)
             tooltip = {"tooltip": shorten(xml_text(span.hint), 250)} if span.hint else {}

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from iquery.app.marks import doubts_in
 from iquery.app.reports.blocks import Heading, Span, paragraph, small_print
 from iquery.app.reports.compose import warning_blocks
-from iquery.app.reports.prose import read_prose
+from iquery.app.reports.prose import read_answer
 from iquery.app.web.show import label, show
 from iquery.app.web.visit import Visit
 from iquery.errors import DecisionRefused
@@ -24,10 +25,10 @@ def show_pause(visit: Visit, turn: Turn, pending: Pending) -> None:
                 *([paragraph(pending.reason)] if pending.reason else []),
             ]
         )
+        if "edit" not in pending.decisions or doubts_in(pending.content, turn):  # An editor can show no marks.
+            show(read_answer(pending.content, turn))
         if "edit" in pending.decisions:
             _show_editors(visit, pending)
-        else:
-            show(read_prose(pending.content))
         if pending.kind == "answer":
             show(warning_blocks(turn.warnings, say))
         for number, option in enumerate(pending.options, 1):

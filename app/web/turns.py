@@ -69,7 +69,12 @@ def show_answer(visit: Visit, section: Section) -> None:
         if not (isinstance(block, TableBlock) and (number := section.step_behind(block))):
             unshown.append(block)
             continue
-        if len(block.rows) > _SHORT_TABLE and list(map(text_of, block.header)) == steps[number].columns:
+        is_marked = any(span.doubt is not None for row in block.rows for cell in row for span in cell)
+        if (
+            len(block.rows) > _SHORT_TABLE
+            and not is_marked
+            and list(map(text_of, block.header)) == steps[number].columns
+        ):
             show(unshown)
             _show_grid(steps[number], visit.say)
         else:

@@ -44,6 +44,15 @@ class Series:
         return {row: number for row, number in found.items() if not typed(number)}
 
     @cached_property
+    def summary(self) -> dict[str, float]:
+        values = [value for row, value in self.values.items() if row in self.evidence.rows]
+        return (
+            {"sum": sum(values), "mean": sum(values) / len(values), "min": min(values), "max": max(values)}
+            if values
+            else {}
+        )
+
+    @cached_property
     def is_measure(self) -> bool:
         """Whether it makes sense to add or compare its values."""
         if self.evidence.printed:
@@ -175,6 +184,13 @@ class Evidence:
         rows = range(self.size)
         totals = {row for key in self.keys for row in rows if _SUMMARY_ROW.fullmatch(str(key.cells[row]))}
         return frozenset(set(rows) - totals or rows)
+
+    @cached_property
+    def mixed_cells(self) -> list[Any]:
+        """Lists, and short texts with digits in them."""
+        cells = [cell for column in self.columns if not column.is_measure for cell in column.cells]
+        texts = {cell for cell in cells if isinstance(cell, str) and len(cell) <= 80 and re.search(r"\d", cell)}
+        return [*(text for text in texts if number_in(text) is None), *(c for c in cells if isinstance(c, list | dict))]
 
     @property
     def row_count(self) -> int | None:

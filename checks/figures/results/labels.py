@@ -207,11 +207,14 @@ def _is_meant(prose: Prose, start: int, end: int, label: str, key: Series) -> bo
     written, passage = prose.text[start:end], prose.passage_at(start)
     if "\n" in written or written.count("|") > label.count("|"):
         return False
+    heading = tokens_of(passage.heading_at(start))
+    is_its_column = heading == tokens_of(key.name)
+    if heading and not is_its_column and any(heading == tokens_of(other.name) for other in key.evidence.columns):
+        return False
     if written.casefold() in EVERYDAY or re.fullmatch(r"[\d.,]+|[A-Za-z]", written):
         if (at := passage.cell_at(start)) is not None:
             fills_it = prose.text[slice(*passage.cells[at])].strip(" $€£¥") == written
-            is_its_column = tokens_of(passage.heading_at(start)) == tokens_of(key.name)
-            return fills_it and (at == 0 or is_its_column or not written[0].isdigit())
+            return fills_it and ((at == 0 and key is key.evidence.keys[0]) or is_its_column or not written[0].isdigit())
         if passage.is_entry and start == passage.start and prose.text[end : end + 1] == ":":
             return True
         before = tokens_of(prose.text[max(passage.start, start - 20) : start])

@@ -153,20 +153,20 @@ def row_count(evidence: Evidence) -> Quantity:
 
 def aggregate(column: Series, of: CellKind, test: str = "") -> Quantity:
     """Undefined for a result that was cut."""
-    rows = sorted(column.evidence.rows)
-    values = [column.values[row] for row in rows if row in column.values]
     value = math.nan
     if column.evidence.is_complete and of == "count":
-        value = sum(_passes(column.cells[row], test) for row in rows)
-    elif column.evidence.is_complete and values:
-        value = {"sum": sum(values), "mean": sum(values) / len(values), "min": min(values), "max": max(values)}[of]
+        value = sum(_passes(column.cells[row], test) for row in column.evidence.rows)
+    elif column.evidence.is_complete:
+        value = column.summary.get(of, math.nan)
     return Quantity(value, CellRef(column.evidence, column, None, of, test))
 
 
 def total(column: Series, rows: Iterable[int]) -> Quantity:
     """Of some rows, or of all."""
     chosen = frozenset(rows)
-    if len(chosen) > 1 and chosen == column.evidence.rows:
+    if len(chosen) == 1:
+        return cell(column, min(chosen))
+    if chosen == column.evidence.rows:
         return aggregate(column, "sum")
     left_out = column.evidence.rows - chosen
     if len(chosen) > max(3, len(left_out)) and column.evidence.is_complete:

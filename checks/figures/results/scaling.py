@@ -1,9 +1,8 @@
 """Whether a written number is a fair way to tell a value: rounded, rescaled, in per cent or in another unit."""
 
 import math
-from collections.abc import Iterator, Sequence
 
-from iquery.checks.figures.results.evidence import Evidence
+from iquery.checks.figures.results.evidence import Series
 from iquery.checks.figures.results.quantities import Quantity, cell
 from iquery.checks.figures.text.mentions import Mention
 from iquery.checks.figures.text.units import Unit, conversions
@@ -45,15 +44,9 @@ def scales(mention: Mention, quantity: Quantity) -> list[float]:
     return found
 
 
-def cells_written_as(mention: Mention, results: Sequence[Evidence]) -> Iterator[Quantity]:
+def rows_near(mention: Mention, column: Series) -> list[int]:
+    """Those whose value may be the mention's, found without a look at each."""
     low, high = mention.span
-    low, high = min(low, mention.size * 0.99), max(high, mention.size * 1.01)
-    for evidence in results:
-        for column in evidence.columns:
-            rows: dict[int, None] = {}
-            for scale in {100 / mention.scale, *scales(mention, cell(column, 0))} if column.values else ():
-                rows |= dict.fromkeys(column.rows_between(low / scale, high / scale))
-            for row in sorted(rows):
-                quantity = cell(column, row)
-                if (fit := scale_for(mention, quantity)) and (column.is_measure or (fit == 1 and not mention.hedge)):
-                    yield quantity
+    low, high = min(low, mention.size * 0.995), max(high, mention.size * 1.005)
+    likely = {*scales(mention, cell(column, 0)), *([100 / mention.scale] if mention.is_rate else [])}
+    return sorted({row for scale in likely for row in column.rows_between(low / scale, high / scale)})

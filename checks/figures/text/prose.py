@@ -32,6 +32,8 @@ _BAR = re.compile(r"(?<!\\)\|")
 _RANK_HEADING = re.compile(r"(?:#|no\.?|rank(?:ing)?|position|row|序号|排名|名次)?", re.I)
 _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\b[A-Z])(?<!\bNo)(?<!approx)(?<!e\.g)(?<!i\.e)[.!?] +(?![a-z(])|[。！？]")
 
+_LONGEST_SENTENCE = 800
+
 Extent = tuple[int, int]
 
 
@@ -120,6 +122,9 @@ class Prose:
     def _sentences(self, line: Passage) -> Iterator[Passage]:
         start = line.start
         for end in [*(found.end() for found in _SENTENCE_END.finditer(self.text, line.start, line.end)), line.end]:
+            while (space := self.text.find(" ", start + _LONGEST_SENTENCE, end)) > 0:
+                yield replace(line, start=start, end=space, opens_line=start == line.start)
+                start = space
             if end > start:
                 yield replace(line, start=start, end=end, opens_line=start == line.start)
             start = end

@@ -160,18 +160,18 @@ def _is_in_a_label(mention: Mention, evidence: Evidence) -> bool:
     written = f"{mention.size:.12g}"
     before, after = re.search(r"[A-Z]\w*\.? $", mention.before), re.match(r" [A-Z]\w+", mention.after)
     phrases = [phrase for phrase in (before and before[0] + written, after and written + after[0]) if phrase]
-    for cell in (cell for row in evidence.step.rows for cell in row if isinstance(cell, str | list | dict)):
+    may_be_an_end = is_a_bound(mention) or mention.unit
+    for cell in evidence.mixed_cells:
         if not isinstance(cell, str):
-            if any(mention.stands_for(abs(value) / mention.scale) for value in _numbers_within(cell)):
-                return True
-        elif number_in(cell) is None and len(cell) <= 80 and any(map(str.isdigit, cell)):
-            is_band = (
-                _BAND.fullmatch(cell) and (is_a_bound(mention) or mention.unit) and ("%" in cell or not mention.form)
+            is_in_it = any(mention.stands_for(abs(value) / mention.scale) for value in _numbers_within(cell))
+        elif may_be_an_end and _BAND.fullmatch(cell) and ("%" in cell or not mention.form):
+            is_in_it = _restates(mention, sizes_in(cell))
+        else:
+            is_in_it = any(
+                phrase in cell and re.search(rf"(?<!\d){re.escape(phrase)}(?!\d)", cell) for phrase in phrases
             )
-            if (is_band and _restates(mention, sizes_in(cell))) or any(
-                re.search(rf"(?<!\d){re.escape(phrase)}(?!\d)", cell) for phrase in phrases
-            ):
-                return True
+        if is_in_it:
+            return True
     return False
 
 

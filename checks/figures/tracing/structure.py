@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, permutations
 
 from iquery.checks.figures.comparisons import direction_of, for_rows, row_formulas, shape_of
@@ -17,7 +17,8 @@ from iquery.checks.figures.text.prose import Passage
 from iquery.checks.figures.text.spelled import count_of
 
 Rows = frozenset[int]
-_MOST_SUBJECTS, _MOST_COLUMNS, _MOST_QUOTED = 6, 6, 8
+_MOST_WORKINGS = 60
+_MOST_SUBJECTS, _MOST_COLUMNS, _MOST_QUOTED, _MOST_RANKED = 6, 6, 8, 50
 _BOTH_ENDS = re.compile(r"\b(?:range|spread|(?:\w+est|top)\b.{1,30}\b(?:\w+est|worst|bottom))\b|最.{1,20}最", re.I)
 _OF_A_WHOLE = re.compile(r" of\b")
 
@@ -32,10 +33,20 @@ class Structure:
         self._clause = f"{heading} {draft.text[slice(*draft.clause_at(mention.start))]}"
         self._counts_the_unlisted = mention.before.endswith("and ") and mention.after.startswith(" more")
         self._tells_the_rest = bool(words.REST.search(self._clause) or self._counts_the_unlisted)
+        self._spoken_of, self._named_in = cache(self._find_spoken_of), cache(self._find_named_in)
         self._tables = [evidence for evidence in draft.results if evidence.turn is None and not evidence.printed]
 
-    def workings(self) -> Iterator[Quantity]:
-        """The few that the sentence allows, the plainest first."""
+    def workings(self) -> list[Quantity]:
+        """The few that the sentence allows, the plainest first. Where it allows many, one might fit by chance."""
+        found: dict[Quantity, None] = {}
+        for working in self._workings():
+            if working.value and math.isfinite(working.value):
+                found[working] = None
+            if len(found) > _MOST_WORKINGS:
+                return []
+        return list(found)
+
+    def _workings(self) -> Iterator[Quantity]:
         mention = self._figure.mention
         word = direction_of(self._draft, self._figure)
         is_a_gap = word and not self._counts_the_unlisted and not _OF_A_WHOLE.match(mention.after)
@@ -163,7 +174,7 @@ class Structure:
                         yield pair
             for one, other in self._pairs_of_rows(evidence, subjects):
                 yield from ((for_rows(each, evidence, one), for_rows(each, evidence, other)) for each in measures)
-            for measure in measures if _BOTH_ENDS.search(self._sentence) else ():
+            for measure in measures if evidence.size <= _MOST_RANKED and _BOTH_ENDS.search(self._sentence) else ():
                 values = [
                     each
                     for row in evidence.rows
@@ -247,8 +258,8 @@ class Structure:
         is_overall = words.WHOLE.search(self._words) or not self._named_in(self._passage, evidence)
         return [*found, evidence.rows] if or_all and is_overall else found
 
-    def _spoken_of(self, evidence: Evidence) -> list[Rows]:
-        found = self._named_in(self._passage, evidence)
+    def _find_spoken_of(self, evidence: Evidence) -> list[Rows]:
+        found = [*self._named_in(self._passage, evidence)]
         if not found or self._tells_the_rest:
             found += self._before(evidence)
         if not found and len(evidence.rows) == 2:
@@ -269,7 +280,7 @@ class Structure:
                 return found
         return []
 
-    def _named_in(self, passage: Passage, evidence: Evidence) -> list[Rows]:
+    def _find_named_in(self, passage: Passage, evidence: Evidence) -> list[Rows]:
         """By label, by a figure, or as "the top three". What stands nearest to the figure comes first."""
         draft, here = self._draft, self._figure.mention.start
         namings = [naming for naming in draft.namings_in(passage.start, passage.end, evidence) if naming.key]

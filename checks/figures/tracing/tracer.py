@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from iquery.checks.figures.draft import Draft, Traced
 from iquery.checks.figures.provenance import quantity_of
-from iquery.checks.figures.results.labels import Naming, columns_named, tokens_of
-from iquery.checks.figures.results.quantities import Quantity, row_count
-from iquery.checks.figures.results.scaling import cells_written_as, scale_for
-from iquery.checks.figures.text import conventions, words
+from iquery.checks.figures.results.labels import Naming, tokens_of
+from iquery.checks.figures.results.scaling import scale_for
+from iquery.checks.figures.text import conventions
 from iquery.checks.figures.text.mentions import Mention, mentions_in
 from iquery.checks.figures.text.prose import Passage, plain_digits
 from iquery.checks.figures.text.spelled import spelled_before
+from iquery.checks.figures.tracing.cells import cell_matches
 from iquery.checks.figures.tracing.given import Given, Restated, sizes_in
 from iquery.checks.figures.tracing.structure import Structure, bounded_by
 from iquery.checks.figures.tracing.workings import Unproven, WorkingCheck
@@ -21,12 +21,10 @@ from iquery.checks.figures.wording import Wording
 from iquery.workings import WrittenWorking
 
 _UNIT_WORDS = re.compile(r"(?:[ /-]?[A-Za-z]{1,12}\b){0,3}[ ).,]?|[^\x00-\x7f，。；]{1,5}")
-_ROW_WORD = re.compile(r" (?:row|record|result)|[行条]")
 _PROSE = re.compile(r"\b[a-z]{2,}\b.{1,40}\b[a-z]{2,}\b|[\u3400-\u9fff]{5}")
 _OPENS_A_QUOTE = re.compile(r"[\"'“‘「《*`>:：(]\W{0,2}$")
-_ROWS_AT_A_GLANCE = 50
-_MOST_TWINS = 200
-_PASSES = 3  # A figure may rest on another that is worked out further on.
+_MOST_UNWORKED = 300
+_PASSES = 3
 
 
 class Tracer:
@@ -46,24 +44,32 @@ class Tracer:
         for figure in plain:  # The figures beside it now tell which of several equal cells is meant.
             if not figure.is_sure:
                 self._in_results(figure)
-        for _ in range(_PASSES):
-            for figure in self._open():
-                if figure.working is not None:
-                    self._by_working(figure)
+        self._repeat(self._by_working, with_working=True)
         draft.learn_labels(self._given.reference)
         for figure in self._open():
             if figure not in self._refuted or figure.mention.digits >= 3:
                 self._in_a_label(figure) or self._in_results(figure, plainly=figure.working is None)
-        structure = [self._by_structure] * _PASSES
-        sources: list[Callable[[Traced], object]] = [self._restated, *structure, self._in_results, self._in_context]
-        for find in [*sources, self._by_structure]:
-            for figure in self._open():
-                if figure.working is None:
-                    find(figure)
+        self._try(self._restated)
+        self._repeat(self._by_structure)
+        if self._try(self._in_results) | self._try(self._in_context):
+            self._try(self._by_structure)
         for figure in self._open():
             if figure.working is None and not self._in_results(figure, anywhere=True):
                 figure.reason = self._what_is_there(figure)
         self._dates()
+
+    def _try(self, find: Callable[[Traced], object], *, with_working: bool = False) -> bool:
+        """On each figure that is still open. Whether that traced any."""
+        figures = [figure for figure in self._open() if (figure.working is not None) == with_working]
+        for figure in figures if with_working else figures[:_MOST_UNWORKED]:
+            find(figure)
+        return any(figure.origin for figure in figures)
+
+    def _repeat(self, find: Callable[[Traced], object], *, with_working: bool = False) -> None:
+        """A figure may rest on another that is worked out further on."""
+        for _ in range(_PASSES):
+            if not self._try(find, with_working=with_working):
+                return
 
     def _open(self) -> list[Traced]:
         return [figure for figure in self._draft.figures if not figure.origin and not figure.is_settled]
@@ -138,66 +144,21 @@ class Tracer:
     def _in_results(
         self, figure: Traced, *, plainly: bool = False, anywhere: bool = False, earlier: bool = False
     ) -> bool:
-        """`plainly`: not a short, rounded figure in a row that the sentence does not speak of.
-
-        `anywhere`: also beside another row's label, for the claims to report.
-        """
-        draft, mention = self._draft, figure.mention
-        results = [evidence for evidence in draft.results if (evidence.turn is not None) == earlier]
-        found = list(cells_written_as(mention, results))
-        if len(found) > _MOST_TWINS:
-            named = [each.all for each in draft.namings_in(figure.passage.start, figure.passage.end)]
-            found = sorted(found, key=lambda each: not any(each.refs[0].row in rows for rows in named))[:_MOST_TWINS]
-        found += [rows for rows in map(row_count, results) if self._counts_rows(mention, rows)]
-        start, end = draft.clause_at(mention.start)
-        said = figure.passage.heading_at(mention.start) or draft.text[start:end]
-        named_columns = (
-            {column for evidence in results for column in columns_named(said, evidence)} if found[1:] else set()
-        )
-        ranked = []
-        for quantity in found:
-            ref, scale = quantity.refs[0], scale_for(mention, quantity) or 1
-            relevance = draft.relevance(figure, quantity)
-            # Far down a long result, some cell has any short number.
-            by_chance = (
-                (ref.row or 0) >= _ROWS_AT_A_GLANCE
-                and not relevance
-                and mention.digits < 4
-                and not ref.evidence.printed
-            )
-            is_exact = abs(abs(quantity.value * scale) - mention.size) <= 1e-9 * mention.size
-            is_loose = not is_exact or words.REST.search(mention.before[-12:])
-            by_chance |= bool(
-                plainly
-                and is_loose
-                and mention.digits < 3
-                and not relevance
-                and ref.evidence.size > 1
-                and ref.row is not None
-            )
-            may_be_elsewhere = anywhere and (is_exact or mention.digits >= 3 or mention.decimals > 0)
-            if not by_chance and (
-                may_be_elsewhere or not (draft.misplaced(figure, quantity) or draft.heading_against(figure, quantity))
-            ):
-                ranked.append(((relevance, ref.column in named_columns, is_exact, ref.row is None), quantity, scale))
-        if ranked:
-            best, quantity, scale = max(ranked, key=lambda entry: entry[0])
-            rivals = {other.refs[0].row for rank, other, _ in ranked if rank == best}
-            figure.rest_on(quantity, scale, is_sure=len(rivals) == 1)
-        elif mention.size == 0 and (empty := next((each for each in results if each.step.rows == [[None]]), None)):
+        """`plainly`: no loose match. `anywhere`: also beside another row's label, for the claims to report."""
+        results = [evidence for evidence in self._draft.results if (evidence.turn is not None) == earlier]
+        matches = [
+            match
+            for match in cell_matches(figure, self._draft, results)
+            if (anywhere or not match.is_misplaced) and not (plainly and match.is_loose)
+        ]
+        empty = next((evidence for evidence in results if evidence.step.rows == [[None]]), None)
+        if matches:
+            best = max(matches, key=lambda match: match.rank)
+            rows = {match.quantity.refs[0].row for match in matches if match.rank == best.rank}
+            figure.rest_on(best.quantity, best.scale, is_sure=len(rows) == 1)
+        elif empty and not earlier and figure.mention.size == 0:  # The sum of no rows.
             figure.origin, figure.step = "step", empty.position
         return bool(figure.origin)
-
-    def _counts_rows(self, mention: Mention, rows: Quantity) -> bool:
-        if mention.form or (mention.unit and mention.unit.dimension != "time") or not scale_for(mention, rows):
-            return False
-        evidence = rows.refs[0].evidence
-        if self._draft.prose.passage_at(mention.start).kind == "row" and self._draft.namings_in(
-            mention.start - len(mention.before) - 2, mention.start, evidence
-        ):
-            return False
-        # Every total is one row, so a 1 beside it must say what it counts.
-        return rows.value != 1 or not evidence.measures or bool(evidence.keys or _ROW_WORD.match(mention.after))
 
     def _restated(self, figure: Traced) -> None:
         beside = self._draft.figures_in(figure.passage.start, figure.passage.end)
@@ -217,9 +178,7 @@ class Tracer:
         fitting = [
             (quantity, scale)
             for quantity in structure.workings()
-            if quantity.value
-            and (scale := scale_for(figure.mention, quantity))
-            and not self._draft.misplaced(figure, quantity)
+            if (scale := scale_for(figure.mention, quantity)) and not self._draft.misplaced(figure, quantity)
         ]
         if not fitting:
             return

@@ -142,3 +142,9 @@ months:
     - May was «14%»[=(47880-41200.5)/47880] above January.
     - Sales «bottomed out in January».
     - 销售额在«3月达到最高»点。
+ids:
+  steps:
+    - {sql: "SELECT * FROM loans", columns: [loan_id, reader_id, fine], rows: [[1, 2, 0.5], [2, 1, 4.5]]}
+  answers:
+    - "| loan_id | reader_id | fine |\n|---|---|---|\n| 1 | 2 | 0.5 |\n| 2 | 1 | 4.5 |"
+    - "| loan_id | fine |\n|---|---|\n| 1 | «4.5» |"
