@@ -62,9 +62,9 @@ def check_answer(
     unworked = [
         figure
         for figure, each in zip(figures, traced, strict=True)
-        if not each.origin and each.working is None and each not in reading.dated
+        if not each.origin and each.working is None and not each.is_settled and each not in reading.dated
     ]
-    return CheckedAnswer(text, figures, claims, list(_warnings(figures, claims, say)), unworked)
+    return CheckedAnswer(text, figures, claims, list(_warnings(figures, unworked, claims, say)), unworked)
 
 
 def results_of(steps: Sequence[Step], earlier: Sequence[Turn], told: str = "") -> list[Evidence]:
@@ -104,12 +104,19 @@ def _settle(reading: Draft, known: Sequence[Figure]) -> None:
                 traced.rest_on(quantity, abs(figure.scale))
 
 
-def _warnings(figures: Sequence[Figure], claims: Sequence[Claim], say: Wording) -> Iterator[Finding]:
-    if texts := list(dict.fromkeys(_plain(figure.text) for figure in figures if figure.origin == "unsupported")):
+def _warnings(
+    figures: Sequence[Figure], unworked: Sequence[Figure], claims: Sequence[Claim], say: Wording
+) -> Iterator[Finding]:
+    bare = {figure.start for figure in unworked}
+    told = (
+        _plain(figure.text) if figure.start in bare else say("because", text=_plain(figure.text), reason=figure.reason)
+        for figure in figures
+        if figure.origin == "unsupported"
+    )
+    if texts := list(dict.fromkeys(told)):
         more = say("more", count=len(texts) - _MOST_NAMED) if len(texts) > _MOST_NAMED else ""
-        yield Finding(
-            "unsupported_number", say("unsupported_number", items=say("semicolon").join(texts[:_MOST_NAMED]) + more)
-        )
+        items = say("semicolon").join(shorten(text, 160) for text in texts[:_MOST_NAMED]) + more
+        yield Finding("unsupported_number", say("unsupported_number", items=items))
     for claim in claims[:_MOST_NAMED]:
         yield Finding("wrong_claim", say("wrong_claim", text=_plain(claim.text), reason=claim.reason))
 

@@ -11,6 +11,7 @@ _PHRASES = {
     "unsupported_number": ("No result supports these figures: {items}.", "以下数字没有查询结果支持：{items}。"),
     "wrong_claim": ("The results contradict “{text}”: {reason}.", "查询结果与“{text}”不符：{reason}。"),
     "more": (" and {count} more", "等，另有 {count} 处"),
+    "because": ("{text} ({reason})", "{text}（{reason}）"),
     "semicolon": ("; ", "；"),
     "comma": (", ", "，"),
     "row": ("row {number}", "第 {number} 行"),

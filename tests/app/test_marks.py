@@ -42,7 +42,7 @@ def test_a_terminal_also_colours_them():
 
 
 def test_the_page_gives_the_reason_under_the_pointer():
-    assert re.search(r'<mark title="455 belongs to South[^"]*">455\[\?]</mark>', turn_html(TURN))
+    assert re.search(r'<mark title="455 belongs to South[^"]*">455', turn_html(TURN))
 
 
 def test_a_figure_of_format_1_is_found_by_its_text():

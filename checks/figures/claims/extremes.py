@@ -177,7 +177,7 @@ def _refuted(draft: Draft, word: re.Match[str], subject: Naming, say: Wording) -
                 value=rounded(values[best]),
             )
         )
-    return say("semicolon").join(list(dict.fromkeys(reasons))[:3])
+    return say("semicolon").join(list(dict.fromkeys(reasons))[:2])
 
 
 def _scores(measure: Quantity, evidence: Evidence) -> dict[int, float]:

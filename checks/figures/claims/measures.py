@@ -26,7 +26,9 @@ def measures_meant(draft: Draft, evidence: Evidence, phrase: str, setting: str =
         rates = [cell(column, 0) for column in evidence.measures if not column.is_additive] + formulas
         amounts = [cell(column, 0) for column in evidence.measures[:6] if column.is_additive]
         if not rates:
-            return amounts + [top / bottom for top, bottom in permutations(amounts, 2)]
+            ratios = [top / bottom for top, bottom in permutations(amounts, 2)]
+            is_a_share = not words.PER.search(f"{phrase} {setting}")
+            return [ratio for ratio in ratios if not (is_a_share and ratio.value > 1)] + amounts
         return [rate for rate in rates if rate.columns & set(named)] or rates
     columns = named or _of_the_kind(evidence, phrase) or evidence.measures
     return [cell(column, 0) for column in columns] + [each for each in formulas if each.refs[0].column in columns]
