@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 from langgraph.types import Command
 
@@ -16,6 +16,7 @@ from iquery.app.projects import Project
 from iquery.app.turns import whole_turn
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
+from iquery.data.metrics import Metric, defined_metrics
 from iquery.data.saved import Circumstances, SavedQueries, SavedQuery
 from iquery.data.sources.location import Database, references
 from iquery.errors import SetupError, ToolError, UsageError
@@ -36,9 +37,10 @@ from iquery.nodes.turn.learning import exchanges, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
 from iquery.nodes.turn.transcript import new_id
-from iquery.records import MODES, Call, Json, Step, Thread, Turn
+from iquery.records import MODES, Call, Explanation, Json, Step, Thread, Turn
 from iquery.settings import Settings
-from iquery.text import Language
+from iquery.text import Language, language_of
+from iquery.tools.metrics import as_texts, explanation_of, metrics_step
 from iquery.tools.python.tool import close_workspace, variable_frame
 from iquery.tools.sql.tool import run_query
 from iquery.tools.tool import ToolContext
@@ -233,6 +235,61 @@ class IQueryAgent:
         with self.store.hold(thread.id):
             revision = state_of(self.graph.get_state(address(thread.id))).get("workspace")
             return variable_frame(name, self._services.folder(thread.id), revision, self.settings)
+
+    @overload
+    def metrics(self) -> list[Metric]: ...
+    @overload
+    def metrics(
+        self,
+        metrics: str | Sequence[str],
+        by: str | Sequence[str] = (),
+        where: str | None = None,
+        *,
+        compare: str | None = None,
+    ) -> Step: ...
+    def metrics(
+        self,
+        metrics: str | Sequence[str] | None = None,
+        by: str | Sequence[str] = (),
+        where: str | None = None,
+        *,
+        compare: str | None = None,
+    ) -> Step | list[Metric]:
+        """The dictionary's metrics; or, given some, their values. A failure is a step with that status."""
+        dataset = self.dataset()
+        if metrics is None:
+            return defined_metrics(dataset)
+        given = {"by": as_texts(by), "where": where, "compare": compare}
+        call = Call(
+            "query_metrics", {"metrics": as_texts(metrics)} | {name: each for name, each in given.items() if each}
+        )
+        try:
+            step = check_step(metrics_step(call.args, dataset, self.settings), dataset, language=self.language or "en")
+        except ToolError as error:
+            return step_of_error(call, error)
+        self._attach_frames([step], self.thread_id)
+        return step
+
+    def explain(
+        self,
+        metric: str,
+        before: str,
+        after: str,
+        by: str | Sequence[str] = (),
+        *,
+        chart: str | Path | None = None,
+    ) -> Explanation:
+        """Why a metric differs between the rows that two conditions select. `chart` is a file for the waterfall."""
+        dataset = self.dataset()
+        language = self.language or language_of(metric)
+        call = Call("explain_change", {"metric": metric, "before": before, "after": after, "by": as_texts(by)})
+        try:
+            found = explanation_of(call.args, dataset, language, Path(chart) if chart else None)
+        except ToolError as error:
+            return Explanation(**vars(step_of_error(call, error)))
+        found = cast(Explanation, check_step(found, dataset, language=language))
+        self._attach_frames([found], self.thread_id)
+        return found
 
     def chat(self, question: str | None = None) -> Turn | None:
         """A conversation in the terminal. Given a question: that one turn, asking the user at each pause."""

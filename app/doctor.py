@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessa
 from iquery.app.agent import IQueryAgent
 from iquery.data.dataset import Dataset
 from iquery.data.describe.for_people import hiding_notices
+from iquery.data.metrics import definition_problems
 from iquery.data.sources.location import references
 from iquery.errors import IQueryError
 from iquery.models.model import BUILTIN, Model, open_model
@@ -55,7 +56,9 @@ def _settings(agent: IQueryAgent) -> Iterator[Verdict]:
 
 
 def _source(agent: IQueryAgent) -> Iterator[Verdict]:
-    yield from (("warning", notice) for notice in hiding_notices(agent.dataset()))
+    yield from (
+        ("warning", notice) for notice in (*hiding_notices(agent.dataset()), *definition_problems(agent.dataset()))
+    )
     for catalog in agent.dataset().catalogs:
         source = catalog.source
         yield "ok", f"{source.label}: {source.product}, {len(catalog.tables)} tables."

@@ -13,6 +13,9 @@ from iquery.checks.rules.stale_frame import stale_frame
 from iquery.checks.sql.query import RanQuery
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
+from iquery.data.metrics import SemanticLayer, on_fitting_source
+from iquery.data.metrics.compiler import compile_metrics
+from iquery.errors import ToolError
 from iquery.records import Finding, Step
 from iquery.text import Language
 
@@ -23,10 +26,14 @@ _RULE_APPLIES = Message("the rule {rule} applies", "规则 {rule} 所查的问�
 _RULE_FAILED = Message("iQuery's own check failed with {error}", "iQuery 自身的检查出错（{error}）")
 
 
-def check_step(step: Step, dataset: Dataset, earlier: Sequence[Step] = (), language: Language = "en") -> Step:
+def check_step(
+    step: Step, dataset: Dataset, earlier: Sequence[Step] = (), language: Language = "en", question: str = ""
+) -> Step:
     """The step with its findings, which the model is told too. `earlier` holds the turn's steps before it."""
-    if step.status == "ok" and step.tool in ("sql_inter", "extract_data"):
-        findings = check_query(dataset.catalog(step.args.get("source")), step, language)
+    if step.status == "ok" and step.tool in ("sql_inter", "extract_data", "query_metrics") and step.language == "sql":
+        findings = check_query(dataset.catalog(step.args.get("source")), step, language, question)
+    elif step.status == "ok" and step.tool == "explain_change":
+        findings = _check_sides(step, dataset, language)
     elif step.status == "ok" and step.tool in ("python_inter", "fig_inter"):
         findings = _check_code(step, earlier, language)
     else:
@@ -34,15 +41,34 @@ def check_step(step: Step, dataset: Dataset, earlier: Sequence[Step] = (), langu
     return replace(step, warnings=findings, output="\n".join(filter(None, [step.output, findings_text(findings)])))
 
 
-def check_query(catalog: Catalog, step: Step, language: Language = "en") -> list[Finding]:
+def check_query(catalog: Catalog, step: Step, language: Language = "en", question: str = "") -> list[Finding]:
     """What may be wrong with a query's result, and what could not be checked."""
-    query, report = RanQuery(catalog, step), _Report(language)
+    query, report = RanQuery(catalog, step, question), _Report(language)
     for rule in rules.CAUSES:
         report.hear(rule.__name__, partial(rule, query))
     for rule in (*(() if report.findings else rules.SYMPTOMS), *rules.LIMITS):
         report.hear(rule.__name__, partial(rule, query))
     report.hear("unchecked", lambda: query.probes.unsettled)
     return report.findings
+
+
+def _check_sides(step: Step, dataset: Dataset, language: Language) -> list[Finding]:
+    """An explanation's two conditions, as the filters of the queries that they stand for."""
+
+    def check(layer: SemanticLayer) -> list[Finding]:
+        report = _Report(language)
+        for side in ("before", "after"):
+            sql = compile_metrics(layer, [step.args["metric"]], where=step.args[side]).sql
+            query = RanQuery(layer.catalog, Step("query_metrics", {}, sql=sql, row_count=1, seconds=step.seconds))
+            for rule in rules.CAUSES:
+                report.hear(rule.__name__, partial(rule, query))
+            report.hear("unchecked", query.probes.unsettled.copy)
+        return report.findings
+
+    try:
+        return on_fitting_source(dataset, check)
+    except (ToolError, KeyError):  # A user's own tool may have this name.
+        return []
 
 
 def _check_code(step: Step, earlier: Sequence[Step], language: Language) -> list[Finding]:

@@ -76,6 +76,7 @@ class Call(Record):
 
     tool: str
     args: Json
+    sql: str = field(default="", kw_only=True)  # What a call for metrics compiles to.
 
     @property
     def code_argument(self) -> str | None:
@@ -84,18 +85,24 @@ class Call(Record):
 
     @property
     def language(self) -> str:
-        return _CODE_ARGUMENTS.get(self.code_argument or "", "json")
+        return _CODE_ARGUMENTS.get(self.code_argument or "", "sql" if self.sql else "json")
 
     @property
     def heading(self) -> str:
         """The tool, with the arguments that `code` leaves out."""
-        others = {name: value for name, value in self.args.items() if self.code_argument not in (None, name)}
+        others = {
+            name: value for name, value in self.args.items() if name != self.code_argument and self.language != "json"
+        }
         return " ".join([self.tool, *(f"{name}={value}" for name, value in others.items())])
 
     @property
     def code(self) -> str:
         """The SQL or Python; for any other tool, its arguments as JSON."""
-        return self.args[self.code_argument] if self.code_argument else json.dumps(self.args, ensure_ascii=False)
+        return (
+            self.args[self.code_argument]
+            if self.code_argument
+            else self.sql or json.dumps(self.args, ensure_ascii=False)
+        )
 
 
 @dataclass
@@ -118,6 +125,7 @@ class Step(Call):
     merges: list[Merge] = field(default_factory=list)
     second_opinion: bool = False  # Written to check another step's result.
     types: list[str] = field(default_factory=list)  # Of a query's columns, as `iquery.values.type_name` gives them.
+    notes: list[str] = field(default_factory=list)  # How a metric's filter was read, where that is not plain.
 
     read_frame = cast("Callable[..., pd.DataFrame] | None", None)  # No field: the agent that returns it sets this.
 
@@ -174,6 +182,46 @@ class Claim(Record):
     end: int
     kind: ClaimKind
     reason: str  # What the results do say.
+
+
+@dataclass
+class Effect(Record):
+    """A segment's part in a change. `before` and `after` are the metric within it. The last four are a ratio's."""
+
+    segment: Json = field(default_factory=dict)  # Empty for the rows that are in no segment.
+    before: float | None = None
+    after: float | None = None
+    effect: float = 0.0
+    overlaps: bool = False  # Some of its rows are in an earlier segment, and are counted only there.
+    rate: float | None = None  # The part of the effect that goes with the segment's own ratio.
+    mix: float | None = None  # The part that goes with its share of the denominator.
+    share_before: float | None = None
+    share_after: float | None = None
+
+
+@dataclass
+class Reversal(Record):
+    """Simpson's paradox: within each value of `column`, a ratio moved against the whole."""
+
+    column: str
+    rate: float
+    mix: float
+
+
+@dataclass
+class Explanation(Step):
+    """Why a metric changed. As a step, its output is the words, its rows the table and its file the chart."""
+
+    before: float | None = None
+    after: float | None = None
+    change: float = 0.0
+    causes: list[Effect] = field(default_factory=list)  # The likeliest first. No row is in two of them.
+    rest: Effect = field(default_factory=Effect)
+    verdict: Literal["segments", "everywhere", "noise", "unchanged"] | None = None
+    simpsons_paradox: Reversal | None = None
+    tried: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)  # Why, by column.
+    narrowed: bool = False  # Combinations were tried among the most notable columns and values only.
 
 
 @dataclass

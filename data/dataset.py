@@ -1,10 +1,11 @@
 """All the data that one thread can ask about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iquery.data.catalog import Catalog
+from iquery.data.demo import demo_database, demo_dictionary
 from iquery.data.dictionary import read_dictionaries
 from iquery.data.limits import DataLimits, table_filters, tightened
 from iquery.data.sources.location import Database, as_list
@@ -55,10 +56,9 @@ def open_dataset(
     make_private(settings.home)
     is_demo = db is None
     if db is None:
-        from iquery.data.demo import demo_database, demo_dictionary
-
         db, dictionaries = demo_database(settings.home), dictionaries or [demo_dictionary()]
     dictionary = read_dictionaries([Path(path) for path in dictionaries])
+    dictionary = replace(dictionary, is_demo=dictionary.text == demo_dictionary().read_text(encoding="utf-8"))
     limits = tightened(limits or {}, settings, as_list(db))
     withheld = {"hide": limits.get("hide", []), "sample_values": limits.get("sample_values", True)}
     settings = settings.model_copy(update=withheld)

@@ -113,3 +113,7 @@ class Term:
     definition: str
     synonyms: tuple[str, ...] = ()
     condition: str | None = None  # SQL, where the definition gives a filter in backticks.
+    formulas: tuple[str, ...] = ()  # All the SQL that the definition gives. A term runs only if there is just one.
+    dialect: str | None = None  # Of that SQL, where it is not the source's own.
+    table: str = field(default="", compare=False)  # The table under whose heading it stands.
+    place: str = field(default="", compare=False)  # Such as "shop.md, line 12".

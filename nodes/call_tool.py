@@ -1,5 +1,6 @@
 """Run one call a visit, so that each finished call is checkpointed."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from iquery.errors import SetupError
@@ -8,7 +9,7 @@ from iquery.nodes.llm.budget import step_limit
 from iquery.nodes.llm.dispatch import code_text
 from iquery.nodes.pauses.pause import MAY_HAVE_RUN, pause
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import ModelCall, State, Update
+from iquery.nodes.state import ModelCall, State, Update, turn_language
 from iquery.nodes.turn.opinions import is_running_opinion
 from iquery.nodes.turn.plans import step_named_in
 from iquery.nodes.turn.record import failure, spent
@@ -66,7 +67,7 @@ def _run(state: State, run: Run, call: Call, step_id: str) -> Step:
     if not source.toolbox.is_repeatable(call):
         _start_mark(state, run).parent.mkdir(parents=True, exist_ok=True)
         _start_mark(state, run).touch()
-    return source.toolbox.run(call, context)
+    return source.toolbox.run(call, replace(context, language=turn_language(state)))
 
 
 def _start_mark(state: State, run: Run) -> Path:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from langchain_core.messages import HumanMessage
 
 from iquery.data.describe.for_people import hiding_notices
+from iquery.data.metrics import definition_problems
 from iquery.data.saved import Circumstances, Lookup
 from iquery.data.sources.location import same_source
 from iquery.errors import ModelError
@@ -130,7 +131,12 @@ def _source_notices(state: State, run: Run, source: SourceRef) -> list[str]:
     dataset = run.services.for_source(source).dataset
     sources = [catalog.source for catalog in dataset.catalogs]
     moved = [f"This thread now asks {' and '.join(each.label for each in sources)}."] if "source" in state else []
-    return [*moved, *(note for each in sources for note in each.notes), *hiding_notices(dataset)]
+    return [
+        *moved,
+        *(note for each in sources for note in each.notes),
+        *hiding_notices(dataset),
+        *definition_problems(dataset),
+    ]
 
 
 def _fitted_memory(state: State, run: Run) -> Memory:
@@ -142,7 +148,7 @@ def _fitted_memory(state: State, run: Run) -> Memory:
     budget = budget_of(state, model) if model else DEFAULT_CONTEXT_TOKENS
     if len(memory.turns) > most:  # Several at once, so that the requests in between share a prefix.
         memory = memory.fold(len(memory.turns) - most + most // 4, budget)
-    tools = run.services.for_source(state["source"]).toolbox.schemas()
+    tools = run.services.for_source(state["source"]).toolbox.schemas(state["turn"]["question"])
     while model and memory.turns:
         request = request_messages(state, run, model, memory, state["transcript"])
         if fits(request, tools, int(budget * (1 - _ROOM_FOR_THE_TURN))):

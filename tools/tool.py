@@ -6,8 +6,9 @@ from pathlib import Path
 
 from iquery.data.dataset import Dataset
 from iquery.events import Progress, no_progress
-from iquery.records import Json, Step
+from iquery.records import Call, Json, Step
 from iquery.settings import Settings
+from iquery.text import Language
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class ToolContext:
     progress: Progress = no_progress
     revision: str | None = None  # The Python workspace to work in. None stands for the newest.
     undo_point: str | None = None  # A revision that must outlast this step.
+    language: Language = "en"  # The turn's.
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Tool:
     parameters: Json  # A JSON schema of an object.
     run: Callable[[Json, ToolContext], Step]
     repeatable: bool = True  # Whether a call that was cut short can run again with no harm.
+    # For a tool that is not always worth its tokens: what to add to its description, or None not to offer it.
+    offer: Callable[[str], str | None] = lambda question: ""
+    compile: Callable[[Json], Call] | None = None  # The call with the query that it would run.
 
     @property
     def schema(self) -> Json:

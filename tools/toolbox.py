@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from iquery.data.dataset import Dataset
-from iquery.errors import IQueryError, Refused, SetupError
+from iquery.errors import IQueryError, Refused, SetupError, ToolError
 from iquery.records import Call, Json, Step
 from iquery.secrets import redact
 from iquery.text import shorten
 from iquery.tools.conversation import PROPOSE_PLAN, STEERING
 from iquery.tools.extract.tool import extract_tool
+from iquery.tools.metrics import explain_change_tool, query_metrics_tool
 from iquery.tools.python.tool import python_tools
 from iquery.tools.search import search_tool
 from iquery.tools.sql.tool import sql_tool
@@ -26,9 +29,19 @@ class Toolbox:
         for tool in own_tools:
             if self._tools.setdefault(tool.name, tool) is not tool:
                 raise SetupError(f"There is already a tool named {tool.name!r}. Give yours another name.")
+        for tool in (query_metrics_tool(dataset), explain_change_tool()):
+            self._tools.setdefault(tool.name, tool)
 
-    def schemas(self, *, planning: bool = False) -> list[Json]:
-        return [tool.schema for tool in self._tools.values() if planning or tool is not PROPOSE_PLAN]
+    def schemas(self, question: str = "", *, planning: bool = False) -> list[Json]:
+        offers = ((tool, tool.offer(question)) for tool in self._tools.values() if planning or tool is not PROPOSE_PLAN)
+        return [replace(tool, description=tool.description + more).schema for tool, more in offers if more is not None]
+
+    def compiled(self, call: Call) -> Call:
+        """As it is shown for approval. One that does not compile will fail with the cause, and run nothing."""
+        compile_call = self._tools[call.tool].compile
+        with suppress(ToolError):
+            return compile_call(call.args) if compile_call else call
+        return call
 
     def fault(self, call: Call, *, planning: bool = False) -> str | None:
         """Why the call cannot run as it stands, or None."""
@@ -55,7 +68,8 @@ class Toolbox:
             raise
         except Exception as error:
             step = step_of_error(call, error)
-        step.tool, step.args, step.seconds = call.tool, call.args, round(time.perf_counter() - started, 3)
+        step.tool, step.seconds = call.tool, round(time.perf_counter() - started, 3)
+        step.args = step.args if step.sql else call.args  # A compiled call has gained its source.
         return step
 
 

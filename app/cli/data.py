@@ -1,7 +1,7 @@
 """`sql`, `schema` and `demo`: the data, with no model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
@@ -11,6 +11,7 @@ from iquery.errors import UsageError
 
 if TYPE_CHECKING:
     from iquery.app.agent import IQueryAgent
+    from iquery.records import Step
 
 _SHOWN_ROWS = 200
 
@@ -23,13 +24,24 @@ def sql(
     as_json: AsJson = False,
 ) -> None:
     """Run your own query, through the same guard and checks."""
-    from iquery.app.terminal.render import show_result
-    from iquery.app.terminal.text import console, line
-
     with showing_progress():
         step = agent.sql(query, source)
-    for note in (note for catalog in agent.dataset().catalogs for note in catalog.source.notes):
+    print_notes(agent)
+    finish_with_step(step, as_json=as_json)
+
+
+def print_notes(agent: "IQueryAgent", *more: str) -> None:
+    """On standard error: how the data was read, and whatever else the user should know."""
+    from iquery.app.terminal.text import console, line
+
+    for note in (*(note for catalog in agent.dataset().catalogs for note in catalog.source.notes), *more):
         console(stderr=True).print(line(note, "yellow"), soft_wrap=True)
+
+
+def finish_with_step(step: "Step", *, as_json: bool) -> NoReturn:
+    from iquery.app.terminal.render import show_result
+    from iquery.app.terminal.text import console
+
     if as_json:
         print_json(step.to_dict())
     elif step.status == "ok":

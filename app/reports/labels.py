@@ -44,6 +44,8 @@ REPORT: Phrases = {
     "semicolon": ("; ", "；"),
     "sql_inter": ("query", "查询"),
     "extract_data": ("extract", "提取数据"),
+    "query_metrics": ("metrics", "指标"),
+    "explain_change": ("explanation of a change", "变化分析"),
     "python_inter": ("Python", "Python"),
     "fig_inter": ("chart", "绘图"),
     "search_schema": ("schema search", "查找表结构"),

@@ -112,13 +112,13 @@ def _shown(data: Json) -> Json:
 def _step_code(step: Step) -> str | None:
     if is_python(step):
         return step.code
-    if step.tool not in ("sql_inter", "extract_data"):
+    if step.tool not in ("sql_inter", "extract_data", "query_metrics") or step.language != "sql":
         return None
     source = f", source={step.args['source']!r}" if step.args.get("source") else ""
-    if step.tool == "sql_inter" and step.truncated:
+    if step.tool != "extract_data" and step.truncated:
         return f"iquery_data.first_rows({len(step.rows)}, {_literal(step.code)}{source})"
     query = f"iquery_data.frame({_literal(step.code)}{source})"
-    if step.tool == "sql_inter":
+    if step.tool != "extract_data":
         return query
     name = step.args["df_name"].strip()
     variable = name if name.isidentifier() else f"globals()[{name!r}]"

@@ -129,7 +129,7 @@ def _check_unchanged(step: Step, missing: int, rows: int) -> None:
 
 def _comparable(row: Sequence[Any], step: Step) -> tuple[str, ...]:
     """The same for a driver's row and for its record, which may have been clipped, or have passed through pandas."""
-    longest = MAX_CELL_CHARS - 1 if step.tool == "sql_inter" else _LONG_VALUE - 1
+    longest = MAX_CELL_CHARS - 1 if step.tool in ("sql_inter", "query_metrics") else _LONG_VALUE - 1
 
     def text(value: Any) -> str:
         if isinstance(value, float):  # A sum's last digits depend on the order in which the engine adds.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from iquery.checks.message import Message
 from iquery.checks.rules.date_format import date_format
+from iquery.checks.rules.definition_ignored import definition_ignored
 from iquery.checks.rules.disjoint_keys import disjoint_keys
 from iquery.checks.rules.empty import empty
 from iquery.checks.rules.empty_range import empty_range
@@ -64,6 +65,7 @@ CAUSES: tuple[Rule, ...] = (
     ties_cut,
     repeated_rows,
     empty_range,
+    definition_ignored,
 )
 SYMPTOMS: tuple[Rule, ...] = (zero_or_null,)  # Told only where no cause was found.
 LIMITS: tuple[Rule, ...] = (empty, truncated)  # What may not be read from the result, whatever the cause.

@@ -18,8 +18,8 @@ Node = TypeVar("Node")
 
 
 class RanQuery:
-    def __init__(self, catalog: Catalog, step: Step) -> None:
-        self.catalog, self.step = catalog, step
+    def __init__(self, catalog: Catalog, step: Step, question: str = "") -> None:
+        self.catalog, self.step, self.question = catalog, step, question
         self.dialect = catalog.source.dialect
         self.rows, self.row_count, self.truncated = step.rows, step.row_count or len(step.rows), step.truncated
         self.names = Scopes(catalog)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from iquery.data.catalog import Catalog
 from iquery.data.dataset import Dataset
 from iquery.data.describe.for_people import hiding_notices, schema_json, starter_dictionary
-from iquery.data.describe.notes import notes_text, relevant_notes, shared_entries, shared_terms
+from iquery.data.describe.notes import notes_text, relevant_notes, shared_entries, standing_terms
 from iquery.data.describe.tables import TableText, literal
 from iquery.data.retrieval import Candidate, rank_tables
 from iquery.data.schema import Table
@@ -47,7 +47,7 @@ def _whole(dataset: Dataset, max_chars: int) -> SchemaContext | None:
     tables = [(catalog, table) for catalog in dataset.catalogs for table in catalog.tables]
     if sum(len(table.name) + sum(len(column.name) + 6 for column in table.columns) for _, table in tables) > max_chars:
         return None
-    notes = notes_text(shared_terms(dataset), shared_entries(dataset))
+    notes = notes_text(standing_terms(dataset), shared_entries(dataset))
 
     def text_of(texts: Sequence[TableText]) -> str:
         body = _by_source(dataset, [(text.catalog, text.full()) for text in texts])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from iquery.data.dataset import Dataset
 from iquery.data.dictionary.attach import entries_text
 from iquery.data.dictionary.entries import Entry
+from iquery.data.metrics import defined_metrics
 from iquery.data.retrieval import mentions_term
 from iquery.data.retrieval.words import likeness
 from iquery.data.schema import Term
@@ -14,6 +15,12 @@ _MOST_PASSAGES = 30
 
 def shared_terms(dataset: Dataset) -> list[Term]:
     return [term for term in dataset.primary.terms if all(term in other.terms for other in dataset.catalogs[1:])]
+
+
+def standing_terms(dataset: Dataset) -> list[Term]:
+    """Those that go with every question. The demo's metrics come with their tool, when a question names one."""
+    on_request = {metric.name for metric in defined_metrics(dataset)} if dataset.primary.dictionary.is_demo else set()
+    return [term for term in shared_terms(dataset) if term.name not in on_request]
 
 
 def shared_entries(dataset: Dataset) -> list[Entry]:

@@ -1,9 +1,10 @@
-"""Data dictionaries: Markdown as teams write it, and CSV files of column descriptions."""
+"""Data dictionaries: Markdown as teams write it, CSV files of column descriptions, and Apache Ossie models."""
 
 import csv
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from iquery.data.dictionary.entries import Dictionary, Entry
@@ -17,25 +18,45 @@ __all__ = ["Dictionary", "is_dictionary_file", "read_dictionaries"]
 MAX_MEGABYTES = 8
 _DELIMITERS = ",;\t|"
 _DELIMITED = {".csv", ".tsv"}
+_MODELS = {".yaml", ".yml", ".json"}
 _READABLE = {".md", ".markdown", ".txt", *_DELIMITED}
 # Windows bullets and quotation marks that some earlier program read as Latin-1, and saved as control characters.
 _MISREAD = {code: bytes([code]).decode("cp1252", errors="ignore") for code in range(0x80, 0xA0)}
-_HOW = "Give a Markdown or CSV file, or a folder of them."
+_HOW = "Give a Markdown or CSV file, an Apache Ossie model, or a folder of them."
 
 
 def read_dictionaries(paths: Sequence[Path]) -> Dictionary:
-    texts: list[str] = []
-    entries: list[Entry] = []
-    for file in dict.fromkeys(file for path in paths for file in _files(path.expanduser())):
-        text = _read(file)
-        texts.append(text)
-        entries += _csv_entries(text, file) if file.suffix.lower() in _DELIMITED else markdown_entries(text, file.stem)
-    return Dictionary("\n\n".join(texts), tuple(entries))
+    parts = [_dictionary(file) for file in dict.fromkeys(file for path in paths for file in _files(path.expanduser()))]
+    return Dictionary(
+        "\n\n".join(part.text for part in parts),
+        tuple(entry for part in parts for entry in part.entries),
+        tuple(table for part in parts for table in part.logical_tables),
+        tuple(relationship for part in parts for relationship in part.relationships),
+        tuple(fault for part in parts for fault in part.faults),
+    )
+
+
+def _dictionary(file: Path) -> Dictionary:
+    text = _read(file)
+    if _is_semantic_model(file):
+        from iquery.data.dictionary.ossie import read_semantic_model
+
+        return read_semantic_model(text, file)
+    entries = _csv_entries(text, file) if file.suffix.lower() in _DELIMITED else markdown_entries(text, file.stem)
+    for entry in entries:
+        entry.term = entry.term and replace(entry.term, place=f"{file.name}, line {entry.line}")
+    return Dictionary(text, tuple(entries))
+
+
+def _is_semantic_model(file: Path) -> bool:
+    """Other YAML and JSON is read as text when it is named, and passed over in a folder."""
+    is_small = file.suffix.lower() in _MODELS and file.is_file() and file.stat().st_size <= MAX_MEGABYTES << 20
+    return is_small and bool(re.search(r"\bsemantic_model[\"']?\s*:", _read(file)))
 
 
 def is_dictionary_file(path: Path) -> bool:
     """Whether, in a dictionary's folder, it is read."""
-    return path.suffix.lower() in _READABLE
+    return path.suffix.lower() in _READABLE or _is_semantic_model(path)
 
 
 def _files(path: Path) -> list[Path]:
@@ -74,9 +95,9 @@ def _csv_entries(text: str, file: Path) -> list[Entry]:
             if is_header(header):
                 _check_quotes_close(text, delimiter, file)
                 titles = [Entry((file.stem,), " ".join(row).strip()) for row in rows[:start] if any(row)]
-                return titles + row_entries((file.stem,), header, rows[start + 1 :])
+                return titles + row_entries((file.stem,), header, enumerate(rows[start + 1 :], start + 2))
     rows = max(readings, key=lambda rows: len(rows[0]) if rows else 0)
-    return row_entries((file.stem,), rows[0], rows[1:]) if rows else []
+    return row_entries((file.stem,), rows[0], enumerate(rows[1:], 2)) if rows else []
 
 
 def _check_quotes_close(text: str, delimiter: str, file: Path) -> None:

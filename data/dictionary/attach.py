@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from iquery.data.catalog.naming import name_words
 from iquery.data.dictionary.entries import Dictionary, Entry
 from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, take_synonyms
-from iquery.data.schema import Column, Table, Term
+from iquery.data.schema import Column, Join, Table, Term
 
 _ENOUGH = 0.6  # The share of a section's columns that a table of another name must have, to be the one meant.
 _NUMBERING = re.compile(r"^(?:[\d.]+[.、)\s]|[一二三四五六七八九十]+、)\s*")
@@ -52,10 +52,32 @@ def attach(dictionary: Dictionary, tables: Sequence[Table]) -> Remainder:
             if _place(entry, owners, finder, by_name=bool(found)):
                 continue
             if entry.term:
-                remainder.terms.append(entry.term)
+                remainder.terms.append(replace(entry.term, table=found[0].full_name if len(found) == 1 else ""))
             else:
                 remainder.entries.append(entry)
+    _define_keys(dictionary, finder)
     return remainder
+
+
+def _define_keys(dictionary: Dictionary, finder: "_TableFinder") -> None:
+    """A semantic model's keys, where they fit and the database declares none."""
+
+    def stored(name: str, fields: Sequence[str]) -> tuple[Table, tuple[str, ...]] | None:
+        logical = by_name.get(name.casefold())
+        tables = [table for each in (logical.table_names if logical else ()) for table in finder.exactly(each)]
+        if not logical or not tables:
+            return None
+        columns = tuple(column.name for each in fields if (column := tables[0].column(logical.column_of(each))))
+        return (tables[0], columns) if columns and len(columns) == len(fields) else None
+
+    by_name = {logical.name.casefold(): logical for logical in dictionary.logical_tables}
+    for logical in dictionary.logical_tables:
+        if key := stored(logical.name, logical.primary_key):
+            key[0].primary_key = key[0].primary_key or key[1]
+    for defined in dictionary.relationships:
+        start, end = stored(defined.table, defined.columns), stored(defined.target, defined.target_columns)
+        if start and end and all(join.columns != start[1] for join in start[0].foreign_keys):
+            start[0].foreign_keys.append(Join(start[0].full_name, start[1], end[0].full_name, end[1]))
 
 
 def entries_text(entries: Iterable[Entry]) -> str:

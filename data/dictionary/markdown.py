@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from iquery.data.dictionary.entries import Entry
-from iquery.data.dictionary.phrases import bare, inline_labels, is_glossary, read_term, take_synonyms
+from iquery.data.dictionary.phrases import bare, inline_labels, is_glossary, read_term, take_synonyms, term_of_heading
 from iquery.data.dictionary.rows import row_entries
 from iquery.text import one_line
 
@@ -27,7 +27,7 @@ def markdown_entries(text: str, file_name: str) -> list[Entry]:
     """The file's name is the outermost heading, so that orders.md describes the table orders."""
     entries: list[Entry] = []
     outline = {0: file_name}
-    for kind, lines in _blocks(text):
+    for kind, start, lines in _blocks(text):
         headings = tuple(outline.values())
         if kind == "heading":
             for found in filter(None, map(_HEADING.fullmatch, lines)):
@@ -38,10 +38,10 @@ def markdown_entries(text: str, file_name: str) -> list[Entry]:
         elif kind == "code":
             entries.append(Entry(headings, "\n".join(lines)))
         elif kind == "table":
-            header, *rows = [_cells(line) for line in lines if not _RULE.fullmatch(line)] or [[]]
-            entries += row_entries(headings, header, rows)
+            rows = [(number, _cells(line)) for number, line in enumerate(lines, start) if not _RULE.fullmatch(line)]
+            entries += row_entries(headings, rows[0][1], rows[1:]) if rows else []
         else:
-            entries += [_prose_entry(headings, passage) for passage in _passages(lines)]
+            entries += [_prose_entry(headings, passage, number) for number, passage in _passages(lines, start).items()]
     # A heading is an entry itself only where nothing stands under it.
     spoken_for = {entry.headings for entry in entries if entry.text}
     return [
@@ -51,17 +51,21 @@ def markdown_entries(text: str, file_name: str) -> list[Entry]:
     ]
 
 
-def _blocks(text: str) -> Iterator[tuple[str, list[str]]]:
-    for position, part in enumerate(_FENCE.split(_COMMENT.sub("", text))):
+def _blocks(text: str) -> Iterator[tuple[str, int, list[str]]]:
+    """Each block's kind, the number of its first line, and its lines."""
+    next_start = 1
+    for position, part in enumerate(_FENCE.split(_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text))):
+        start, next_start = next_start, next_start + part.count("\n")
         if position % 2:
-            yield "code", part.splitlines()
+            yield "code", start, part.splitlines()
             continue
-        part = _UNDERLINED.sub(lambda found: ("# " if "=" in found[2] else "## ") + found[1], part)
-        lines = [line.strip().removeprefix(">").strip() for line in part.splitlines()]
+        part = _UNDERLINED.sub(lambda found: ("# " if "=" in found[2] else "## ") + found[1] + "\n", part)
+        lines = [line.strip().removeprefix(">").strip() for line in part.split("\n")]
         for kind, group in groupby(lines, _kind):
             block = list(group)
             if kind != "blank":
-                yield ("prose" if kind == "table" and len(block) == 1 else kind), block
+                yield ("prose" if kind == "table" and len(block) == 1 else kind), start, block
+            start += len(block)
 
 
 def _kind(line: str) -> str:
@@ -77,21 +81,22 @@ def _cells(line: str) -> list[str]:
     return [re.sub(r"<br\s*/?>", "; ", cell).replace("\\|", "|") for cell in cells]
 
 
-def _passages(lines: list[str]) -> list[str]:
+def _passages(lines: list[str], start: int) -> dict[int, str]:
     """Join wrapped lines. A list item, or a line of the form `name: text`, starts a passage of its own."""
-    passages: list[str] = []
-    for line in lines:
+    passages: dict[int, str] = {}
+    for number, line in enumerate(lines, start):
         item = _ITEM.match(line)
         named = _NAMED.fullmatch(line)
         if item or not passages or (named and len(named[1].split()) <= 2):
-            passages.append(line[item.end() :] if item else line)
+            passages[start := number] = line[item.end() :] if item else line
         else:
-            passages[-1] += " " + line
-    return [one_line(passage).replace("\\_", "_") for passage in passages]
+            passages[start] += " " + line
+    return {number: one_line(passage).replace("\\_", "_") for number, passage in passages.items()}
 
 
-def _prose_entry(headings: tuple[str, ...], text: str) -> Entry:
-    entry = Entry(headings, text.replace("**", ""), term=read_term(text, in_glossary=is_glossary(headings)))
+def _prose_entry(headings: tuple[str, ...], text: str, line: int) -> Entry:
+    term = term_of_heading(headings, text, read_term(text, in_glossary=is_glossary(headings)))
+    entry = Entry(headings, text.replace("**", ""), term=term, line=line)
     if found := _NAMED.fullmatch(text):
         entry.name = bare(found[1])
         entry.description, entry.synonyms = take_synonyms(found[3] + (f" ({found[2]})" if found[2] else ""))

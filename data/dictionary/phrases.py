@@ -22,7 +22,8 @@ _CODE = re.compile(
 _TRANSLATED = re.compile(r"[A-Z][\w -]*\s*[(（][\u3400-\u9fff]+[)）]", re.ASCII)
 _ALSO_CALLED = re.compile(
     r"[(（]?(?:\b(?:also called|also known as|a\.k\.a\.|aka|synonyms?(?=:)|alias(?:es)?(?=:))(?!\w)"
-    r"|又称|也称|又叫|也叫|(?:别名|同义词)(?=[:：]))[为作]?[:：]?\s*([^.。;；()（）]+)[)）]?[.。;；]?",
+    r"|又称|也称|又叫|也叫|(?:别名|同义词)(?=[:：]))[为作]?[:：]?\s*"
+    r"((?:(?!`[^`]*[(=<>/*+])[^.。;；()（）])+)[)）]?[.。;；]?",
     re.IGNORECASE,
 )
 _OPENING = 40
@@ -49,6 +50,14 @@ _TERM_BY_VERB = re.compile(
 _TERM_BY_SIGN = re.compile(rf"{_TERM_NAME}(?:[:：=]|\s[-–—]\s|——|\s(?:is|are)\s|指(?!标)|是)(?P<rest>.+)")
 _CONDITION = re.compile(r"`([^`]*(?:[=<>]|\s(?:IN|IS|LIKE|BETWEEN)\b)[^`]*)`", re.IGNORECASE)
 _NOT_A_FILTER = re.compile(r"^\s*(?:SELECT|WITH|CASE)\b|\b(?:SUM|COUNT|AVG|MIN|MAX)\s*\(", re.IGNORECASE)
+_CODE_SPAN = re.compile(r"(`+)(.+?)\1(?!`)")
+_OPERATION = re.compile(r"\w\(|\S\s*[-+*/=<>|]\s*\S|\s(?:IN|IS|LIKE|BETWEEN)\b", re.IGNORECASE)
+_HYPHENATED = re.compile(r"'[^']*'|\w+(?:-\w+)+")
+_QUERY = re.compile(r"\s*(?:SELECT|WITH)\s", re.IGNORECASE)
+_AGGREGATE = re.compile(r"`[^`]*\b(?:SUM|COUNT|AVG|MIN|MAX|MEDIAN)\s*\([^`]*`", re.IGNORECASE)
+_FORMULA_LABEL = re.compile(
+    r"formula|sql|expression|definition|calculation|(?:计算)?(?:公式|方式|口径)|定义", re.IGNORECASE
+)
 
 
 def bare(text: str) -> str:
@@ -136,9 +145,10 @@ def is_glossary(headings: Sequence[str]) -> bool:
 
 def read_term(text: str, *, in_glossary: bool) -> Term | None:
     """Outside a glossary, only a sentence that plainly defines something is a term."""
+    has_sql = _CONDITION.search(text) or _AGGREGATE.search(text) or (text.startswith("**") and _formulas(text))
     text = text.replace("**", "")
     found = _TERM_BY_VERB.fullmatch(text)
-    if not found and (in_glossary or _CONDITION.search(text) or re.match(r"An? \w+ \w+ is (?:one|an?|any) ", text)):
+    if not found and (in_glossary or has_sql or re.match(r"An? \w+ \w+ is (?:one|an?|any) ", text)):
         found = _TERM_BY_SIGN.fullmatch(text)
     if not found or len(found["name"].split()) > 5:
         return None
@@ -151,4 +161,22 @@ def make_term(name: str, definition: str, synonyms: Sequence[str]) -> Term:
     conditions = _CONDITION.findall(definition)
     is_filter = len(conditions) == 1 and not _NOT_A_FILTER.search(conditions[0])
     is_ratio = re.search(r"\b(?:rate|ratio|share|percentage)$|率$|占比$", names[0], re.IGNORECASE)
-    return Term(names[0], definition, (*names[1:], *synonyms), conditions[0] if is_filter and not is_ratio else None)
+    condition = conditions[0] if is_filter and not is_ratio else None
+    formulas = () if is_filter and is_ratio else _formulas(definition)  # A rate is not the condition that it counts.
+    return Term(names[0], definition, (*names[1:], *synonyms), condition, formulas)
+
+
+def term_of_heading(headings: Sequence[str], text: str, term: Term | None) -> Term | None:
+    """In a glossary with a heading for each term, the passage that gives the formula does not repeat the name."""
+    is_unnamed = term is None or _FORMULA_LABEL.fullmatch(term.name)
+    if is_unnamed and is_glossary(headings) and not _GLOSSARY.search(headings[-1]) and _formulas(text):
+        return make_term(headings[-1], term.definition if term else text, ())
+    return term
+
+
+def _formulas(text: str) -> tuple[str, ...]:
+    """The code spans that work something out. A name or a value in backticks is prose, and so is a whole query."""
+    spans = [span.strip() for _, span in _CODE_SPAN.findall(text)]
+    if any(map(_QUERY.match, spans)):
+        return ()
+    return tuple(span for span in spans if _OPERATION.search(span) and not _HYPHENATED.fullmatch(span))

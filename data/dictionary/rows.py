@@ -1,7 +1,7 @@
 """The rows of a table in a dictionary, whether Markdown or CSV."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from iquery.data.dictionary.entries import Entry
 from iquery.data.dictionary.phrases import (
@@ -45,15 +45,18 @@ def is_header(cells: Sequence[str]) -> bool:
     return len(cells) > 1 and any(_role(cell) in ("column", "table", "term") for cell in cells)
 
 
-def row_entries(headings: tuple[str, ...], header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Entry]:
+def row_entries(
+    headings: tuple[str, ...], header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]]
+) -> list[Entry]:
+    """Each row comes with the number of its line."""
     titles = [bare(cell) for cell in header]
     roles = _roles(titles, is_glossary(headings))
     entries: list[Entry] = []
-    for row in rows:
+    for line, row in rows:
         cells = [one_line(_LINE_END.sub("; ", cell.strip()).replace("**", "").replace("\\_", "_")) for cell in row]
         if not any(cells):
             continue
-        entry = Entry(headings, " | ".join(cells).rstrip(" |"), header=" | ".join(titles).rstrip(" |"))
+        entry = Entry(headings, " | ".join(cells).rstrip(" |"), header=" | ".join(titles).rstrip(" |"), line=line)
         spare = [""] * len(cells)  # Cells beyond the header are kept, as description.
         for role, title, cell in zip([*roles, *spare], [*titles, *spare], cells, strict=False):
             if cell.casefold() not in _EMPTY:

@@ -14,6 +14,7 @@ from pydantic import InstanceOf
 from iquery.data.dataset import Dataset
 from iquery.models.builtin.answer.declining import examples_for, refusal
 from iquery.models.builtin.answer.inspections import INSPECTIONS, about
+from iquery.models.builtin.answer.metrics import answer_metrics
 from iquery.models.builtin.answer.results import answer_correlation, answer_distribution, answer_query, plain_result
 from iquery.models.builtin.answer.study import Study
 from iquery.models.builtin.answer.voice import Voice, code, paragraphs
@@ -21,6 +22,7 @@ from iquery.models.builtin.answer.work import Job, Move, Work
 from iquery.models.builtin.conversation import CALL_PREFIX, Exchange, options_for, turns_in, understand
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import interpret
+from iquery.models.builtin.metrics import metric_names
 from iquery.models.builtin.query import Request, Unreadable
 from iquery.text import Language
 
@@ -101,6 +103,8 @@ def _answer(request: Request, job: Job, plan: Sequence[str] | None = None) -> Wo
         text = yield from (answer_distribution if request.topic == "distribution" else answer_correlation)(
             request.query, job
         )
+    elif metric_names(request.query):
+        text = yield from answer_metrics(request, request.query, job)
     else:
         text = yield from answer_query(request, request.query, job)
     return paragraphs(text, job.say("reading.line", reading=job.describe.request(request)))

@@ -12,9 +12,10 @@ from iquery.models.builtin.answer.voice import Voice, capitalized
 from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.interpret import Reading, interpret
 from iquery.models.builtin.language import vocabulary
+from iquery.models.builtin.metrics import metric_arguments, metric_names
 from iquery.models.builtin.query import Unreadable
 from iquery.models.builtin.render import render
-from iquery.records import Step
+from iquery.records import Json, Step
 from iquery.text import Language, language_of
 
 CALL_PREFIX = "builtin_"
@@ -27,7 +28,7 @@ class Exchange:
     remarks: list[tuple[str, str]] = field(default_factory=list)  # Each "reply" or "feedback", and its text.
     # Since the last remark; and whether the call was ours.
     steps: list[tuple[bool, Step]] = field(default_factory=list)
-    queries: list[str] = field(default_factory=list)
+    queries: list[str | Json] = field(default_factory=list)  # SQL, or the arguments of a call for metrics.
     plan: list[str] | None = None
 
 
@@ -46,7 +47,10 @@ def turns_in(messages: Sequence[BaseMessage]) -> list[Exchange]:
 def _record(turn: Exchange, message: BaseMessage, tools: dict[str | None, str]) -> None:
     if isinstance(message, AIMessage):
         tools |= {call["id"]: call["name"] for call in message.tool_calls}
-        turn.queries += [call["args"]["sql_query"] for call in message.tool_calls if "sql_query" in call["args"]]
+        asked = (
+            {name: value for name, value in call["args"].items() if name != "source"} for call in message.tool_calls
+        )
+        turn.queries += [args.get("sql_query", args) for args in asked if {"sql_query", "metrics"} & args.keys()]
     elif message.name == "feedback" or (isinstance(message, ToolMessage) and tools[message.tool_call_id] == "ask_user"):
         turn.remarks.append((message.name or "reply", message.text))
         turn.steps = []
@@ -111,6 +115,7 @@ def _last_reading(turns: Sequence[Exchange], domains: Sequence[Domain]) -> Readi
     except Unreadable:
         return Unreadable("follow")
     query = reading.request.query
-    if others or (query and not reading.request.topic and render(query, reading.domain) not in turns[-1].queries):
+    written = metric_arguments if metric_names(query) else render
+    if others or (query and not reading.request.topic and written(query, reading.domain) not in turns[-1].queries):
         return Unreadable("follow")
     return reading

@@ -1,6 +1,7 @@
 """From a question to its readings: link the words, parse them, make each meaning a request, and keep the surest."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from iquery.models.builtin import doubt
@@ -11,6 +12,7 @@ from iquery.models.builtin.domain import Domain
 from iquery.models.builtin.link import link
 from iquery.models.builtin.link.sentence import Sentence
 from iquery.models.builtin.meaning import Ask, Survey
+from iquery.models.builtin.metrics import metric_names, with_counts_for_metrics, with_metrics
 from iquery.models.builtin.query import Request, Unreadable
 from iquery.text import language_of
 
@@ -34,7 +36,7 @@ def interpret(question: str, domains: Sequence[Domain], previous: Previous = lam
     readings, refusals = [], []
     for domain in domains:
         try:
-            readings += _readings(question, domain, previous)
+            readings += _metric_readings(question, domain, previous)
         except Unreadable as refusal:
             refusals.append(refusal)
     if not readings:
@@ -48,12 +50,29 @@ def interpret(question: str, domains: Sequence[Domain], previous: Previous = lam
     return list(best.values())
 
 
-def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading]:
+def _metric_readings(question: str, domain: Domain, previous: Previous) -> list[Reading]:
+    """A metric's name means the metric wherever it can. Elsewhere, as in "list the orders", it is ordinary words."""
+    counted, metrics = with_counts_for_metrics(question, domain)
+    if metrics:
+        with suppress(Unreadable):
+            return _readings(counted, domain, previous, metrics)
+    try:
+        return _readings(question, domain, previous)
+    except Unreadable:
+        if not metrics:
+            raise
+        return _readings(counted, domain, previous, metrics)  # Its refusal names the word that is at fault.
+
+
+def _readings(question: str, domain: Domain, previous: Previous, metrics: tuple[str, ...] = ()) -> list[Reading]:
     def last() -> Ask | None:
+        nonlocal metrics
         if not (reading := previous()):
             return None
         if isinstance(reading, Unreadable):
             raise reading
+        if not metrics and (metrics := metric_names(reading.request.query)):
+            require(not any(word.kind in ("count", "aggregate") for words in lattice for word in words), "follow")
         if reading.domain is domain and isinstance(reading.meaning, Ask):
             return reading.meaning
         raise Unreadable("follow")
@@ -62,10 +81,12 @@ def _readings(question: str, domain: Domain, previous: Previous) -> list[Reading
     context = Parsing(sentence, last)
     unsure = doubt.UNSURE - (0 if domain.only_table else doubt.MANY_THINGS)
     readings, refusals = [], []
-    for phrase in Parser(link(sentence), language_of(question), context).questions():
+    lattice = link(sentence)
+    for phrase in Parser(lattice, language_of(question), context).questions():
         try:
             for request, more in context.outcomes(request_of, phrase.value):
                 total = phrase.doubt + more
+                request = with_metrics(request, metrics, domain) if metrics else request
                 readings.append(Reading(request, domain, phrase.value, total, total < unsure))
         except Unreadable as refusal:
             refusals.append((phrase.doubt, refusal))

@@ -57,6 +57,7 @@ class Measure:
     function: str
     of: Field | None = None
     when: "Condition | None" = None  # What a share counts. Without it: each group's share of all rows.
+    name: str = ""  # Of a metric of the dictionary, whose function is "metric".
 
 
 @dataclass(frozen=True)

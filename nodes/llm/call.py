@@ -31,7 +31,8 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
     update["modes"] = with_added_gates(state["modes"], run)
     state = state | update
     planning, words_only = node == "decompose", stage or state["verdict"] == "spent"
-    tools = [] if words_only else run.services.for_source(state["source"]).toolbox.schemas(planning=planning)
+    toolbox = run.services.for_source(state["source"]).toolbox
+    tools = [] if words_only else toolbox.schemas(state["turn"]["question"], planning=planning)
     report_progress(stage or ("Planning" if planning else "Thinking"))
     try:
         with without_tokens() if "awaits_workings" in state["transcript"][-1] else nullcontext():

@@ -88,5 +88,6 @@ def _code_pause(state: State, run: Run, calls: list[Call]) -> Update:
     is_gated = (state["modes"]["developer"] or state["modes"]["confirm"]) and not state.get("plan_approved")
     if calls and (gap or is_gated):
         also = [APPROVE_REST] if state["plan"] and not gap else []
+        calls = list(map(run.services.for_source(state["source"]).toolbox.compiled, calls))
         return pause("code", code_text(calls), also=also, calls=calls, reason=gap or "")
     return {}

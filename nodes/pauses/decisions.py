@@ -97,8 +97,8 @@ def _position(number: Any, pending: Pending) -> int:
 
 
 def _edited_args(call: Call, text: str) -> Json:
-    if call.code_argument:
-        return {**call.args, call.code_argument: text}
+    if call.code_argument or (call.sql and not text.lstrip().startswith("{")):
+        return {**call.args, call.code_argument or "sql_query": text}
     try:
         args = json.loads(text)
     except ValueError:

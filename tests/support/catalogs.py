@@ -28,8 +28,8 @@ def numbered(table, columns, count):
     return f"INSERT INTO {table} {rows} SELECT {columns} FROM n;"
 
 
-def opened(db, dictionary="", **settings):
-    path = Path(f"{uuid.uuid4().hex[:8]}.md")
+def opened(db, dictionary="", suffix=".md", **settings):
+    path = Path(f"{uuid.uuid4().hex[:8]}{suffix}")
     path.write_text(dictionary, encoding="utf-8")
     return open_dataset(db, [path] if dictionary else [], load_settings(**settings))
 

@@ -265,7 +265,7 @@ def evidence_of(steps: Sequence[Step], turn: int | None = None) -> Iterator[Evid
             continue
         if step.columns or step.row_count is not None:
             yield Evidence(step, position, turn)
-        if step.tool not in ("sql_inter", "extract_data"):
+        if step.tool not in ("sql_inter", "extract_data", "query_metrics"):
             yield Evidence(step, position, turn, _printed_lines(step, steps))
 
 

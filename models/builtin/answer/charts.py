@@ -27,6 +27,8 @@ def axis_label(item: Field | Measure, say: Voice) -> str:
     match item:
         case Field():
             return say(f"reading.{item.part}") if item.part else item.column
+        case Measure("metric"):
+            return item.name
         case Measure("share", _, Compare(Field(column=column), "in", values)):
             is_flag = len(values) == 1 and vocabulary().says(str(values[0]), "yes")
             return say("chart.share_of", name=column if is_flag else f"{column} = {', '.join(map(str, values))}")

@@ -79,6 +79,8 @@ class Describer:
         if isinstance(item, Field):
             name = code(f"{item.table}.{item.column}" if self.qualify else item.column)
             return self.say("reading.part", part=self.say(f"reading.{item.part}"), field=name) if item.part else name
+        if item.name:
+            return code(item.name)
         if isinstance(item.when, Compare) and (flag := next(fields_in(item))) and item.when == self.domain.truth(flag):
             return self.say("measure.rate", of=self.value(flag))
         if item.function == "share":

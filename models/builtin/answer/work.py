@@ -45,6 +45,9 @@ class Job:
     def extract(self, sql: str, name: str) -> Move:
         return Move("extract_data", {"sql_query": sql, "df_name": name, **self._source})
 
+    def metrics(self, args: Json) -> Move:
+        return Move("query_metrics", {**args, **self._source})
+
     @property
     def _source(self) -> Json:
         return {"source": self.domain.catalog.source.name} if self.names_source else {}
