@@ -2,9 +2,9 @@
 
 import re
 
+from iquery.data.sources.query import tables_in, tree_of
 from iquery.records import Finding, Step
 
-_TABLE_READ = re.compile(r"\b(?:from|join)\s+([\w.\"`\[\]]+)", re.I)
 _FILTERS = re.compile(r"\b(?:where|case|having|join|except|if)\b|==|\.isin\(", re.I)
 _ABOUT_A_FILTER = (
     "unknown_value",
@@ -27,7 +27,7 @@ def corrects(later: Step, is_cited: bool, step: Step, finding: Finding) -> bool:
         return False  # It only looked around, as at which values there are.
     if subjects := {name.casefold() for name in finding.columns} & _words(step.code):
         return bool(subjects & _words(later.code))
-    same_tables = later.language == "python" or bool(_tables(step.code) & _tables(later.code))
+    same_tables = later.language == "python" or bool(_tables(step) & _tables(later))
     if finding.kind != "empty":
         return same_tables
     causes = [other for other in step.warnings if other.kind in _ABOUT_A_FILTER and other is not finding]
@@ -40,5 +40,6 @@ def _words(code: str) -> set[str]:
     return set(re.findall(r"\w+", code.casefold()))
 
 
-def _tables(sql: str) -> set[str]:
-    return {name.rpartition(".")[2].strip('"`[]').casefold() for name in _TABLE_READ.findall(sql)}
+def _tables(step: Step) -> set[str]:
+    tree = tree_of(step.code, step.dialect) if step.language == "sql" else None
+    return {table.name.casefold() for table in tables_in(tree)} if tree else set()

@@ -118,6 +118,7 @@ class Step(Call):
     files: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     engine_warnings: list[EngineWarning] = field(default_factory=list)
+    dialect: str | None = None  # Of a query that ran, as sqlglot names it.
     id: str = ""
     plan_step: int | None = None
     revision: str = ""  # Of the Python workspace after it, where it used one.

@@ -1,14 +1,26 @@
 """A query that has passed the guard. It is parsed once, and its tree travels with it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlglot import Dialect, exp
+
+from iquery.data.sources.guard import parse_query
+from iquery.errors import ToolError
 
 
 @dataclass(frozen=True)
 class ParsedQuery:
     sql: str  # As it was written, and as it is sent.
     tree: exp.Expr  # Shared, and never changed.
+
+
+def tree_of(sql: str, dialect: str | None) -> exp.Expr | None:
+    """A stored step's tree: the guard's own, while that is cached. Where no dialect was stored, any that parses."""
+    for each in ("sqlite", "postgres", "mysql", "duckdb") if dialect is None else (dialect,):
+        with suppress(ToolError):
+            return parse_query(sql, each)
+    return None
 
 
 def tables_in(tree: exp.Expr, dialect: str = "") -> list[exp.Table]:

@@ -62,8 +62,9 @@ def _run(args: Json, context: ToolContext) -> Step:
             result_text(table.columns, rows[:_ROWS_SHOWN], row_count=table.row_count, max_chars=2500),
         ]
         output = "\n".join(filter(None, parts))
-        said = showable(warnings, query, catalog)
-        return Step(_NAME, args, "ok", output, table.columns, rows, table.row_count, engine_warnings=said)
+        step = Step(_NAME, args, "ok", output, table.columns, rows, table.row_count, dialect=catalog.source.dialect)
+        step.engine_warnings = showable(warnings, query, catalog)
+        return step
 
     return run_step(Call(_NAME, args), context, work)
 

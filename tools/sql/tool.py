@@ -64,6 +64,7 @@ def run_query(catalog: Catalog, query: ParsedQuery | str, settings: Settings, *o
         types=[type_name(row[at] for row in result.rows) for at in range(len(result.columns))],
         seconds=round(time.perf_counter() - started, 3),
         engine_warnings=showable(result.warnings, query, catalog),
+        dialect=catalog.source.dialect,
     )
 
 

@@ -237,7 +237,7 @@ class Evidence:
 
     @cached_property
     def literals(self) -> Literals:
-        return literals_in(self.step.code, self.step.language)
+        return literals_in(self.step.code, self.step.language, self.step.dialect)
 
     @property
     def reads_data(self) -> bool:

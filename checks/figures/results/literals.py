@@ -6,10 +6,10 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
-import sqlglot
 from sqlglot import exp
 
 from iquery.checks.figures.text.mentions import values_in
+from iquery.data.sources.query import tables_in, tree_of
 
 _SQL_SETTINGS = (exp.Predicate, exp.Limit, exp.Fetch, exp.Offset, exp.Interval, exp.Where, exp.Having, exp.Ntile)
 _SQL_WRAPPERS = (exp.Alias, exp.Paren, exp.Neg, exp.Cast, exp.Tuple, exp.Values, exp.Max, exp.Min, exp.Avg)
@@ -29,9 +29,9 @@ class Literals:
 
 
 @lru_cache(maxsize=256)
-def literals_in(code: str, language: str) -> Literals:
+def literals_in(code: str, language: str, dialect: str | None) -> Literals:
     if language == "sql":
-        return _in_sql(code)
+        return _in_sql(code, dialect)
     if language == "python":
         return _in_python(code)
     return Literals(settings=_sizes(code))
@@ -43,8 +43,8 @@ def _sizes(value: object) -> frozenset[float]:
     return frozenset(abs(number) for number in values_in(str(value)))
 
 
-def _in_sql(sql: str) -> Literals:
-    tree = _parse_any_dialect(sql)
+def _in_sql(sql: str, dialect: str | None) -> Literals:
+    tree = tree_of(sql, dialect)
     if tree is None:
         return Literals(settings=_sizes(sql))
     typed: set[float] = set()
@@ -60,19 +60,8 @@ def _in_sql(sql: str) -> Literals:
                 typed |= _sizes(literal.name)
         elif not isinstance(holder, exp.Round | exp.Ordered | exp.Group | exp.DataTypeParam | exp.If | exp.Case):
             settings |= _sizes(literal.name) - {0, 1, 100}
-    named = {cte.alias for cte in tree.find_all(exp.CTE)}
-    reads_data = not isinstance(tree, exp.Query) or any(table.name not in named for table in tree.find_all(exp.Table))
+    reads_data = not isinstance(tree, exp.Query) or bool(tables_in(tree))
     return Literals(frozenset(typed), frozenset(settings), reads_data)
-
-
-def _parse_any_dialect(sql: str) -> exp.Expr | None:
-    """A step does not record its dialect, and for finding literals any that parses will do."""
-    for dialect in ("sqlite", "postgres", "mysql", "duckdb"):
-        try:
-            return sqlglot.parse_one(sql, dialect=dialect)
-        except (sqlglot.errors.SqlglotError, RecursionError):
-            continue
-    return None
 
 
 def _in_python(code: str) -> Literals:

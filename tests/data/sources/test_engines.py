@@ -90,7 +90,8 @@ def test_a_bit_is_0_or_1(mariadb):
 
 
 def test_the_servers_warnings_are_kept_on_the_step_without_what_may_not_be_told(mariadb, new_agent):
-    mariadb.run("CREATE TABLE t (n TEXT, password TEXT)", "INSERT INTO t VALUES ('n/a', 'hunter2'), ('x', ''), (1, '')")
+    mariadb.run("CREATE TABLE t (n VARCHAR(9), password VARCHAR(9))")
+    mariadb.run("INSERT INTO t VALUES ('n/a', 'hunter2'), ('x', ''), (1, '')")
     agent = new_agent(db=mariadb.url, max_rows=2)
     for sql in ("SELECT SUM(n) FROM t", "SELECT n + 1 FROM t"):
         (warning,) = agent.sql(sql).engine_warnings

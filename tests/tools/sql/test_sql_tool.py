@@ -62,14 +62,14 @@ def test_no_rows_is_said_plainly_and_the_checks_speak(sqlite_shop):
     assert "Oslo" in step.output
 
 
-def test_a_query_is_parsed_once_on_its_way_through_a_turn(sqlite_shop, endpoint, monkeypatch):
-    query, parsed, parse = "SELECT city AS parsed_once FROM customers WHERE id = 1", [], sqlglot.Parser.parse
+def test_a_query_is_parsed_once_on_its_way_through_a_turn(any_shop, endpoint, monkeypatch):
+    query, parsed, parse = "SELECT city, salary AS parsed_once FROM customers WHERE id = 1", [], sqlglot.Parser.parse
     monkeypatch.setattr(
         sqlglot.Parser, "parse", lambda self, tokens, text: parsed.append(text) or parse(self, tokens, text)
     )
-    endpoint.script(sql(query), say("Oslo."))
-    with closing(IQueryAgent(sqlite_shop, hide=["salary"])) as agent:
-        assert agent.ask("Which city?").steps[0].rows == [["Oslo"]]
+    endpoint.script(sql(query), say("Oslo, with 5."))
+    with closing(IQueryAgent(any_shop, hide=["full_name"])) as agent:
+        assert agent.ask("Which city?").steps[0].rows == [["Oslo", 5]]
     assert sum(query in text for text in parsed) == 1
 
 
