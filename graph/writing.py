@@ -60,15 +60,11 @@ class TurnWriter:
 
     def run(self, call: Call) -> Step:
         """Through the same guard, hiding and checks as a model's call."""
-        source, step_id = self._run.services.for_source(self.state["source"]), new_id()
-        language = turn_language(self.state)
-        revisions = self.state["workspace"], self.state["turn"]["workspace"]
-        context = ToolContext(
-            source.dataset, self._run.settings, self._run.folder, step_id, report_progress, *revisions
-        )
-        return self.add(
-            replace(check_step(source.toolbox.run(call, context), source.dataset, self.steps, language), id=step_id)
-        )
+        run, turn, language = self._run, self.state["turn"], turn_language(self.state)
+        source, revisions = run.services.for_source(self.state["source"]), (self.state["workspace"], turn["workspace"])
+        context = ToolContext(source.dataset, run.settings, run.folder, new_id(), report_progress, *revisions, language)
+        step = check_step(source.toolbox.run(call, context), source.dataset, self.steps, language, turn["question"])
+        return self.add(replace(step, id=context.step_id))
 
     def add(self, step: Step) -> Step:
         state = self.state

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from typer import Typer
 
-from iquery.app.cli import data, doctor, evaluate, export, metrics, rerun, threads, trust, turns, web
+from iquery.app.cli import data, doctor, evaluate, export, mcp, metrics, rerun, threads, trust, turns, web
 from iquery.app.cli.output import has_printed_json, print_error, print_json
 from iquery.errors import IQueryError, SetupError, UsageError
 from iquery.secrets import redact
@@ -21,7 +21,7 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., object]]] = {
-    "Questions": [turns.ask, turns.resume, turns.chat, web.web],
+    "Questions": [turns.ask, turns.resume, turns.chat, web.web, mcp.mcp],
     "Data": [data.sql, metrics.metrics, metrics.explain, data.schema, data.demo, threads.save, threads.saved],
     "Threads": [threads.threads, threads.show, export.export, rerun.rerun, threads.undo, threads.delete],
     "Set-up": [doctor.doctor, trust.trust, evaluate.evaluate],

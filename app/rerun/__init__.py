@@ -52,7 +52,7 @@ def rerun_thread(
     services.copy_documents(thread.id, writer.thread_id)
     reference = f"{dataset.primary.dictionary.text}\n{services.documents_of(writer.thread_id)}"
 
-    runner = StepRunner(writer, say, call_tools=call_tools)
+    runner = StepRunner(writer, services.for_source(source).toolbox, say, call_tools=call_tools)
     rerunner = Rerunner(Rerun(writer.thread_id, thread.id), writer, runner, replacements, say, reference, model)
     asked_of = [own for turn, own in zip(thread.turns, sources, strict=True) if turn.status == "answered"]
     for turn, own in zip(script, asked_of, strict=True):

@@ -11,7 +11,7 @@ from iquery.events import report_progress
 from iquery.graph.writing import TurnWriter
 from iquery.records import Call, Finding, Step
 from iquery.tools.python.tool import is_python, sets_variables
-from iquery.tools.toolbox import refused_step
+from iquery.tools.toolbox import Toolbox, refused_step
 
 _BUILT_IN = {
     "sql_inter",
@@ -26,8 +26,9 @@ _ALWAYS_THERE = {*dir(builtins), "pd", "np", "plt"}
 
 
 class StepRunner:
-    def __init__(self, writer: TurnWriter, say: Labels, *, call_tools: bool) -> None:
+    def __init__(self, writer: TurnWriter, toolbox: Toolbox, say: Labels, *, call_tools: bool) -> None:
         self._writer, self._say, self._call_tools = writer, say, call_tools
+        self._toolbox = toolbox
         self._then: list[Step] = []
         self._now: list[Step] = []
         self._stale: set[str] = set()  # Variables that a failed step may have left as they were before it.
@@ -51,7 +52,8 @@ class StepRunner:
         return new
 
     def _reason_to_hold_back(self, step: Step) -> str | None:
-        if step.tool not in _BUILT_IN and not self._call_tools:  # It may send mail, or cost money.
+        is_users = step.tool not in _BUILT_IN or not self._toolbox.is_repeatable(step)
+        if is_users and not self._call_tools:  # It may send mail, or cost money.
             return self._say("tool_skipped", step.tool)
         numbers = outdated_numbers(step, self._then, self._now)
         return self._say("copied", self._say("beside").join(numbers[:6])) if numbers else None

@@ -205,6 +205,14 @@ def test_one_file_of_several_is_replaced_and_its_hidden_columns_stay_hidden(aske
     assert agent.ask("When?", result.thread_id).steps[0].status == "refused"
 
 
+def test_the_dictionarys_metrics_hold_for_a_file_with_another_name(asked):
+    terms = file("terms.md", "- **takings**: all that was paid, `SUM(march.amount)`")
+    change = call("explain_change", metric="takings", before="region = 'South'", after="region = 'North'")
+    replies = [call("query_metrics", metrics=["takings"]), change, say("Takings are $2,400.")]
+    (turn,) = asked(replies, dictionary=terms).rerun("t", db=file("april.csv", GROWN)).turns
+    assert turn.answer == "Takings are $3,000." and "2,250" in turn.steps[1].output
+
+
 def test_a_file_with_other_columns_takes_no_ones_place(asked):
     agent = asked([sql("SELECT count(*) AS n FROM march"), say("There are 3 sales.")])
     turn = agent.rerun("t", db=file("staff.csv", "name,age\nAnn,40\n")).turns[0]
