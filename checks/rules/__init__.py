@@ -22,6 +22,7 @@ from iquery.checks.rules.or_precedence import or_precedence
 from iquery.checks.rules.partial_exclusion import partial_exclusion
 from iquery.checks.rules.repeated_rows import repeated_rows
 from iquery.checks.rules.rows_lost_in_join import rows_lost_in_join
+from iquery.checks.rules.server_warning import server_warning
 from iquery.checks.rules.several_rows import several_rows
 from iquery.checks.rules.text_as_number import text_as_number
 from iquery.checks.rules.ties_cut import ties_cut
@@ -66,6 +67,7 @@ CAUSES: tuple[Rule, ...] = (
     repeated_rows,
     empty_range,
     definition_ignored,
+    server_warning,
 )
 SYMPTOMS: tuple[Rule, ...] = (zero_or_null,)  # Told only where no cause was found.
 LIMITS: tuple[Rule, ...] = (empty, truncated)  # What may not be read from the result, whatever the cause.

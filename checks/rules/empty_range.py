@@ -26,6 +26,8 @@ def empty_range(query: RanQuery) -> Iterator[Message]:
     together: dict[tuple[object, str], list[tuple[Comparison, Stored]]] = {}
     for comparison in {id(each.condition): each for each in comparisons(query)}.values():
         columns = list(comparison.condition.find_all(exp.Column))
+        if comparison.subject.find(exp.Coalesce, exp.Case, exp.If):
+            continue  # It may be meant for the NULLs of an outer join, which its table does not have.
         if len(set(columns)) > 1 or not (stored := query.names.stored(columns[0])):
             continue
         if _is_a_risk(query, comparison) and _is_unmet(query, stored, [comparison]):

@@ -26,6 +26,7 @@ _log = logging.getLogger(__name__)
 Rows = list[tuple[Any, ...]]
 
 _OUT_OF_TIME = Message("the check ran out of time", "检查超时")
+_METERED = Message("this source bills for each query", "此数据源按查询计费")
 _FAILED = Message("the check's own query failed", "检查所用的查询未能执行")
 
 
@@ -65,7 +66,7 @@ class Probes:
         if not isinstance(answer, IQueryError):
             return answer
         _log.info("A probe failed: %s: %s", sql, answer)  # Not told, as an engine's error may quote any value.
-        reason = _OUT_OF_TIME if isinstance(answer, QueryTimeout) else _FAILED
+        reason = _OUT_OF_TIME if isinstance(answer, QueryTimeout) else _METERED if self._source.metered else _FAILED
         self.unsettled.append(UNCHECKED(doubt=doubt, reason=reason))
         return None
 

@@ -59,7 +59,7 @@ class RanQuery:
     @cached_property
     def folds_to_one_row(self) -> bool:
         """Such a query returns a row even when its filter lets none through."""
-        return isinstance(self.tree, exp.Select) and not self.tree.args.get("group") and bool(aggregates_of(self.tree))
+        return _is_a_total(self.tree)
 
     @cached_property
     def matched_rows(self) -> bool:
@@ -72,11 +72,24 @@ class RanQuery:
 
     def held_for_some_row(self, condition: exp.Expr) -> bool:
         """Known without a probe, for a condition that every row of the result had to meet."""
-        if not self.matched_rows:
-            return False
-        inner_joins = [join for join in self.tree.args.get("joins") or [] if not join.side and join.kind != "ANTI"]
-        clauses = [self.tree.args.get("where"), *(join.args.get("on") for join in inner_joins)]
-        return any(part is condition for clause in clauses for part in conjuncts(clause))
+        return id(condition) in self._conditions_met
+
+    @cached_property
+    def _conditions_met(self) -> set[int]:
+        """Those of the outermost SELECT, and of each query in a FROM that must have given it a row."""
+        met: set[int] = set()
+        seen, waiting = set(), [self.tree] if self.matched_rows else []
+        while waiting:
+            select = waiting.pop()
+            if not isinstance(select, exp.Select) or id(select) in seen:
+                continue
+            seen.add(id(select))
+            needed = [relation for relation in self.names.relations(select) if not relation.is_optional]
+            joins = [join for join in select.args.get("joins") or [] if any(join.this is each.node for each in needed)]
+            clauses = [select.args.get("where"), *(join.args.get("on") for join in joins if not join.side)]
+            met |= {id(part) for clause in clauses for part in conjuncts(clause)}
+            waiting += [each.query for each in needed if each.query and not _is_a_total(each.query)]
+        return met
 
     def rows_of(self, select: exp.Select, selected: str, *conditions: str, without: exp.Expr | None = None) -> str:
         """
@@ -107,6 +120,10 @@ class RanQuery:
     def shown(self, node: exp.Expr) -> Subject:
         columns = tuple(column.name for column in node.find_all(exp.Column))
         return Subject(shorten(one_line(node.sql(self.dialect or None, comments=False)), 120), columns)
+
+
+def _is_a_total(query: exp.Expr) -> bool:
+    return isinstance(query, exp.Select) and not query.args.get("group") and bool(aggregates_of(query))
 
 
 def _holds(node: exp.Expr, part: exp.Expr | None) -> bool:

@@ -36,6 +36,7 @@ def probes_of(catalog, sql, monkeypatch, seconds=0.0, error=None):
         "SELECT COUNT(*) FROM customer WHERE senior = 1 AND id > 0",
         "SELECT c.id, COUNT(*) FROM invoice i JOIN customer c ON c.id = i.customer_id GROUP BY c.id",
         "SELECT id, COUNT(*) FROM parcel WHERE fee <> 10 GROUP BY id",
+        "WITH dear AS (SELECT id FROM parcel WHERE fee > 20) SELECT COUNT(*) FROM dear",
     ],
 )
 def test_keys_and_the_result_settle_a_plain_query_without_reading_a_table_whole(sqlite_catalog, monkeypatch, sql):

@@ -128,3 +128,15 @@ def test_the_shared_tree_is_left_as_it_was(shop):
         tree = parse_query(case["sql"], "sqlite")
         assert tree.sql() == before.sql()
         assert all(node.root() is tree for node in tree.walk())
+
+
+def test_no_rule_quotes_a_stored_value_when_samples_are_off(sqlite_catalog):
+    catalog = sqlite_catalog(SHOP, sample_values=False)
+    queries = [
+        "SELECT COUNT(*) FROM parcel WHERE due > '2031-01-01'",
+        "SELECT COUNT(*) FROM parcel WHERE iso > '02/01/2031' OR details ->> '$.x' = 1",
+        "SELECT COUNT(*) FROM customer JOIN line ON item = city",
+    ]
+    findings = [finding for sql in queries for finding in check(catalog, sql)]
+    assert {"empty_range", "date_format", "unknown_json_path", "disjoint_keys"} == {each.kind for each in findings}
+    assert not re.search("2024|box|tea|Oslo", findings_text(findings))

@@ -154,6 +154,8 @@ empty_range:
   - {sql: "SELECT COUNT(*) FROM parcel WHERE due >= '2024-01-10' AND due < '2024-01-20'", says: "due >= '2024-01-10' AND due < '2024-01-20'"}
   - {sql: "SELECT COUNT(*) FROM line WHERE item = 'tea' AND item = 'jam'", says: "INTERSECT"}
   - {sql: "SELECT COUNT(*) FROM line a, line b WHERE a.item = 'tea' AND b.item = 'jam' AND a.id = b.id"}
+  - {sql: "WITH t AS (SELECT COUNT(*) AS n FROM parcel WHERE fee > 900) SELECT id, n FROM courier, t", says: "fee > 900"}
+  - {sql: "SELECT (SELECT COUNT(*) FROM parcel p LEFT JOIN refund r ON r.parcel_id = p.id WHERE COALESCE(r.amount, 0) = 0)"}
   - {sql: "SELECT COUNT(*) FROM parcel WHERE fee < 0"}
   - {sql: "SELECT COUNT(*) FROM parcel WHERE fee > 40 AND state = 'lost'"}
   - {sql: "SELECT id FROM parcel WHERE fee > 900 OR fee < 20"}
@@ -294,6 +296,10 @@ merged_groups:
   - {sql: "SELECT c.name, SUM(fee) FROM courier c JOIN parcel p ON p.courier_id = c.id GROUP BY c.id, c.name"}
   - {sql: "SELECT c.name, SUM(fee) FROM courier c JOIN parcel p ON p.courier_id = c.id WHERE fee > 20 GROUP BY c.name"}
   - {sql: "SELECT country, SUM(total) FROM customer c JOIN invoice i ON i.customer_id = c.id GROUP BY country"}
+server_warning:
+  - {sql: "SELECT SUM(reading) FROM account", says: "1292: Truncated incorrect DOUBLE value: 'n/a'", only: [mariadb]}
+  - {sql: "SELECT fee / (id - 1) FROM parcel", says: "Division by 0", only: [mariadb]}
+  - {sql: "SELECT SUM(charges) FROM account", only: [mariadb]}
 empty:
   - {sql: "SELECT * FROM invoice WHERE total > 1000", says: "no total"}
   - {sql: "SELECT SUM(total) FROM invoice WHERE total > 1000", says: "no total"}
