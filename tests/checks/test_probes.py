@@ -42,7 +42,7 @@ def probes_of(catalog, sql, monkeypatch, seconds=0.0, error=None):
 def test_keys_and_the_result_settle_a_plain_query_without_reading_a_table_whole(sqlite_catalog, monkeypatch, sql):
     findings, asked = probes_of(sqlite_catalog(SHOP), sql, monkeypatch, seconds=600)
     assert findings == []
-    assert all(f"LIMIT {probes.SCREEN_ROWS})" in probe for probe in asked)
+    assert all(") first_rows" in probe for probe in asked)
 
 
 def test_faults_that_start_past_the_first_rows_are_found(sqlite_catalog):
