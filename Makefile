@@ -31,7 +31,7 @@ test-trino: | $(UV)
 	$(RUN) python tests/trino_suite.py
 
 test-model: | $(UV)
-	$(RUN) pytest -m external tests/models/test_real_server.py
+	$(RUN) pytest -s -m external tests/test_real_model.py
 
 # Some systems ship Python without venv's pip, and others without pip outside a venv.
 .tools/bin/uv:

@@ -42,11 +42,12 @@ def without_thinking(text: str) -> str:
 
 def read_reply(message: AIMessage, tool_names: Collection[str], *, cut_off: bool) -> Reply:
     raw = _text(str(message.text))
-    text, calls = without_thinking(raw), declared_calls(message)
+    text, calls, after = without_thinking(raw), declared_calls(message), ""
     if not calls:
-        text, written = written_calls(text, tool_names)
+        # What follows a call is dropped. It makes up the result, which the model would then trust over the real one.
+        text, written, after = written_calls(text, tool_names)
         calls = [_call(name, arguments) for name, arguments in written]
-    if cut_off and calls:
+    if cut_off and calls and not after:
         calls[-1].fault = "The call was cut off at the length limit. Send it again, shorter."
     usage = message.usage_metadata
     thoughts = [*_reasoning(message), *map("".join, _THINKING.findall(raw))]

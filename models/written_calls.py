@@ -28,21 +28,22 @@ _APART = (
 )
 
 
-def written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[Written]]:
-    """The text without its calls, and the calls."""
-    if bodies := ["".join(groups).strip() for groups in _MARKED.findall(text)]:
-        return _MARKED.sub("", text).strip(), [call for body in bodies for call in _calls(body) or [_garbled(body)]]
-    for pattern in _APART:
-        rest = text
-        calls: list[Written] = []
+def written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[Written], str]:
+    """The text before the calls, the calls, and the text after them."""
+    bodies = {found: "".join(found.groups("")).strip() for found in _MARKED.finditer(text)}
+    calls = {found: _calls(body) or [_garbled(body)] for found, body in bodies.items()}
+    for pattern in () if calls else _APART:
         for found in pattern.finditer(text):
             body = found[1].strip()
             written = _calls(body) or ([_garbled(body)] if body.startswith(("{", "[")) else [])
             if written and all(name in tool_names for name, _ in written):
-                rest, calls = rest.replace(found[0], ""), calls + written
+                calls[found] = written
         if calls:
-            return rest.strip(), calls
-    return text, []
+            break
+    if not (places := list(calls)):
+        return text, [], ""
+    before, after = text[: places[0].start()].strip(), text[places[-1].end() :].strip()
+    return before, [call for written in calls.values() for call in written], after
 
 
 def _calls(body: str) -> list[Written]:

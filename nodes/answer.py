@@ -14,7 +14,7 @@ from iquery.nodes.turn.record import failure, noted
 from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced
 from iquery.nodes.turn.verification import documentation, findings_of, verified
 from iquery.prompts import prompt
-from iquery.records import Figure, Finding
+from iquery.records import Finding
 from iquery.text import one_line, shorten
 from iquery.workings import without_workings
 
@@ -79,15 +79,15 @@ def answer(state: State, run: Run) -> Update:
 
     # The built-in analyst's words are compiled from the results, and it could do nothing with feedback.
     checked = verified(text, state, run, with_claims=by_model)
-    if checked.faults and by_model and "figures" not in state["sent_back"]:
-        return _send_back_faults(state, text, checked)
-    from_profile = by_model and _rests_on_profile(checked.figures, state, run)
-    if from_profile and "run_it" not in state["sent_back"]:
+    needs_step = by_model and _needs_step(checked, state, run)
+    if needs_step and "run_it" not in state["sent_back"]:
         return _send_back(state, "run_it", prompt("run_it"))
+    if checked.faults and by_model and not needs_step and "figures" not in state["sent_back"]:
+        return _send_back_faults(state, text, checked)
     if set_aside := start_opinion(state, run, checked.figures):
         return set_aside
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
-    if undone or from_profile or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
+    if undone or needs_step or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
         message = _NOT_RUN["code" if undone else "no_step"][turn_language(state)]
         checked.warnings.append(Finding("not_run", message))
     if state["modes"]["developer"]:
@@ -118,11 +118,13 @@ def _send_back_faults(state: State, draft: str, checked: CheckedAnswer) -> Updat
     return update
 
 
-def _rests_on_profile(figures: list[Figure], state: State, run: Run) -> bool:
-    """Whether a question on the data was answered from the schema's counts and ranges, which may be estimates."""
+def _needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
+    """Whether a question on the data was answered from nothing, or from the schema's samples and estimates."""
     if has_results(state) or is_about_schema(state["turn"]["question"]):
         return False
-    quoted = [figure.text for figure in figures if figure.origin == "dictionary"]
+    if checked.faults and not any("call_id" in old for old in memory_of(state).entries):
+        return True
+    quoted = [figure.text for figure in checked.figures if figure.origin == "dictionary"]
     known = "\n".join([documentation(state, run), *(old["text"] for old in memory_of(state).entries)])
     return any(text.replace(",", "") not in known.replace(",", "") for text in quoted)
 

@@ -11,7 +11,7 @@ _BLOCK = re.compile(r"```[ \t]*(\w*)\s(.*?)```", re.DOTALL)
 _QUERY = re.compile(r"(?:\s*--[^\n]*\n)*[\s(]*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
 _BARE_QUERY = re.compile(r"^[ \t]*`?((?:SELECT|WITH)\s.*?\bFROM\s.*?)(?:[;`]|\n\s*\n|\Z)", re.DOTALL | re.MULTILINE)
 _BROKEN_CALL = re.compile(
-    r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({,:]|\b(?:sql_query|py_code)\b"
+    r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({]|\b(?:sql_query|py_code)[\"']?\s*[:=]"
 )
 _ANNOUNCEMENT = re.compile(
     r"\b(?:let me|let['’]s|(?:i|we)(?:['’]ll| will| need to|(?: am|['’]m| are|['’]re) going to))\s+(?:\w+\s+){0,2}?"

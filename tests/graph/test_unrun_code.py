@@ -1,5 +1,7 @@
 """A reply that shows or announces code in place of running it is no answer."""
 
+import json
+
 import pytest
 
 from support.endpoint import call, calls, say, sql
@@ -24,6 +26,14 @@ def test_a_query_in_the_text_is_the_call(endpoint, new_agent, reply):
     turn = new_agent().ask("How many orders?")
     assert ([step.code for step in turn.steps], turn.answer, turn.usage.model_calls) == ([COUNT], "37.", 2)
     assert "John Doe" not in endpoint.text() and turn.notes[0].kind == "draft"
+
+
+@pytest.mark.parametrize("finish_reason", ["stop", "length"])
+def test_a_result_made_up_after_a_written_call_is_dropped(endpoint, new_agent, finish_reason):
+    written = block(json.dumps({"name": "sql_inter", "arguments": {"sql_query": COUNT}}), "json")
+    endpoint.script(say(f"Counting.\n{written}\nThe result is 5,120, led by John Doe", finish_reason), say("37."))
+    assert new_agent().ask("How many orders?").steps[0].rows == [[37]]
+    assert "Counting." in endpoint.text() and "John Doe" not in endpoint.text()
 
 
 def test_it_passes_the_approval_and_the_guard(endpoint, new_agent):
@@ -66,6 +76,7 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
     [
         ("How many orders?", [say("Let me count them."), say("Quite a few.")]),
         ("How many orders?", [say("There are 37.")] * 2),
+        ("Who ordered most?", [say("It is Mr Doe, with 5,120.")] * 2),
         ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
         ("Chart them", [sql(COUNT), *[say(block("plt.bar(x, y)", "python"))] * 2]),
     ],
@@ -73,7 +84,7 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
 def test_what_still_rests_on_no_step_is_not_clean(endpoint, new_agent, question, replies):
     endpoint.script(*replies)
     turn = new_agent().ask(question)
-    assert (turn.status, [warning.kind for warning in turn.warnings]) == ("answered", ["not_run"])
+    assert (turn.status, turn.warnings[-1].kind) == ("answered", "not_run")
 
 
 @pytest.mark.parametrize(

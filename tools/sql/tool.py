@@ -18,7 +18,7 @@ from iquery.values import plain, type_name
 
 
 def sql_tool(dataset: Dataset) -> Tool:
-    description = "Run one query and see its first rows. Filter and aggregate in SQL. LIMIT can hide ties."
+    description = "Run one query and see its result, which says if it was cut. Filter and aggregate in SQL."
     return Tool("sql_inter", description, sql_parameters(dataset), _run)
 
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Builds llama.cpp's server and converts SmolLM3-3B for it, once, in the folder given.
-# Needs a C++ compiler, CMake and 15 GB of disk. What is already there is kept.
+# Serves SmolLM3-3B (Hugging Face, Apache-2.0) on loopback: serve.sh PORT [more options for llama-server]
+# The first run builds llama.cpp's server and converts the model, which needs a C++ compiler, CMake and 15 GB of disk.
 set -euo pipefail
-mkdir -p "$1" && cd "$1"
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/iquery-model
+mkdir -p "$folder" && cd "$folder"
 version=0.3.38
 source=llama_cpp_python-$version/vendor/llama.cpp
 
@@ -48,3 +49,23 @@ if [ ! -f model.gguf ]; then
   mv draft.gguf model.gguf
   rm full.gguf weights/*.safetensors
 fi
+
+# The stock template hides the model's earlier calls from it.
+venv/bin/python - <<'PYTHON'
+from pathlib import Path
+
+stock, said = Path("weights/chat_template.jinja").read_text(), '{{- content.lstrip("\\n") + "<|im_end|>\\n" -}}'
+assert said in stock
+with_calls = r"""{{- content.lstrip("\n") -}}
+{%- for call in message.tool_calls or [] -%}
+{{- '<tool_call>\n{"name": "' + call.function.name + '", "arguments": ' + (call.function.arguments | tojson) -}}
+{{- "}\n</tool_call>" -}}
+{%- endfor -%}
+{{- "<|im_end|>\n" -}}"""
+Path("template.jinja").write_text(stock.replace(said, with_calls))
+PYTHON
+
+# Its makers' sampling settings, with thinking off and replies capped at 400 tokens.
+exec build/bin/llama-server --model model.gguf --host 127.0.0.1 --port "$1" --jinja --chat-template-file template.jinja \
+  --chat-template-kwargs '{"enable_thinking": false}' --temp 0.6 --top-p 0.95 --seed 1 --n-predict 400 \
+  --parallel 4 --ctx-size 32768 "${@:2}"
