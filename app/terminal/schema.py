@@ -43,6 +43,7 @@ def _profile(column: Json, about: Json) -> str:
     facts = ["key" if column["name"] in about["primary_key"] else "unique" if column["unique"] else ""]
     facts += [f"{column[name]:,} {word}" for name, word in (("nulls", "NULL"), ("blanks", "blank")) if column[name]]
     facts.append("numbers stored as text" if column["numbers_as_text"] else "")
+    facts.append("looks secret, so its values are withheld" if column["secret"] else "")
     if column["values_complete"] and len(column["values"]) <= _MOST_VALUES:
         facts.append(", ".join(map(str, column["values"])))
     elif column["minimum"] is not None:
