@@ -6,7 +6,6 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
-import matplotlib.style
 import matplotlib.text
 import pandas as pd
 from matplotlib import font_manager
@@ -45,7 +44,7 @@ class Replay:
 def use_chart_style() -> None:
     """The look of iQuery's own charts, and a font for Chinese labels."""
     with as_file(files("iquery.tools.python.worker.inside") / "charts.mplstyle") as style:
-        matplotlib.style.use(style)
+        matplotlib.rcParams.update(matplotlib.rc_params_from_file(style, use_default_template=False))
     keep_dollars(matplotlib.text)
     font_manager.fontManager.addfont(str(FONT_PATH))
     matplotlib.rcParams["font.family"] = ["DejaVu Sans", "Noto Sans CJK SC"]

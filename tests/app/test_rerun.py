@@ -213,6 +213,14 @@ def test_the_dictionarys_metrics_hold_for_a_file_with_another_name(asked):
     assert turn.answer == "Takings are $3,000." and "2,250" in turn.steps[1].output
 
 
+def test_on_a_server_it_runs_on_todays_rows(asked, mariadb):
+    mariadb.run("CREATE TABLE march (region TEXT, amount DECIMAL(9, 2))")
+    mariadb.run("INSERT INTO march VALUES ('North', 1500), ('South', 900)")
+    agent = asked(db=mariadb.url)
+    mariadb.run("INSERT INTO march VALUES ('North', 600)")
+    assert "$2,100, or 70.0%" in agent.rerun("t").turns[0].answer
+
+
 def test_a_file_with_other_columns_takes_no_ones_place(asked):
     agent = asked([sql("SELECT count(*) AS n FROM march"), say("There are 3 sales.")])
     turn = agent.rerun("t", db=file("staff.csv", "name,age\nAnn,40\n")).turns[0]

@@ -30,6 +30,12 @@ def test_records_projects_and_saved_queries(agent):
     assert [entry.question for entry in agent.saved_queries().all()] == ["How many customers are there?"]
 
 
+def test_a_thread_runs_again(agent):
+    turns = agent.rerun("ended").turns
+    assert [turn.status for turn in turns] == ["answered"] * 3
+    assert (turns[2].figures[0].text, turns[2].figures[0].cells[0].value) == ("7,043", 7043)
+
+
 def test_each_thread_goes_on(agent, endpoint):
     area = "area" if sys.version_info[:2] == (3, 11) else "(lambda r: math.pi * r * r)"  # Functions need their Python.
     endpoint.script(python(f"round({area}(areas['半径'].max()), 2)"), *[say("Done.")] * 3)

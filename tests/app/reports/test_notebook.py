@@ -24,7 +24,9 @@ def read(path):
 def run(path):
     """The outputs of each code cell after the first, which sets up."""
     notebook = NotebookClient(read(path), timeout=120).execute()
-    return [cell.outputs for cell in notebook.cells if cell.cell_type == "code"][1:]
+    setup, *outputs = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+    assert not setup
+    return outputs
 
 
 def rate(currency: str) -> float:
