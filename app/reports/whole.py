@@ -94,7 +94,8 @@ def _run_again(
     step: Step, dataset: "Dataset", timeout: float, check_size: Callable[[int, int], None] | None
 ) -> Iterator[Sequence[Sequence[Any]]]:
     catalog = dataset.catalog(step.args.get("source"))
-    catalog.ensure_visible(step.code)
+    if step.id:  # The user's own query has none, and nothing is hidden from the user.
+        catalog.ensure_visible(step.code)
     missing, rows = Counter(_comparable(row, step) for row in step.rows), 0
     with catalog.source.stream(step.code, timeout=timeout, batch_rows=_BATCH_ROWS) as stream:
         for batch in stream:

@@ -32,6 +32,10 @@ def test_a_frame_comes_back_from_sql_with_its_types(new_agent, max_rows):
     assert_frame_equal(new_agent(db=TYPED, max_rows=max_rows).sql("SELECT * FROM data").to_frame(), TYPED)
 
 
+def test_the_users_own_long_result_comes_whole_with_columns_hidden_from_the_model(new_agent):
+    assert new_agent(hide=["orders.city"], max_rows=2).sql("SELECT * FROM orders").to_frame().shape == (37, 3)
+
+
 def test_frames_are_tables_by_name_with_their_indexes_periods_and_bins(new_agent):
     months = pd.PeriodIndex(["2024-03", "2024-04"], freq="M", name="month")
     odd = pd.DataFrame({"bin": pd.cut([1, 9], [0, 5, 10]), 0: [1, "x"], "kind": pd.Categorical(["a", None])}, months)
