@@ -18,7 +18,7 @@ class MetricError(ToolError):
 
 
 def parse_expression(text: str, dialect: str, names: Iterable[str] = ()) -> exp.Expr:
-    """One expression. Each of `names` is read as one name wherever it stands, though it has spaces or is a keyword."""
+    """One expression. Each of `names` is read as one name wherever it stands, though it has spaces."""
     if len(text) > MAX_CHARS:
         raise Refused(f"An expression has {len(text):,} characters, and the limit is {MAX_CHARS:,}.")
     try:
@@ -32,8 +32,8 @@ def parse_expression(text: str, dialect: str, names: Iterable[str] = ()) -> exp.
 
 def _with_names_quoted(text: str, dialect: str, names: Iterable[str]) -> str:
     folded = one_line(text).casefold()
-    used = sorted((name for name in names if name.casefold() in folded), key=len, reverse=True)
-    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in used if name.strip())
+    used = sorted((name for name in names if name.strip() and name.casefold() in folded), key=len, reverse=True)
+    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in used if not name.isidentifier()) or "(?!)"
 
     def quoted(found: re.Match[str]) -> str:
         # MySQL would read "Unit Price" as a text, and sum it as 0.
@@ -41,7 +41,7 @@ def _with_names_quoted(text: str, dialect: str, names: Iterable[str]) -> str:
         is_known = one_line(name).casefold() in map(str.casefold, used)
         return exp.to_identifier(one_line(name), quoted=True).sql(dialect or None) if is_known else found[0]
 
-    return re.sub(rf"{_QUOTED}|(?<!\w)({choices})(?![\w(])", quoted, text, flags=re.IGNORECASE) if choices else text
+    return re.sub(rf"{_QUOTED}|(?<!\w)({choices})(?![\w(])", quoted, text, flags=re.IGNORECASE) if used else text
 
 
 def is_aggregate(node: exp.Expr) -> bool:

@@ -51,7 +51,7 @@ class Binder:
         return self._terms.get(name_key(name))
 
     def parse(self, text: str, dialect: str | None = None) -> exp.Expr:
-        return parse_expression(text, self.dialect if dialect is None else dialect, self._awkward_names)
+        return parse_expression(text, self.dialect if dialect is None else dialect, self._names)
 
     def formula(self, term: Term) -> exp.Expr:
         if len(term.formulas) > 1:
@@ -105,12 +105,11 @@ class Binder:
         raise MetricError(f"There is no column {entity.name}.{name}.{nearest(name, known)}")
 
     @cached_property
-    def _awkward_names(self) -> list[str]:
+    def _names(self) -> set[str]:
+        """A stored name such as `a-b` is not among them: without quotes, it may be a difference."""
         spellings = (name for term in self._terms.values() for name in (term.name, *term.synonyms))
-        stored = [name for each in self.entities for name in (each.table.name, *(c.name for c in each.table.columns))]
-        awkward = (name for name in stored if " " in name.strip() or self.dialect == "mysql")
-        keywords = {"date", "time", "year", "month", "day", "order", "end", "in", "from"}
-        return [name for name in {*spellings, *self._terms, *awkward} if name.casefold() not in keywords]
+        stored = (name for each in self.entities for name in (each.table.name, *(c.name for c in each.table.columns)))
+        return {*spellings, *self._terms, *(name for name in stored if " " in name.strip() or name.isidentifier())}
 
     def _column(self, node: exp.Column, vantage: Vantage) -> exp.Expr:
         if node.table:
@@ -146,11 +145,15 @@ class Binder:
             return holders[0]
         if len(grains) == 1 and grains[0] in holders:
             return grains[0]
-        common = [each for each in holders if all(each in self.entities.reached(grain) for grain in grains)]
+        common = [each for each in holders if all(each in self.entities.reached(other) for other in grains or holders)]
         if not common and vantage.own and all(grain in holders for grain in grains):
             return vantage.own
-        rivals = list(dict.fromkeys([*common, *(grain for grain in grains if grain in holders)])) or holders
-        if common and all(self._share_key(name, other, common[0]) for other in rivals):
+        rivals = [each for each in holders if each in common or each in grains or not grains] or holders
+        if (
+            common
+            and (grains or common == holders)
+            and all(self._share_key(name, other, common[0]) for other in rivals)
+        ):
             return vantage.own if vantage.own and vantage.own in rivals else common[0]
         choices = " or ".join(f"{entity.name}.{name}" for entity in rivals[:6])
         raise MetricError(f"{name} is in several tables. Write {choices}.")

@@ -6,6 +6,7 @@ from sqlglot import exp, parse_one
 
 from iquery.data.metrics.expressions import MetricError, columns_in, rewritten, shown
 from iquery.data.metrics.names import Binder, Vantage
+from iquery.text import one_line
 
 # Each period, and how far it is to the one before.
 PERIODS = {"day": (1, "day"), "week": (7, "day"), "month": (1, "month"), "quarter": (3, "month"), "year": (1, "year")}
@@ -33,6 +34,7 @@ _STARTS = {
 class Split:
     tree: exp.Expr  # As it was written.
     period: str = ""
+    text: str = ""
 
     @staticmethod
     def read(text: str, binder: Binder) -> "Split":
@@ -41,15 +43,15 @@ class Split:
             return Split(exp.column(text, quoted=True))
         start, colon, period = text.rpartition(":")
         if not colon or not period.strip().isalpha() or start.endswith(":"):
-            return Split(binder.parse(text))
+            return Split(binder.parse(text), text=text)
         if (period := period.strip().casefold()) not in PERIODS:
             raise MetricError(f"There is no period {period!r}. The periods are: {', '.join(PERIODS)}.")
-        return Split(Split.read(start, binder).tree, period)
+        return Split(Split.read(start, binder).tree, period, text)
 
     def names(self) -> list[str]:
         """What its column may be called in a result, the shortest first."""
         if not isinstance(self.tree, exp.Column):
-            return [shown(self.tree)[:60]]
+            return [one_line(self.text)[:60]]
         full = shown(self.tree)
         return [self.tree.name, f"{self.tree.name}:{self.period}" if self.period else full, f"{full}:{self.period}"]
 

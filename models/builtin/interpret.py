@@ -51,7 +51,7 @@ def interpret(question: str, domains: Sequence[Domain], previous: Previous = lam
 
 
 def _metric_readings(question: str, domain: Domain, previous: Previous) -> list[Reading]:
-    """A metric's name means the metric wherever it can. Elsewhere, as in "list the orders", it is ordinary words."""
+    """A metric's name means the metric wherever it can. Elsewhere, as in "the highest fee", it is ordinary words."""
     counted, metrics = with_counts_for_metrics(question, domain)
     if metrics:
         with suppress(Unreadable):

@@ -4,6 +4,7 @@ The grammar knows no metrics, and needs none: the name gives way to "the number 
 and filters that are read around that go to `query_metrics`.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -18,6 +19,9 @@ from iquery.records import Json
 from iquery.text import language_of
 
 _COUNT_OF = {"en": " number of {} ", "zh": " {} 的数量"}
+_ASKS_HOW_MANY = re.compile(r"\bhow (?:many|much)\s+$", re.IGNORECASE)
+_ASKS_FOR_ROWS = re.compile(r"\b(?:list|show)\b|列出", re.IGNORECASE)
+_SPLITS = re.compile(r"\s*(?:by|per|for each)\b", re.IGNORECASE)
 _BETWEEN_NAMES = {"", ",", "and", ", and", "and the", ", the", "&", "和", "与", "及", "以及", "、", "，"}
 
 
@@ -31,6 +35,10 @@ def with_counts_for_metrics(question: str, domain: Domain) -> tuple[str, tuple[s
     start, end = question[: named[0][1].start], question[named[-1][1].stop :]
     count = _COUNT_OF[language_of(start + end if start.strip() or end.strip() else question)]
     table = layer.grains(named[0][0])[0].table.name
+    if found := _ASKS_HOW_MANY.search(start):
+        start, count = start[: found.start()], "how many {} "
+    elif _ASKS_FOR_ROWS.search(start) and domain.catalog.table(question[named[0][1]]) and not _SPLITS.match(end):
+        return question, ()  # "List the orders", where that is a table's name too.
     return start + count.format(table) + end, tuple(dict.fromkeys(metric.name for metric, _ in named))
 
 
@@ -47,7 +55,7 @@ def with_metrics(request: Request, names: Sequence[str], domain: Domain) -> Requ
     order = query.order and (replace(query.order, key=metrics[0]) if query.order.key in query.measures else query.order)
     if (order and order.key not in (*metrics, *query.groups)) or (request.chart and (query.limit or not query.groups)):
         raise Unreadable()
-    return replace(request, query=replace(query, outputs=(*query.groups, *metrics), order=order))
+    return replace(request, query=replace(query, outputs=(*query.groups, *metrics), order=order, hops=()))
 
 
 def metric_names(query: Query | None) -> tuple[str, ...]:

@@ -47,12 +47,12 @@ def explain_change(layer: SemanticLayer, metric: str, before: str, after: str, b
     if old is None or new is None:
         side, condition = (0, before) if old is None else (1, after)
         raise Refused(f"`{condition}` selects {'rows whose denominator is 0' if whole[ROWS, side] else 'no rows'}.")
-    noise = Noise(cube.sums, is_ratio=is_ratio)
+    noise = Noise(cube.sums, is_ratio=is_ratio, margins=margins)
     own = [margin for margin in margins if margin.dimensions[0] in cube.dimensions]
     combined = columns_to_combine(own, cube.size, is_ratio=is_ratio)
     segments, membership = find_segments(cube, noise, (new - old) / (form.scale or 1), combined)
     *causes, rest = effects_of(segments, totals_by(membership, cube.sums), form)
-    while len(causes) > 1 and abs(causes[-1].effect) < LEAST_PART * abs(new - old):  # Its mix and rate cancel out.
+    while causes and abs(causes[-1].effect) < LEAST_PART * abs(new - old):  # Its mix and rate cancel out.
         membership = membership.clip(max=len(causes) - 1)
         *causes, rest = effects_of(causes[:-1], totals_by(membership, cube.sums), form)
     is_real = noise.of_whole() > critical_value(1)

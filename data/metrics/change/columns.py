@@ -62,7 +62,7 @@ def likely_dimensions(
                 left_out[f"{entity.name}.{column.name}" if shared[1:] else column.name] = omission
             else:
                 kept.append((Split(bound(entity, column.name)), distinct))
-    names = distinct_names([split.names() for split, _ in kept])
+    names = [split.names()[sum(each.has(split.tree.name) for each in shared) > 1] for split, _ in kept]
     return [Dimension(name, *found) for name, found in zip(names, kept, strict=True)], left_out
 
 

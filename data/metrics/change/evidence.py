@@ -4,17 +4,20 @@ A segment can differ in two ways, tested apart: in its volume (its share of the 
 and in its rate (its value for each of those). Each test gives a chi-square with one degree of freedom.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from iquery.data.metrics.change.cube import DD, ROWS, XD, XX, D, Floats, X
+from iquery.data.metrics.change.cube import DD, ROWS, XD, XX, D, Cube, Floats, X
 
 _VOLUME_VARIANCE = 6  # Kept after the cube's six sums.
 _PRIOR_ROWS = 30  # A segment's spread is taken as if so many more rows had the spread of all.
 _FEWEST_ROWS = 5  # Fewer sampled rows tell nothing of their own spread.
 _PRECISION = 1e-3  # Even exact data is given this much relative noise.
 _MEDIAN_TO_DEVIATION = 1.4826  # For a normal distribution.
+_MEDIAN_CHI_SQUARE = 0.455
+_LARGEST_CLUSTER = 30
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,13 @@ class Noise:
     values vary. Where the metric counts some out of all, that count varies as a binomial's does, or more.
     """
 
-    def __init__(self, sums: Floats, *, is_ratio: bool) -> None:
+    def __init__(self, sums: Floats, *, is_ratio: bool, margins: Sequence[Cube] = ()) -> None:
         rows, x, d = sums[ROWS], sums[X], sums[D]
         self._is_ratio, self._is_panel = is_ratio, _is_panel(rows)
         self._divisors = d.sum(-1, keepdims=True) if is_ratio else np.ones((2, 1))  # From a numerator to the metric.
         is_whole = np.allclose(sums[[X, D]], sums[[X, D]].round(), rtol=0, atol=1e-6)
         self._is_count = bool(is_whole and (x >= 0).all() and (x <= d).all() and (sums[XX] <= sums[XD] + 1e-6).all())
+        self._cluster = _clustering(margins)
         self._dispersion = _dispersion(sums) if self._is_count else 1.0
         self.sums = np.concatenate([sums, sums[[DD]]])  # For a panel, XX becomes the variance of X.
         if self._is_panel and rows.max() == 1:
@@ -67,7 +71,9 @@ class Noise:
             chi_square = _over((own[1] - expected) ** 2, variance)
             fit = _over((own[1] - expected) ** 2, self._common_variance(inside, outside))
             is_tested &= self._is_panel | (inside[ROWS] >= _FEWEST_ROWS).all(0)
-        return Contrast(chi_square * is_tested, fit, _over((own[1] - expected) * inside[D][1], self._divisors[1]))
+        return Contrast(
+            chi_square * is_tested / self._cluster, fit, _over((own[1] - expected) * inside[D][1], self._divisors[1])
+        )
 
     def volume(self, inside: Floats, outside: Floats) -> Contrast:
         whole = inside[..., :1] + outside[..., :1]
@@ -80,7 +86,7 @@ class Noise:
             excess = (own[1] - own[0]) * (rate - other_rate)
         else:
             excess = (own[1] - own[0] * _over(rest[1], rest[0])) * rate
-        return Contrast(chi_square * is_tested, _over(statistic, common), excess)
+        return Contrast(chi_square * is_tested / self._cluster, _over(statistic, common), excess)
 
     def of_whole(self) -> float:
         """The chi-square of the change itself."""
@@ -90,7 +96,7 @@ class Noise:
         else:
             rate = _over(np.diff(_over(whole[X], whole[D]), axis=0)[0] ** 2, self._rate_variance(whole, whole).sum(0))
         volume = _over(np.diff(whole[D], axis=0)[0] ** 2, whole[D].sum(0) * _volume_dispersion(whole))
-        return float(rate[0] if self._is_ratio else max(rate[0], volume[0]))
+        return float(rate[0] if self._is_ratio else max(rate[0], volume[0])) / self._cluster
 
     def _common_variance(self, inside: Floats, outside: Floats) -> Floats:
         """It grows with a segment's level, or the dearest part of a segment would explain more than all of it."""
@@ -147,6 +153,19 @@ def _dispersion(sums: Floats) -> float:
 
 def _volume_dispersion(part: Floats) -> Floats:
     return _over(np.maximum(part[_VOLUME_VARIANCE], _PRECISION**2 * part[DD]).sum(0), part[D].sum(0))
+
+
+def _clustering(margins: Sequence[Cube]) -> float:
+    """How many rows come and go together, as an order's lines do. It shows in how far typical counts moved."""
+    squares: list[float] = []
+    for margin in margins:
+        rows = margin.sums[ROWS][:, margin.sums[ROWS].sum(0) >= _FEWEST_ROWS]
+        if rows.shape[1] >= 5:
+            total, shares = rows.sum(0), rows[1] / rows.sum(0)
+            usual = np.median(shares)
+            squares += list(_over(total * (shares - usual) ** 2, usual * (1 - usual)))
+    size = float(np.median(squares)) / _MEDIAN_CHI_SQUARE if len(squares) >= 20 else 1.0
+    return min(size, _LARGEST_CLUSTER) if size > 2 else 1.0  # Less may be the estimate's own noise.
 
 
 def _is_panel(rows: Floats) -> bool:

@@ -12,6 +12,8 @@ from iquery.models.builtin.metrics import metric_arguments
 from iquery.models.builtin.query import Query, Request, Unreadable
 from iquery.records import Step
 
+_PERIOD_CHARS = {"year": 4, "month": 7, "day": 10}
+
 
 def answer_metrics(request: Request, query: Query, job: Job) -> Work[str]:
     say, args, splits = job.say, metric_arguments(query, job.domain), len(query.groups)
@@ -23,10 +25,19 @@ def answer_metrics(request: Request, query: Query, job: Job) -> Work[str]:
         yield charts.comparison(replace(query, order=None), step, request.chart, job)
 
     def cells(row: int) -> list[str]:
-        return [escaped(cell) if at < splits else cited(step, row, at) for at, cell in enumerate(step.rows[row])]
+        keys = (
+            cell and cell[: _PERIOD_CHARS[field.part]] if field.part else cell
+            for cell, field in zip(step.rows[row], query.groups, strict=False)
+        )
+        return [*map(escaped, keys), *(cited(step, row, at) for at in range(splits, len(step.columns)))]
 
     def name(row: int) -> str:
-        return f"**{say.join(cells(row)[:splits]) or 'NULL'}**"
+        said = [
+            cell
+            for cell, field in zip(cells(row), query.groups, strict=False)
+            if field not in job.domain.key(field.table)
+        ]
+        return f"**{say.join(said or cells(row)[:splits]) or 'NULL'}**"
 
     shown, measure = _rows_shown(query, step), code(args["metrics"][0])
     valued = [row for row in shown if isinstance(step.rows[row][splits], int | float)]

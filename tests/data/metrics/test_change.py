@@ -91,6 +91,12 @@ def test_a_change_everywhere_has_no_segment(grown):
     assert (found.verdict, found.causes) == ("everywhere", [])
 
 
+def test_rows_that_come_together_are_not_so_many_pieces_of_evidence():
+    baskets = orders(count=200).assign(city=np.random.default_rng(1).integers(0, 30, 200).astype(str))
+    found = explained(baskets.loc[baskets.index.repeat(12)], "SUM(amount)", by=["city", "shop", "plan"])
+    assert (found.verdict, found.causes) == ("noise", [])
+
+
 def test_simpsons_paradox_is_named_and_split_into_mix_and_rate():
     rows = [(1, "phone", 10, 200), (1, "desk", 160, 800), (2, "phone", 48, 800), (2, "desk", 44, 200)]
     totals = pd.DataFrame(rows, columns=["month", "device", "bought", "visits"])

@@ -46,6 +46,7 @@ EXAMPLES = [
     ("SUM(quantity) / COUNT(*)", "", None, {(round(46 / 6, 9),)}),
     ("AVG(quantity);ROUND(SUM(quantity / 4) / 3, 2)", "", None, {(round(46 / 6, 9), 3.83)}),
     ("AVG(status = 'open');COUNT(customer.*) FILTER (WHERE total > 45)", "", None, {(0.75, 2)}),
+    ('SUM("total")', "", None, {(400,)}),
     ("SUM(total)", "", "product.title = 'tea'", {(350,)}),
     ("net revenue", "", "product.title = 'cup'", {(115,)}),
     ("COUNT(invoice.id)", "", "refund.id IS NULL", {(3,)}),
@@ -80,11 +81,11 @@ def test_the_year_before_may_lie_outside_the_filter(catalog):
     }
 
 
-@pytest.mark.parametrize(("period", "before"), [("day", 200), ("week", 200)])
-def test_days_and_weeks_are_compared_too(catalog, period, before):
+@pytest.mark.parametrize("period", ["day", "week"])
+def test_days_and_weeks_are_compared_too(catalog, period):
     assert [
         row[2] for row in computed(catalog, "SUM(total)", f"issued:{period}", "issued = '2024-03-04'", "period")
-    ] == [before]
+    ] == [200]
 
 
 FLIGHTS = """

@@ -129,7 +129,8 @@ def test_the_builtin_analyst_answers_by_a_metrics_name(sales_agent):
         ("What about in 2024?", "**220**"),
         ("net revenue and buyers by country", "| China | 210 | 2 |"),
         ("Which country has the highest average order value?", "**China** comes first"),
-        ("Show net revenue by month", "| 2024-03-01 | 210 |"),
+        ("How many buyers are there?", "**3**"),
+        ("Show net revenue by month", "| 2024-03 | 210 |"),
         ("每个 country 的净收入是多少？", "| France | 125 |"),
     ]:
         turn = agent.ask(question)
