@@ -31,6 +31,7 @@ def fill(path, rows, sizes):
     )
     planted = " AND ".join(f"{name} = '{value}'" for name, value in PLANTED.items())
     with duckdb.connect(path, config={"memory_limit": "2GB", "threads": 1}) as connection:
+        connection.execute("SET enable_progress_bar = false")
         connection.execute("SELECT setseed(0.1)")
         connection.execute(
             f"CREATE TABLE sales AS SELECT *, (10 + 80 * random()) * IF(month = 2 AND {planted}, 0.5, 1) AS amount "
