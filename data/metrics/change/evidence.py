@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iquery.data.metrics.change.cube import DD, ROWS, XD, XX, D, Cube, Floats, X
+from iquery.data.metrics.change.cube import DD, ROWS, XD, XX, Cube, D, Floats, X
 
 _VOLUME_VARIANCE = 6  # Kept after the cube's six sums.
 _PRIOR_ROWS = 30  # A segment's spread is taken as if so many more rows had the spread of all.

@@ -74,6 +74,23 @@ def test_an_explanation_is_a_step_with_a_table_and_a_chart(endpoint, new_agent):
     assert turn.warnings == []
 
 
+def test_an_explanations_conditions_are_checked(new_agent):
+    found = new_agent().explain("SUM(amount)", "city = 'Paris'", "city IN ('北京', 'paris')")
+    assert [warning.kind for warning in found.warnings] == ["unknown_value"]
+
+
+def test_both_tools_are_exported_and_run_again(endpoint, sales_agent, tmp_path):
+    agent = sales_agent()
+    sides = {"before": "invoice.id < 3", "after": "invoice.id >= 3"}
+    explained = call("explain_change", metric="net revenue", **sides)
+    endpoint.script(call("query_metrics", metrics=["net revenue"]), explained, say("It is 344. It rose by 95."))
+    turn = agent.ask("What is the net revenue, and why did it rise?")
+    assert (turn.warnings, turn.steps[0].to_frame().iloc[0, 0]) == ([], 344)
+    assert "SUM(refund.amount)" in agent.export(tmp_path / "report.md").read_text()
+    (again,) = agent.rerun(turn.thread_id).turns
+    assert (again.answer, [step.rows for step in again.steps]) == (turn.answer, [step.rows for step in turn.steps])
+
+
 def test_private_values_are_not_searched_unless_named(new_agent):
     agent = new_agent(sample_values=False)
     assert "北京" not in agent.explain("COUNT(*)", "id <= 23", "id > 0").output
