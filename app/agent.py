@@ -17,6 +17,8 @@ from iquery.app.turns import whole_turn
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
 from iquery.data.metrics import Metric, defined_metrics
+from iquery.data.files import AmbiguousFile
+from iquery.data.files.choices import merged, path_of
 from iquery.data.saved import Circumstances, SavedQueries, SavedQuery
 from iquery.data.sources.location import Database, references
 from iquery.errors import SetupError, ToolError, UsageError
@@ -227,6 +229,21 @@ class IQueryAgent:
         step = check_step(step, dataset)
         self._attach_frames([step], self.thread_id)
         return step
+
+    def choose(self, file: str | Path, thread_id: str | None = None, **choices: Any) -> None:
+        """Say how to read one of the files, from the next question on. Each thread that is asked remembers it.
+
+        docs/files.md lists the choices; None takes one back. Choices that do not fit the file raise, and are dropped.
+        """
+        services, path = self._services, path_of(file, self._source(thread_id)["db"])
+        before = services.file_choices
+        services.file_choices = merged(before, {path: choices})
+        try:
+            with suppress(AmbiguousFile):  # That is another question, which the next use raises.
+                self.dataset(thread_id)
+        except SetupError:
+            services.file_choices = before
+            raise
 
     def frame(self, name: str, thread_id: str | None = None) -> "pd.DataFrame":
         """A copy of one of the thread's Python variables."""

@@ -1,6 +1,7 @@
 """Time and peak memory of loading large files: `python benchmarks/files.py [ROWS]`.
 
-Each load runs in a process of its own, and its sum and row count are held against what was written.
+Each load runs in a process of its own, and its sum and row count are held against what was written. The clean CSV file
+is also read by DuckDB's own `read_csv` into a table of a database file.
 """
 
 import json
@@ -37,6 +38,9 @@ def write(folder: Path, rows: int) -> None:
     connection.execute(f"COPY ({EUROPEAN.format(orders=orders)}) TO '{folder}/untidy.csv' (DELIMITER ';')")
     with (folder / "untidy.csv").open("a") as file:
         file.write("\nSource: generated\n")
+    cells = [["7", "1.25", "word", "2024-01-05"][column % 4] for column in range(1000)]
+    header = ["amount" if column == 1 else f"column {column}" for column in range(1000)]
+    (folder / "wide.csv").write_text("".join(",".join(row) + "\n" for row in (header, cells, cells, cells)))
     print(json.dumps(str(connection.execute(f"SELECT count(*), sum(amount) FROM ({orders})").fetchall())))
 
 
@@ -57,7 +61,16 @@ def measure(path: Path) -> None:
 
     connection = duckdb.connect(loaded.database, read_only=True)
     totals = str(connection.execute(f"SELECT count(*), sum(amount) FROM {path.stem}").fetchall())
-    print(json.dumps([totals, f"{wall:.1f} s | {cpu:.1f} s | {peak:.0f} MB | {again * 1000:.1f} ms"]))
+    print(json.dumps([totals, cpu, f"{wall:.1f} s | {cpu:.1f} s | {peak:.0f} MB | {again * 1000:.1f} ms"]))
+
+
+def measure_duckdb(path: Path) -> None:
+    cpu = time.process_time()
+    import duckdb
+
+    with duckdb.connect(path.with_suffix(".duckdb")) as connection:
+        connection.execute(f"SET enable_progress_bar = false; CREATE TABLE clean AS FROM read_csv('{path}')")
+    print(time.process_time() - cpu)
 
 
 def child(*arguments: object) -> str:
@@ -69,12 +82,16 @@ def main(rows: int) -> None:
     print(f"{rows:,} rows by 8 columns\n\n| file | size | wall | CPU | peak memory | cached |\n{'| --- ' * 6}|")
     with tempfile.TemporaryDirectory() as folder:
         expected = json.loads(child("write", folder, rows))
-        for name in ("clean.parquet", "clean.csv", "untidy.csv"):
+        seconds = {}
+        for name in ("clean.parquet", "clean.csv", "untidy.csv", "wide.csv"):
             path = Path(folder, name)
-            totals, figures = json.loads(child("measure", path))
-            if totals != expected:
-                sys.exit(f"{name} was misread: {totals} instead of {expected}")
+            totals, seconds[name], figures = json.loads(child("measure", path))
+            if totals != ("[(3, Decimal('3.75'))]" if name == "wide.csv" else expected):
+                sys.exit(f"{name} was misread: its count and sum are {totals}")
             print(f"| {name} | {path.stat().st_size / 2**20:.0f} MB | {figures} |", flush=True)
+        own = float(child("duckdb", Path(folder, "clean.csv")))
+        print(f"\nwide.csv has 3 rows by 1,000 columns. DuckDB alone reads clean.csv in {own:.1f} s of CPU,", end=" ")
+        print(f"so iQuery takes {seconds['clean.csv'] / own:.2f} times as long.")
 
 
 if __name__ == "__main__":
@@ -83,5 +100,7 @@ if __name__ == "__main__":
             write(Path(folder), int(rows))
         case ["measure", path]:
             measure(Path(path))
+        case ["duckdb", path]:
+            measure_duckdb(Path(path))
         case arguments:
-            main(int(arguments[0]) if arguments else 10_000_000)
+            main(int(arguments[0]) if arguments else 2_000_000)

@@ -302,7 +302,7 @@ class Thread(Record):
     project: str | None = None
     db: list[str] = field(default_factory=list)
     dictionary: list[str] = field(default_factory=list)
-    reading: dict[str, str] = field(default_factory=dict)  # The settings that say how its files are read.
+    reading: dict[str, Any] = field(default_factory=dict)  # The settings that say how its files are read.
     turns: list[Turn] = field(default_factory=list)  # Empty in a listing, as are the next two.
     modes: list[str] = field(default_factory=list)  # Those of `MODES` that its last turn ran in.
     language: Language | None = None  # Where one was chosen for its last turn.

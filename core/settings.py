@@ -19,6 +19,7 @@ TRUST_ADVICE = "Read it, and if you agree, run `iquery trust` in its folder."
 _ENDPOINTS = {"base_url": "api_key", "anthropic_base_url": "anthropic_api_key"}
 
 
+
 class Settings(BaseSettings):
     """Field `max_rows` is the variable `IQUERY_MAX_ROWS`, and so on. docs/settings.md explains each."""
 
@@ -51,6 +52,7 @@ class Settings(BaseSettings):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
     table_names: str | None = Field(default=None, pattern=r"^\w+=[^=,]+(,\w+=[^=,]+)*$")
+    file_choices: dict[str, dict[str, Any]] = {}
     max_file_mb: PositiveInt = 4096
 
     # The model
@@ -84,9 +86,10 @@ class Settings(BaseSettings):
     _untrusted: tuple[str, ...] = ()
 
     @property
-    def reading(self) -> dict[str, str]:
+    def reading(self) -> dict[str, Any]:
         """Those that say how files are read, where they are set. A thread remembers them."""
-        return self.model_dump(include={"encoding", "date_order", "decimal", "table_names"}, exclude_none=True)
+        names = {"encoding", "date_order", "decimal", "file_choices", "table_names"}
+        return self.model_dump(include=names, exclude_defaults=True)
 
     @property
     def untrusted(self) -> tuple[str, ...]:

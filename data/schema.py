@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 ColumnKind = Literal["integer", "number", "text", "boolean", "date", "datetime", "time", "other"]
+Doubt = Literal["uncomputed", "blank_labels", "unknown_unit"]  # Why a column of a file may not hold what it seems to.
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Column:
     synonyms: list[str] = field(default_factory=list)  # Other names for it, from the dictionary.
     value_labels: dict[str, list[str]] = field(default_factory=dict)  # Stored value, as text: what people call it.
     secret: bool = False  # By its name or its origin, so it is never read for a profile.
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,15 @@ class Join:
     target: str
     target_columns: tuple[str, ...]
     inferred: bool = False
+
+
+@dataclass(frozen=True)
+class TotalRows:
+    """Some rows of a table hold the sums of others. Both fields are SQL on the table's columns."""
+
+    details: str  # True for the rows that sum up nothing.
+    level: str  # Greater for a row than for those that include it.
+    proved: bool  # False where only their labels say so.
 
 
 @dataclass
@@ -41,6 +52,7 @@ class Table:
     estimated_rows: int | None = None  # From the engine's statistics, where they are free.
     description: str = ""
     synonyms: list[str] = field(default_factory=list)  # What its rows are called, from the dictionary.
+    total_rows: list[TotalRows] = field(default_factory=list)
 
     @property
     def full_name(self) -> str:

@@ -52,7 +52,7 @@ class SourceRef(TypedDict):
     db: list[str]
     dictionary: list[str]
     project: str | None
-    reading: dict[str, str]  # The settings that say how its files are read.
+    reading: Json  # The settings that say how its files are read.
     limits: NotRequired[DataLimits]
 
 

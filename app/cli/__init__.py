@@ -48,7 +48,8 @@ def main() -> None:
         message = redact(str(error))
         print_error(message)
         if "--json" in sys.argv:
-            print_json({"status": "failed", "error": message})
+            question = getattr(error, "question", None)  # An ambiguous file's.
+            print_json({"status": "failed", "error": message} | ({"question": question.to_dict()} if question else {}))
         sys.exit(error.exit_status if isinstance(error, IQueryError) else SetupError.exit_status)
 
 

@@ -51,10 +51,16 @@ def with_agent(*names: str) -> Callable[[Callable[..., None]], Callable[..., Non
             from iquery.app.terminal.keyboard import has_terminal
 
             chosen = {name: value for name in names if (value := given.pop(name)) not in (None, [])}
-            if given.get("as_json") or not has_terminal():
+            may_prompt = has_terminal() and not given.get("as_json")
+            if not may_prompt:
                 chosen["stream"] = False
             with IQueryAgent(**chosen) as agent:
-                command(agent, **given)
+                if not may_prompt:
+                    return command(agent, **given)
+                from iquery.app.terminal.files import asking_about_files
+
+                agent.thread_id = given.get("thread") or agent.thread_id
+                return asking_about_files(agent, lambda: command(agent, **given), given.get("question", ""))
 
         own = list(inspect.signature(command).parameters.values())[1:]
         keyword = inspect.Parameter.KEYWORD_ONLY

@@ -7,6 +7,7 @@ from typing import Any
 
 from iquery.app.terminal import render
 from iquery.app.terminal.choices import LEAVING, choose
+from iquery.app.terminal.files import asking_about_files, choose_typed
 from iquery.app.terminal.keyboard import Keyboard
 from iquery.app.terminal.protocol import ChatAgent
 from iquery.app.terminal.text import console, line, table
@@ -22,6 +23,7 @@ COMMANDS = {
     "/careful [on|off]": "get a second opinion on each answer's query",
     "/model NAME": "use another model",
     "/sql QUERY": "run your own query",
+    "/choose FILE CHOICE": "correct how a file is read, as in: /choose sales.csv header_row = 3",
     "/save": "keep the last question and its query",
     "/export FILE": "write this thread as a report",
     "/resume": "take up a turn that waits, failed or was stopped",
@@ -38,7 +40,8 @@ class Chat:
         self._keyboard = Keyboard(agent.settings.home / "history")
 
     def run(self) -> None:
-        labels = " and ".join(catalog.source.label for catalog in self._agent.dataset().catalogs)
+        dataset = asking_about_files(self._agent, self._agent.dataset)
+        labels = " and ".join(catalog.source.label for catalog in dataset.catalogs)
         self._say(f"iQuery on {labels}. Ask a question; /help lists the commands, and exit leaves.")
         typed = "/resume" if self._has_open_turn() else ""
         while typed.lower() not in (*LEAVING, "quit"):
@@ -54,7 +57,7 @@ class Chat:
             self._say(f"To come back: iquery chat --thread {shlex.quote(self._agent.thread_id)}")
 
     def converse(self, question: str) -> Turn:
-        return self.follow(partial(self._agent.ask, question))
+        return asking_about_files(self._agent, lambda: self.follow(partial(self._agent.ask, question)), question)
 
     def follow(self, start: Callable[..., Turn]) -> Turn:
         """Show a turn, and ask the user at each of its pauses. Leaving at a pause leaves it waiting."""
@@ -100,6 +103,9 @@ class Chat:
                 self._say(f"The model is now {model}.")
             case "sql", query if query:
                 render.show_result(self._screen, agent.sql(query), rows=50)
+            case "choose", choice:
+                choose_typed(agent, choice)
+                self._say("The file has been read again.")
             case "save", "":
                 self._say(f"Saved the query for: {agent.save().question}")
             case "export", path if path:

@@ -6,6 +6,7 @@ from iquery.checks.message import Message
 from iquery.checks.rules.date_format import date_format
 from iquery.checks.rules.definition_ignored import definition_ignored
 from iquery.checks.rules.disjoint_keys import disjoint_keys
+from iquery.checks.rules.doubtful_column import doubtful_column
 from iquery.checks.rules.empty import empty
 from iquery.checks.rules.empty_range import empty_range
 from iquery.checks.rules.equals_null import equals_null
@@ -27,6 +28,7 @@ from iquery.checks.rules.several_rows import several_rows
 from iquery.checks.rules.text_as_number import text_as_number
 from iquery.checks.rules.ties_cut import ties_cut
 from iquery.checks.rules.time_as_number import time_as_number
+from iquery.checks.rules.totals_counted_twice import totals_counted_twice
 from iquery.checks.rules.truncated import truncated
 from iquery.checks.rules.ungrouped_column import ungrouped_column
 from iquery.checks.rules.unknown_json_path import unknown_json_path
@@ -47,6 +49,8 @@ CAUSES: tuple[Rule, ...] = (
     unknown_value,
     float_equality,
     fan_out,
+    totals_counted_twice,
+    doubtful_column,
     text_as_number,
     time_as_number,
     integer_division,

@@ -1,9 +1,10 @@
-"""CSV, Excel, Parquet and JSON Lines files, loaded into one cached DuckDB database.
+"""CSV, Excel, Parquet and JSON files, loaded into one cached DuckDB database.
 
-Only `inputs` and `cache` are imported until a file really has to be read.
+The readers are not imported until a file really has to be read.
 """
 
-from iquery.data.files.cache import LoadedFiles, load_files
+from iquery.data.files.cache import LoadedFiles, forget_files, load_files
 from iquery.data.files.inputs import is_data_file
+from iquery.data.files.questions import AmbiguousFile, FileQuestion, FileReading
 
-__all__ = ["LoadedFiles", "is_data_file", "load_files"]
+__all__ = ["AmbiguousFile", "FileQuestion", "FileReading", "LoadedFiles", "forget_files", "is_data_file", "load_files"]

@@ -1,73 +1,31 @@
 """A file's cells as text in DuckDB, before anything is known about their meaning."""
 
 import csv
-import itertools
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import duckdb
-
-from iquery.data.files.inputs import UnreadableFile
-from iquery.data.files.names import path_literal
-from iquery.events import Progress
-from iquery.settings import Settings
+from iquery.data.files.choices import RANGE, SheetChoices
+from iquery.data.files.inputs import DataFile, UnreadableFile
+from iquery.data.files.names import literal, path_literal, shown
+from iquery.data.files.staging import Staging
 
 MAX_COLUMNS = 2000
 MAX_LINE_BYTES = 8 * 2**20
-MEMORY_MB = 400
-_QUIET_SECONDS = 0.5
+
+_INVISIBLE = r"\x00\x1a\x{200b}\x{feff}"
+_SPACES = r"\x{a0}\x{2007}\x{2009}\x{202f}"
+_PADDING = r"[\s\x{3000}\x{200e}]"
+UNTIDY = rf'^{_PADDING}|{_PADDING}$|[{_INVISIBLE}{_SPACES}]|^="'
+"""Finds what `_TIDIED` would change, but for normalisation."""
 
 # Trims, drops what can't be seen, and unwraps ="007", which is how exports keep Excel from eating zeros.
-_TIDY = r"""
-CREATE TEMP MACRO tidy(cell) AS nullif(
-    CASE WHEN regexp_full_match(cell, '[!-<>-~]([ -~]*[!-~])?') THEN cell
-    ELSE regexp_replace(
-        regexp_replace(
-            nfc_normalize(regexp_replace(regexp_replace(cell, '[\x00\x1a\x{200b}\x{feff}]', '', 'g'),
-                                         '[\x{a0}\x{2007}\x{2009}\x{202f}]', ' ', 'g')),
-            '^[\s\x{3000}\x{200e}]+|[\s\x{3000}\x{200e}]+$', '', 'g'),
-        '^="([^"]*)"$', '\1')
-    END, '')
-"""
+_TIDIED = rf"""nullif(nfc_normalize(CASE WHEN NOT regexp_matches(cell, '{UNTIDY}') THEN cell ELSE regexp_replace(
+    regexp_replace(regexp_replace(regexp_replace(cell, '[{_INVISIBLE}]', '', 'g'), '[{_SPACES}]', ' ', 'g'),
+                   '^{_PADDING}+|{_PADDING}+$', '', 'g'),
+    '^="([^"]*)"$', '\1') END), '')"""
 
-
-class Staging:
-    """The connection, scratch space and progress bar of one load."""
-
-    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path, settings: Settings, progress: Progress):
-        self.scratch = scratch
-        self.settings = settings
-        self._connection = connection
-        self._progress = progress
-        self._started = time.monotonic()
-        self._numbers = itertools.count()
-        self._label, self._span, self._share = "", (0.0, 1.0), 0.0
-        self._memory_mb = MEMORY_MB
-        self.run(_TIDY)
-
-    def run(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        return self._connection.execute(sql, list(parameters) or None).fetchall()
-
-    def new_name(self) -> str:
-        return f"staged_{next(self._numbers)}"
-
-    def reserve_memory(self, columns: int) -> None:
-        """DuckDB can spill rows to disk, but needs a buffer in memory for each column."""
-        self._memory_mb = max(self._memory_mb, columns * 12)
-        self.run(f"SET memory_limit = '{self._memory_mb}MB'")
-
-    def begin(self, label: str, start: float, end: float) -> None:
-        self._label, self._span = f"Loading {label}", (start, end)
-
-    def advance(self, share: float) -> None:
-        """Report the share done of the current file, once the load has proved slow."""
-        start, end = self._span
-        self._share = max(self._share, start + (end - start) * min(share, 1))
-        if time.monotonic() - self._started > _QUIET_SECONDS:
-            self._progress(self._label, self._share)
+NumberedRows = Iterable[tuple[int, Sequence[str]]]
 
 
 @dataclass(frozen=True)
@@ -84,29 +42,65 @@ class GridRow:
 
 @dataclass
 class Grid:
-    """The relation `name` has the columns `line`, `fields`, and `c0`, `c1` and so on, which are NULL where empty."""
+    """A file, or one sheet of it.
+
+    Once filled, the table `name` has the columns `c0`, `c1` and so on, which are NULL where empty, beside `line`,
+    `fields`, `indent`, and `reason`, which says why a row is no data.
+    """
 
     staging: Staging
-    label: str
-    name: str
-    width: int
+    file: DataFile
+    choices: SheetChoices
     sheet: str | None = None
     separator: str | None = None
+    name: str = ""
+    width: int = 0
     point_columns: set[int] = field(default_factory=set)
     """Columns whose numbers the file stored as numbers, so that their point is known to be a decimal point."""
+    duration_columns: set[int] = field(default_factory=set)
     nested_columns: set[int] = field(default_factory=set)
+    uncomputed: dict[int, list[int]] = field(default_factory=dict)
+    """By column, the lines whose formula has no result."""
     notes: list[str] = field(default_factory=list)
 
     @property
-    def cells_sql(self) -> str:
-        return ", ".join(f"c{index}" for index in range(self.width))
-
-    @property
-    def blank_sql(self) -> str:
-        return f"coalesce({self.cells_sql}) IS NULL"
+    def label(self) -> str:
+        return self.file.label + ("" if self.sheet is None else f", sheet {shown(self.sheet)}")
 
     def position(self, line: int) -> str:
         return f"{'line' if self.sheet is None else 'row'} {line}"
+
+    def fill(self, rows: NumberedRows) -> "Grid":
+        """Stream rows of any lengths into DuckDB, by way of a regular CSV file."""
+        regular, width = self.staging.scratch / "rows.csv", 1
+        with regular.open("w", encoding="utf-8", errors="replace", newline="") as out:
+            write = csv.writer(out).writerow
+            for line, cells in _within(self.choices.range, rows) if self.choices.range else rows:
+                if len(cells) > width:
+                    width = len(cells)
+                    check_width(self.label, width)
+                write((line, len(cells), *cells))
+        options = r"null_padding = true, parallel = false, new_line = '\r\n'"
+        self.fill_from(csv_sql(regular, ",", width, options, counters=("line", "fields")), width)
+        regular.unlink()
+        return self
+
+    def fill_from(self, source: str, width: int) -> int:
+        """Take a relation of `line`, `fields` and raw cells. Returns its number of rows."""
+        self.name, self.width = self.staging.new_name(), width
+        self.staging.reserve_memory(width)
+        indent = " + ".join(
+            rf"coalesce(length(c{index}) - length(ltrim(c{index}, {literal(' ' + chr(0xA0) + chr(0x3000))})), 0)"
+            for index in range(min(width, 2))
+        )
+        # Through a list, the expression is compiled once rather than once a column.
+        tidied = f"list_transform([{cells_sql(range(width))}], lambda cell: {_TIDIED})"
+        [(rows,)] = self.staging.run(f"""
+            CREATE TABLE {self.name} AS
+            SELECT line, fields, indent, CASE WHEN list_count(cells) = 0 THEN 'blank' END AS reason,
+                   {", ".join(f"cells[{index + 1}] AS c{index}" for index in range(width))}
+            FROM (SELECT line, fields, {indent} AS indent, {tidied} AS cells FROM {source})""")
+        return int(rows)
 
     def rows(self, where: str, limit: int, *, last: bool = False) -> list[GridRow]:
         """The first or the last rows that meet a condition, in the file's order."""
@@ -116,10 +110,14 @@ class Grid:
         if not lines:
             return []
         found = self.staging.run(
-            f"SELECT line, fields, {self.cells_sql} FROM {self.name} "
+            f"SELECT line, fields, [{cells_sql(range(self.width))}] FROM {self.name} "
             f"WHERE line BETWEEN {min(lines)[0]} AND {max(lines)[0]} AND ({where})"
         )
-        return [GridRow(line, fields, tuple(cell or "" for cell in cells)) for line, fields, *cells in sorted(found)]
+        return [GridRow(line, fields, tuple(cell or "" for cell in cells)) for line, fields, cells in sorted(found)]
+
+
+def cells_sql(columns: Iterable[int]) -> str:
+    return ", ".join(f"c{index}" for index in columns)
 
 
 def check_width(label: str, width: int) -> None:
@@ -129,35 +127,28 @@ def check_width(label: str, width: int) -> None:
         )
 
 
-def stage_rows(staging: Staging, label: str, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
-    """Stream numbered rows of any lengths into DuckDB, by way of a regular CSV file."""
-    name, width = staging.new_name(), 1
-    regular = staging.scratch / f"{name}.csv"
-    with regular.open("w", encoding="utf-8", errors="replace", newline="") as out:
-        write = csv.writer(out).writerow
-        for line, cells in rows:
-            if len(cells) > width:
-                width = len(cells)
-                check_width(label, width)
-            write((line, len(cells), *cells))
-    source = csv_sql(
-        regular, ",", width, ("line", "fields"), r"null_padding = true, parallel = false, new_line = '\r\n'"
-    )
-    staging.reserve_memory(width)
-    staging.run(f"CREATE TABLE {name} AS SELECT line, fields, {tidied_sql(width)} FROM {source}")
-    regular.unlink()
-    return Grid(staging, label, name, width)
+def column_number(letters: str) -> int:
+    """A is 1."""
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
-def csv_sql(path: Path, separator: str, width: int, counters: Sequence[str], options: str) -> str:
+def csv_sql(path: Path, separator: str, width: int, options: str, counters: Sequence[str] = ()) -> str:
     """A call of DuckDB's CSV reader that leaves it nothing to guess."""
     columns = [f"{name}: 'BIGINT'" for name in counters] + [f"c{index}: 'VARCHAR'" for index in range(width)]
     return (
         f"read_csv({path_literal(path)}, columns = {{{', '.join(columns)}}}, delim = '{separator}', quote = '\"', "
-        "escape = '\"', header = false, auto_detect = false, hive_partitioning = false, "
+        "escape = '\"', auto_detect = false, hive_partitioning = false, "
         f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {2 * MAX_LINE_BYTES}, {options})"
     )
 
 
-def tidied_sql(width: int) -> str:
-    return ", ".join(f"tidy(c{index}) AS c{index}" for index in range(width))
+def _within(cell_range: str, rows: NumberedRows) -> Iterator[tuple[int, Sequence[str]]]:
+    """The cells of a range such as B3:F40, or B3:F. They keep their columns."""
+    found = RANGE.fullmatch(cell_range)
+    assert found
+    left, right = column_number(found[1]) - 1, column_number(found[3])
+    for line, cells in rows:
+        if found[4] and line > int(found[4]):
+            return
+        if line >= int(found[2] or 0):
+            yield line, [""] * left + list(cells[left:right])

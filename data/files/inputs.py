@@ -20,13 +20,12 @@ _COMPRESSION: dict[str, Callable[[Path], object]] = {".gz": gzip.open, ".bz2": b
 
 
 class UnreadableFile(SetupError):
-    """No table can be read from the file. In a folder it is skipped with a note; named alone, it is an error."""
+    """No table can be read from the file. Among several it is skipped with a note; alone, it is an error."""
 
 
 @dataclass(frozen=True)
 class DataFile:
     path: Path
-    in_folder: bool = False
     parts: tuple[Path, ...] = ()
     """Where `path` is a folder that holds one Parquet table in pieces, as Spark writes it: the pieces."""
 
@@ -89,7 +88,7 @@ def find_files(paths: Sequence[Path]) -> tuple[list[DataFile], list[str]]:
 
 def check_size(label: str, size: int, settings: Settings, *, unpacked: bool = False) -> None:
     if size > settings.max_file_mb * 2**20:
-        raise SetupError(
+        raise UnreadableFile(
             f"{label} {'unpacks to' if unpacked else 'is'} more than the limit of {settings.max_file_mb:,} MB. "
             "Raise IQUERY_MAX_FILE_MB, or load it into a database."
         )
@@ -116,13 +115,13 @@ def _folder(folder: Path) -> tuple[list[DataFile], list[str]]:
             if not os.access(entry, os.R_OK | os.X_OK):
                 continue
             if parts := _parquet_parts(entry):
-                files.append(DataFile(entry, in_folder=True, parts=parts))
+                files.append(DataFile(entry, parts=parts))
             elif any(map(_has_data_suffix, _visible(entry))):
                 passed_over.append(f"{entry.name}/")
         elif _unpacked(entry).suffix.lower() == ".txt":  # More often a read-me than a table.
             passed_over.append(entry.name)
         elif _has_data_suffix(entry) and entry.is_file():
-            files.append(DataFile(entry, in_folder=True))
+            files.append(DataFile(entry))
     if not files:
         advice = f"Name {passed_over[0]} itself with --db." if passed_over else "Check the path given to --db."
         raise SetupError(f"The folder {folder} holds no CSV, TSV, Excel, Parquet or JSON Lines file. {advice}")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from iquery.data.files import is_data_file
 from iquery.data.sources.address import Address
 from iquery.data.sources.engines.protocol import Engine
 from iquery.data.sources.location import Database, as_list, complete, engine_of, files_id, locate, references, source_id
@@ -69,6 +70,8 @@ def _file_engine(path: Path, settings: Settings) -> Engine | None:
         with path.open("rb") as file:
             start = file.read(16)
     except OSError as error:
+        if is_data_file(path):  # The reader of files tells of it, and goes on with any others.
+            return None
         raise SetupError(f"{path} cannot be read ({error.strerror}). Check the path and its permissions.") from None
     if start == b"SQLite format 3\0":
         from iquery.data.sources.engines.sqlite import SQLite
@@ -78,8 +81,6 @@ def _file_engine(path: Path, settings: Settings) -> Engine | None:
         from iquery.data.sources.engines.duckdb import DuckDB
 
         return DuckDB(path, settings)
-    from iquery.data.files import is_data_file
-
     if is_data_file(path):
         return None
     raise SetupError(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from iquery.data.dataset import Dataset, open_dataset
 from iquery.data.limits import tightened
+from iquery.data.files.choices import carried_over, choices_beside, merged
 from iquery.data.saved import SavedQueries
 from iquery.data.sources.location import Database, references, same_source, with_credentials, with_frames_stored
 from iquery.errors import SetupError, UsageError
@@ -62,6 +63,7 @@ class Services:
     recorder: Recorder | None = None  # None under a server that keeps threads itself.
     _offered: list[Database] = field(default_factory=list, repr=False)  # To `locate_instead`, secrets included.
     _pinned: list[list[str]] = field(default_factory=list, repr=False)
+    file_choices: dict[str, Json] = field(default_factory=dict)  # Made since, by path.
     _opened: dict[str, SourceServices] = field(default_factory=dict, repr=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
 
@@ -114,7 +116,7 @@ class Services:
             db=db,
             dictionary=[str(Path(path).expanduser().absolute()) for path in dictionary],
             project=project,
-            reading={**(same["reading"] if same else {}), **self.settings.reading},
+            reading=self._reading(db, same["reading"] if same else {}),
             limits=tightened(known.get("limits", {}) if known else {}, self.settings, self.db),
         )
 
@@ -124,9 +126,18 @@ class Services:
         source = self.locate(known)
         source["db"] = references(given) or source["db"]
         source["dictionary"] = source["dictionary"] if self.dictionary else known["dictionary"] or source["dictionary"]
-        source["reading"] = {**known["reading"], **source["reading"]}
+        choices = carried_over(known["reading"].get("file_choices", {}), known["db"], source["db"])
+        source["reading"] = self._reading(source["db"], known["reading"] | {"file_choices": choices})
         source["limits"] = tightened(source["limits"], self.settings, given)
         return source
+
+    def _reading(self, db: Sequence[str], remembered: Json) -> Json:
+        """How the files are read. What a thread was told beats the environment's defaults, but not the caller."""
+        defaults = self.settings.reading
+        given = {name: value for name, value in defaults.items() if self.overrides.get(name) is not None}
+        reading = merged(merged(defaults, remembered), given)
+        choices = merged(reading.pop("file_choices", {}), self.file_choices) | choices_beside(db)
+        return reading | {"file_choices": choices} if choices else reading
 
     def pin(self, source: SourceRef) -> None:
         """A thread on this source stays there, though another was named for the rest."""

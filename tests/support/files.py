@@ -28,6 +28,10 @@ class Loaded:
     def rows(self, table=None):
         return self.query(f'FROM "{table or self.only_table}"')
 
+    def left_out(self):
+        """The line and the reason of each row that is not among the data."""
+        return self.query(f'SELECT line, reason FROM left_out."{self.only_table}"')
+
     @property
     def only_table(self):
         [table] = self.tables

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE)
+_PADDING_TABS = re.compile(
+    r'\t+(?="?(?:[,;]|$))|(?:^|(?<=[,;]))"?\t+'
+)  # They keep spreadsheets from converting a cell.
 _SAMPLE_LINES = 200
 
 
@@ -36,14 +39,15 @@ class CsvDialect:
         )
 
 
-def detect_dialect(sample: str) -> CsvDialect:
-    import clevercsv
-
+def detect_dialect(sample: str, chosen: str | None = None) -> CsvDialect:
+    """`chosen` is the user's separator, or empty for a single column."""
     lines = [line for line in re.split(r"[\r\n]+", sample.replace("\0", "")) if line.strip()][:_SAMPLE_LINES]
     declared = _DECLARED.match(lines[0])
-    separators = [declared[1]] if declared else _candidates(lines)
-    if not separators:
-        return CsvDialect(None)
+    separators = list(chosen) if chosen is not None else [declared[1]] if declared else _candidates(lines)
+    if not separators or (len(separators) == 1 and not re.search(r"'|\\\"", sample)):  # There is nothing to detect.
+        return CsvDialect(next(iter(separators), None), declared=bool(declared))
+    import clevercsv
+
     found = clevercsv.Detector().detect("\n".join(lines[bool(declared) :]), delimiters=separators)
     separator = found.delimiter if found and found.delimiter in separators else separators[0]
     quote = "'" if found and found.quotechar == "'" else '"'
@@ -52,6 +56,9 @@ def detect_dialect(sample: str) -> CsvDialect:
 
 def _candidates(lines: list[str]) -> list[str]:
     """Commas and spaces also stand inside values, as in 1,5 and Jan 5, 2024. They separate only where none else can."""
+    if all("," in line for line in lines[-2:]) or all(";" in line for line in lines[-2:]):
+        unpadded = [_PADDING_TABS.sub("", line) for line in lines]
+        lines = lines if "\t" in "".join(unpadded) else unpadded
     if everywhere := [mark for mark in ";\t" if all(mark in line.strip(" ") for line in lines)]:
         return everywhere
     usual = [mark for mark in ",;\t|" if any(mark in line for line in lines)]

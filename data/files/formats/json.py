@@ -1,124 +1,135 @@
-"""JSON Lines, and JSON files that hold one list of records."""
+"""JSON Lines, and JSON documents that hold a table: as records, as rows, or in any of pandas' layouts."""
 
 import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 from iquery.data.files.formats.text import TextFile
-from iquery.data.files.grid import Staging, stage_rows
-from iquery.data.files.inputs import DataFile, UnreadableFile
-from iquery.data.files.layout.tables import GridTable, name_columns
-from iquery.data.files.names import literal
-from iquery.data.files.types.shapes import TextColumn, TypedColumn
-from iquery.errors import SetupError
+from iquery.data.files.grid import Grid
+from iquery.data.files.inputs import UnreadableFile
 
 _MAX_DOCUMENT_BYTES = 200 * 2**20
-_MAX_NESTED_FIELDS = 200
-_decode = json.JSONDecoder(parse_float=Decimal, strict=False).decode
+_DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
 
 
-def read_json(staging: Staging, file: DataFile) -> GridTable:
-    """Each key is a column. DuckDB's own reader would guess the order of dates, and round long numbers."""
-    text = TextFile(staging, file)
+def read_json(text: TextFile) -> tuple[Grid, list[str]]:
+    """The grid, and the records' keys; none where the file has lists for rows, of which one may be a header.
+
+    DuckDB's own reader would guess the order of dates, and round long numbers.
+    """
+    grid = text.new_grid(",")
     keys: dict[str, int] = {}
-    stored_numbers: set[int] = set()
-    nested: set[int] = set()
-    notes = list(text.notes)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, record in _records(file, text.lines(), text.size, notes):
-            if not isinstance(record, dict):
-                raise UnreadableFile(
-                    f'{file.label}, line {line}: this is not a record. Write each as {{"name": value}}.'
-                )
-            for key in record:
-                keys.setdefault(key, len(keys))
-            cells = [""] * len(keys)
-            for key, value in record.items():
-                index = keys[key]
-                if isinstance(value, dict | list):
-                    nested.add(index)
-                    value = json.dumps(value, ensure_ascii=False, default=float)
-                elif isinstance(value, Decimal):
-                    stored_numbers.add(index)
-                elif isinstance(value, bool):
-                    value = str(value).lower()
-                cells[index] = "" if value is None else str(value)
-            yield line, cells
+        kind = None
+        for line, record in _records(text, grid.notes):
+            kind = kind or type(record)
+            if not isinstance(record, dict | list) or not isinstance(record, kind):
+                raise UnreadableFile(f'{grid.label}, line {line}: this is not a record. Write each as {{"name": 1}}.')
+            if isinstance(record, dict):
+                for key in record:
+                    keys.setdefault(key, len(keys))
+                record = [record.get(key) for key in keys]
+            yield line, [_text(grid, index, value) for index, value in enumerate(record)]
+        if not keys and kind is not list:
+            raise UnreadableFile(f"{grid.label} holds no records. Export it again.")
 
-    grid = stage_rows(staging, file.label, rows())
-    if not keys:
-        raise UnreadableFile(f"{file.label} holds no records. Export it again.")
-    grid.point_columns, grid.nested_columns, grid.notes, grid.separator = stored_numbers, nested, notes, ","
-    table = GridTable(grid)
-    name_columns(table, {index: key.replace("\0", "").strip() for key, index in keys.items()})
-    return table
+    grid.fill(rows())
+    return grid, [key.replace("\0", "").strip() for key in keys]
 
 
-def _records(file: DataFile, lines: Iterator[str], size: int, notes: list[str]) -> Iterator[tuple[int, Any]]:
+def _text(grid: Grid, index: int, value: Any) -> str:
+    if isinstance(value, dict | list):
+        grid.nested_columns.add(index)
+        return json.dumps(value, ensure_ascii=False, default=_exactly)
+    if isinstance(value, Decimal):
+        grid.point_columns.add(index)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _exactly(number: Decimal) -> float | str:
+    return float(number) if Decimal(repr(float(number))) == number else str(number)
+
+
+def _records(text: TextFile, notes: list[str]) -> Iterator[tuple[int, Any]]:
+    lines = text.lines()
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     first = next(numbered, None)
     if first is None:
         return
-    if first[1].strip() == "{" or first[1].lstrip().startswith("[") or (file.suffix == ".json" and _wraps(first[1])):
-        if size > _MAX_DOCUMENT_BYTES:
-            raise UnreadableFile(f"{file.label} is one JSON document of more than 200 MB. Save it as JSON Lines.")
-        yield from enumerate(_document(file, first[1] + "".join(lines), notes), 1)
+    start = first[1].strip()
+    is_only_line = text.file.suffix == ".json" and not text.start[len(first[1]) :].lstrip().startswith('{"')
+    if start.startswith("[") or not start.rstrip(",").endswith("}") or is_only_line or re.search(r":\s*\[\s*$", start):
+        if text.size > _MAX_DOCUMENT_BYTES:
+            raise UnreadableFile(f"{text.file.label} is one JSON document of more than 200 MB. Save it as JSON Lines.")
+        values = _values(text, "\n" * (first[0] - 1) + first[1] + "".join(lines))
+        yield from enumerate(_table_in(values[0], notes) if len(values) == 1 else values, 1)
         return
     for number, line in chain([first], numbered):
         try:
-            yield number, _decode(line.strip().removesuffix(","))
+            yield number, _DECODER.decode(line.strip().removesuffix(","))
         except (ValueError, RecursionError) as error:
-            raise _invalid(file, number, error) from None
+            raise _invalid(text, number, error) from None
 
 
-def _wraps(line: str) -> bool:
-    return bool(re.search(r":\s*\[\s*(\{|$)", line))
-
-
-def _document(file: DataFile, text: str, notes: list[str]) -> list[Any]:
-    """The records of a list, of `{"data": [...]}`, or of objects printed over several lines each."""
-    decoder = json.JSONDecoder(parse_float=Decimal, strict=False)
-    values, position, text = [], 0, text.strip()
+def _values(file: TextFile, text: str) -> list[Any]:
+    """One document, or several one after another."""
+    values, position, start = [], 0, re.compile(r"[^\s,]")
     try:
-        while position < len(text):
-            value, position = decoder.raw_decode(text, position)
+        while found := start.search(text, position):
+            value, position = _DECODER.raw_decode(text, found.start())
             values.append(value)
-            while position < len(text) and text[position].isspace():
-                position += 1
     except (ValueError, RecursionError) as error:
         raise _invalid(file, getattr(error, "lineno", 1), error) from None
-    if len(values) > 1:
-        return values
-    [document] = values
-    if isinstance(document, list):
-        return document
-    lists = [key for key, value in document.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(lists) != 1:
-        return values
-    notes.append(f"read the records under {json.dumps(lists[0], ensure_ascii=False)}")
-    return list(document[lists[0]])
+    return values
 
 
-def _invalid(file: DataFile, line: int, error: Exception) -> SetupError:
+def _table_in(document: Any, notes: list[str]) -> list[Any]:
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    members = list(document.values())
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict | list)]
+    names = lists.get("columns", [])
+    if "data" in lists and names and all(isinstance(row, list) and len(row) == len(names) for row in lists["data"]):
+        if all(isinstance(name, str | int) for name in names) and len(set(map(str, names))) == len(names):
+            records = [dict(zip(map(str, names), row, strict=True)) for row in lists["data"]]
+            return _indexed(lists.get("index", []), records)
+        return [names, *lists["data"]]
+    if len(lists) == len(members) > len(tables) and len(set(map(len, members))) == 1 and len(members[0]) > 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*members, strict=True)]
+    if len(tables) == 1:
+        notes.append(f"read the records under {json.dumps(tables[0], ensure_ascii=False)}")
+        return lists[tables[0]]
+    if members and all(
+        isinstance(member, dict) and member and member.keys() == members[0].keys() for member in members
+    ):
+        if not _is_by_column(document):
+            return _indexed(list(document), members)
+        index = list(members[0])
+        return _indexed(index, [{name: column[key] for name, column in document.items()} for key in index])
+    return [document]
+
+
+def _is_by_column(document: dict[str, dict[str, Any]]) -> bool:
+    """Rows are known by their numbers, or else by holding values of several types."""
+    if all(key.isdecimal() for key in next(iter(document.values()))):
+        return True
+    kinds = ({isinstance(value, str) for value in member.values() if value is not None} for member in document.values())
+    return not all(map(str.isdecimal, document)) and all(len(found) < 2 for found in kinds)
+
+
+def _indexed(index: list[Any], records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """An index becomes a column, unless it only counts the rows."""
+    if list(map(str, index)) == list(map(str, range(len(index)))):
+        return records
+    name = "index_2" if records and "index" in records[0] else "index"
+    return [{name: key, **(record or {})} for key, record in zip_longest(index, records)]
+
+
+def _invalid(text: TextFile, line: int, error: Exception) -> UnreadableFile:
     problem = getattr(error, "msg", "too long or too deep").removesuffix(" at")
-    return UnreadableFile(f"{file.label}, line {line}: this is not valid JSON ({problem}). Fix or remove it.")
-
-
-def nested_reading(column: TextColumn) -> TypedColumn:
-    """Structs and lists where the values agree on a structure, and JSON text where they don't."""
-    cell = column.cell
-    if column.first(f"NOT json_valid({cell}) OR {cell}[1] NOT IN ('[', '{{')"):
-        return TypedColumn(cell, ("kept as JSON text, because only some values are nested",))
-    [(structure,)] = column.select(f"json_group_structure(CAST({cell} AS JSON))")
-    names = re.findall(r'"((?:[^"\\]|\\.)*)":', structure)
-    awkward = len(set(names)) != len({name.lower() for name in names}) or "" in names or "{}" in structure
-    if awkward or len(names) > _MAX_NESTED_FIELDS or column.first(f"regexp_matches({cell}, '[ \\[]-?\\d{{19}}')"):
-        return TypedColumn(f"CAST({cell} AS JSON)")
-    structure = re.sub(
-        r'"(NULL|UBIGINT|HUGEINT)"(?!:)', lambda m: '"VARCHAR"' if m[1] == "NULL" else '"BIGINT"', structure
-    )
-    return TypedColumn(f"from_json({cell}, {literal(structure)})")
+    return UnreadableFile(f"{text.file.label}, line {line}: this is not valid JSON ({problem}). Fix or remove it.")

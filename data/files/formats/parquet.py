@@ -2,9 +2,10 @@
 
 import duckdb
 
-from iquery.data.files.grid import Staging, check_width
+from iquery.data.files.grid import check_width
 from iquery.data.files.inputs import DataFile, UnreadableFile, check_size
 from iquery.data.files.names import path_literal
+from iquery.data.files.staging import Staging
 from iquery.text import one_line, shorten
 
 

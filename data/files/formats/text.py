@@ -2,17 +2,20 @@
 
 import io
 from collections.abc import Iterator
+from functools import cached_property
 
 from iquery.data.encoding import check_encoding, detect_encoding
-from iquery.data.files.grid import MAX_LINE_BYTES, Staging
+from iquery.data.files.choices import FileChoices
+from iquery.data.files.grid import MAX_LINE_BYTES, Grid
 from iquery.data.files.inputs import DataFile, UnreadableFile, check_size
+from iquery.data.files.staging import Staging
 
 _SAMPLE_BYTES = 64_000
 
 
 class TextFile:
-    def __init__(self, staging: Staging, file: DataFile):
-        self.file, self._staging = file, staging
+    def __init__(self, staging: Staging, file: DataFile, choices: FileChoices):
+        self.file, self.choices, self._staging = file, choices, staging
         self.size = 0
         """In bytes, once unpacked."""
         self.notes: list[str] = []
@@ -20,14 +23,18 @@ class TextFile:
         detected = detect_encoding(sample)
         # Valid Unicode is no guess, so one option can serve a folder that mixes it with another encoding.
         is_unicode = detected and detected.startswith("utf") and "\ufffd" not in sample.decode(detected, "replace")[:-1]
-        if staging.settings.encoding and not is_unicode:
-            self.encoding = check_encoding(staging.settings.encoding)
+        if chosen := choices.encoding or (not is_unicode and staging.settings.encoding):
+            self.encoding = check_encoding(chosen)
         elif detected:
             self.encoding = detected
             self.notes = [] if is_unicode else [f"read as {detected} text; if letters look wrong, set --encoding"]
         else:
             raise UnreadableFile(f"{file.label} is not a text file. Save it as CSV, or set --encoding if it is text.")
 
+    def new_grid(self, separator: str | None = None) -> Grid:
+        return Grid(self._staging, self.file, self.choices, separator=separator, notes=list(self.notes))
+
+    @cached_property
     def start(self) -> str:
         """The first lines, whole."""
         with self._open_leniently() as stream:

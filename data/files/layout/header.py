@@ -8,12 +8,20 @@ from itertools import pairwise
 from statistics import median_high
 
 from iquery.data.files.grid import GridRow
-from iquery.data.files.names import shown
+from iquery.data.files.layout.table import GridTable, among_sql
 from iquery.data.files.types.cells import Kind, is_year, kind_of, usual_kind
+from iquery.errors import SetupError
+from iquery.text import language_of
 
 _DETAIL = re.compile(r"(?i)report|title|source|export|generat|creat|print|author|owner|date|period|version|filter")
 _COMMENT = re.compile(r"#|//|```")
+_UNFINISHED = re.compile(r"(?i)(?:\b(?:of|per|in|by|to|for|at|on|and)|[-/&])$")
+_HEADER_WORD = re.compile(
+    r"(?i)(?:name|date|type|code|id|no|number|amount|total|value|price|cost|count|qty|quantity|rate|description)s?\.?|"
+    r"名称|日期|类型|[编代][码号]|金额|数量|单价"
+)
 _MORE_ROWS = 2
+_SAMPLE_ROWS = 300
 
 
 class Body:
@@ -27,6 +35,7 @@ class Body:
         if len(wide) < len(counts) / 10:
             self.usual_filled = 1
         self.rows = [row for row in rows if len(row.filled) > self.usual_filled / 2]
+        self.all_rows = rows
         self.kinds: dict[int, Kind] = {}
         """For the columns that hold something other than text."""
         self._years: set[int] = set()
@@ -70,6 +79,24 @@ class Header:
     """The data begin on this line or after it."""
     fields: int
     notes: tuple[str, ...] = ()
+    rows: tuple[GridRow, ...] = ()
+    """Those that the names were made of."""
+    units: GridRow | None = None
+    """A further row that the names do without: of units, or of the names in another language."""
+
+
+def chosen_header(table: GridTable, chosen: int | list[int]) -> tuple[Header, Body]:
+    """The header on the user's lines; line 0 stands for none."""
+    grid = table.grid
+    lines = sorted(chosen) if isinstance(chosen, list) else [chosen]
+    body = Body(grid.rows(f"{table.rows_sql} AND line >= {lines[-1]}", _SAMPLE_ROWS))
+    if lines == [0]:
+        return Header((), 0, 0, grid.width), body
+    rows = grid.rows(f"{table.rows_sql} AND {among_sql(lines)}", len(lines))
+    if len(rows) < len(set(lines)):
+        raise SetupError(f"The choice header_row = {chosen} for {grid.label} names an empty row. Correct it.")
+    row = _joined(rows)
+    return Header(row.cells, lines[0], lines[-1] + 1, row.fields, rows=tuple(rows)), body
 
 
 def find_header(rows: Sequence[GridRow], body: Body) -> Header:
@@ -81,23 +108,24 @@ def find_header(rows: Sequence[GridRow], body: Body) -> Header:
         return Header((), line, line, Counter(row.fields for row in body.rows).most_common()[0][0], (note,))
 
     row, first, last = rows[index], index, index
-    notes: list[str] = []
+    used, units = [row], None
     while last + 1 < len(rows) and last - index < _MORE_ROWS and _continues_header(row, rows[last + 1], body):
         last += 1
-        if _is_complete(row.cells, rows[last].cells):
-            notes.append(f"skipped a further row of the header ({shown(', '.join(rows[last].filled))})")
+        if _is_complete(row.cells, rows[last].cells) and not units and _only_explains(row, rows[last]):
+            units = rows[last]
         else:
-            row = _joined(row, rows[last])
-    while first and index - first < _MORE_ROWS and _groups(rows[first - 1], row, body):
+            used.append(rows[last])
+            row = _joined(used)
+    while first and index - first < _MORE_ROWS and _groups(rows[first - 1], row, body, joined=first < index):
         first -= 1
-        row = _joined(rows[first], row)
-    if row is not rows[index]:
-        notes.append("joined the rows of the header")
+        used.insert(0, rows[first])
+        row = _joined(used)
+    notes = ["joined the rows of the header"] if len(used) > 1 else []
     years = body.numbered_labels(row) > 1 and all(map(is_year, body.values(row)))
     doubtful = body.numbered_labels(row) and not body.labels(row) and not years
     if doubtful and not notes:
         notes.append(f"took {', '.join(row.filled[:4])} for the header")
-    return Header(row.cells, row.line, rows[last].line + 1, row.fields, tuple(notes))
+    return Header(row.cells, row.line, rows[last].line + 1, row.fields, tuple(notes), tuple(used), units)
 
 
 def _is_caption(row: GridRow, body: Body) -> bool:
@@ -107,7 +135,16 @@ def _is_caption(row: GridRow, body: Body) -> bool:
         return True
     if _COMMENT.match(filled[0]) and (len(filled) < body.usual_filled or _comment_goes_on(row, body)):
         return True
+    if len(filled) == 1 and _names_the_figures(row, body):
+        return False
     return len(filled) == 1 < body.usual_filled and (bool(row.cells[0]) or body.usual_filled > 2)
+
+
+def _names_the_figures(row: GridRow, body: Body) -> bool:
+    """A header may name nothing but its one column of figures."""
+    following = next((other for other in body.rows if other.line > row.line), None)
+    is_above_data = following is not None and following.line == row.line + 1 and body.is_data(following)
+    return is_above_data and not row.cells[0] and body.labels(row) == 1
 
 
 def _comment_goes_on(row: GridRow, body: Body) -> bool:
@@ -197,6 +234,8 @@ def _is_complete(names: Sequence[str], other_row: Sequence[str]) -> bool:
 def _continues_header(row: GridRow, below: GridRow, body: Body) -> bool:
     """Units or sub-headings. A row of data would have something in its columns of text."""
     numbered = body.numbered_labels(below) > 1 and not _is_complete(row.cells, below.cells)
+    if not body.values(below) and _is_stepped(row, below, body):
+        return True
     if not numbered and (body.values(below) or not body.labels(below)):
         return False
     if not numbered and any(re.match(r"[<>~≈≤≥] ?\d", cell) for cell in below.filled):
@@ -204,9 +243,54 @@ def _continues_header(row: GridRow, below: GridRow, body: Body) -> bool:
     beside = [cell for n, cell in enumerate(below.cells) if cell and n not in body.kinds and cell != row.cells[n]]
     fills_gaps = any(below.cells[index] and not row.cells[index] for index in body.kinds if index)
     in_brackets = all(cell[0] in "([（" for cell in below.filled)
-    all_named = _names_all(below, body) or (numbered and len(set(row.filled)) < len(row.filled))
+    all_named = (
+        _names_all(below, body) or _runs_on(row, below, body) or (numbered and len(set(row.filled)) < len(row.filled))
+    )
     is_section_title = len(below.filled) == 1 < len(body.kinds) and bool(below.cells[0])
     return not is_section_title and below.cells != row.cells and (not beside or fills_gaps or in_brackets or all_named)
+
+
+def _is_stepped(row: GridRow, below: GridRow, body: Body) -> bool:
+    """Whether the row names just the columns that the header left out. One cell alone may head a section."""
+    if not below.filled or any(upper and lower for upper, lower in zip(row.cells, below.cells, strict=True)):
+        return False
+    pattern = [bool(cell) for cell in below.cells]
+    later = [other for other in body.all_rows if other.line > below.line]
+    return not any(
+        [bool(cell) for cell in other.cells] == pattern for other in later if other.line < body.rows[-1].line
+    )
+
+
+def _runs_on(row: GridRow, below: GridRow, body: Body) -> bool:
+    """Whether the names run on into a row that has words over every column of values, and is unlike the data."""
+    later = [other for other in body.rows if other.line > below.line]
+    if not later or body.labels(below) < len(body.kinds) or sum(map(body.labels, later)) > len(later) / 10:
+        return False
+    cells = [(n, cell) for n, cell in enumerate(below.cells) if cell and n not in body.kinds]
+    if any(cell == other.cells[n] for n, cell in cells for other in later):
+        return False
+    return (
+        any(map(_UNFINISHED.search, row.filled))
+        or any(
+            _HEADER_WORD.fullmatch(cell)
+            or cell[0] in "([（"
+            or (
+                cell[0].islower()
+                and row.cells[n][:1].isupper()
+                and not any(other.cells[n][:1].islower() for other in later)
+            )
+            for n, cell in cells
+        )
+        or all(_HEADER_WORD.fullmatch(below.cells[n]) or below.cells[n][0] in "([（" for n in body.kinds)
+    )
+
+
+def _only_explains(row: GridRow, below: GridRow) -> bool:
+    """Units and translations, unlike the second half of a name."""
+    in_brackets = all(cell[0] in "([（" for cell in below.filled)
+    is_translation = language_of(" ".join(row.filled)) != language_of(" ".join(below.filled))
+    are_symbols = not any(len(re.sub(r"\W", "", cell)) > 3 or _HEADER_WORD.fullmatch(cell) for cell in below.filled)
+    return in_brackets or is_translation or are_symbols
 
 
 def _names_all(row: GridRow, body: Body) -> bool:
@@ -219,20 +303,21 @@ def _names_all(row: GridRow, body: Body) -> bool:
     return len(names) > 2 or not (recurs or any(map(body.labels, later)) or re.search(r"\d", "".join(names)))
 
 
-def _groups(above: GridRow, row: GridRow, body: Body) -> bool:
+def _groups(above: GridRow, row: GridRow, body: Body, *, joined: bool) -> bool:
     """Whether the row above holds group names, which the header needs to tell its columns apart."""
-    if not any(above.cells[1:]) or _is_complete(row.cells, above.cells):
+    is_top_of_three = joined and len(above.filled) > 1 and not body.values(above)
+    if not any(above.cells[1:]) or (_is_complete(row.cells, above.cells) and not is_top_of_three):
         return False
     return not (len(above.filled) == 2 and _is_caption(above, body))
 
 
-def _joined(upper: GridRow, lower: GridRow) -> GridRow:
-    """A group's name stands over its first column alone, and holds until the next."""
-    groups = list(upper.cells)
-    for index in range(1, len(groups)):
-        groups[index] = groups[index] or groups[index - 1]
-    names = tuple(
-        f"{group} {name}".strip() if name and name != group else name or own
-        for group, own, name in zip(groups, upper.cells, lower.cells, strict=True)
-    )
-    return GridRow(upper.line, max(upper.fields, lower.fields), names)
+def _joined(rows: Sequence[GridRow]) -> GridRow:
+    """A group's name stands over its first column alone. It holds until the next name in its row, or in one above."""
+    names, groups = [], [""] * len(rows)
+    for cells in zip(*(row.cells for row in rows), strict=True):
+        if not any(cells):
+            groups = [""] * len(rows)
+        highest = next((level for level, cell in enumerate(cells) if cell), 0)
+        groups[highest:] = cells[highest:]
+        names.append(" ".join(dict.fromkeys(filter(None, groups))))
+    return GridRow(rows[0].line, max(row.fields for row in rows), tuple(names))

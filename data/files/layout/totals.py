@@ -1,134 +1,286 @@
-"""Rows that sum up other rows, which a query's sum would count twice. Their arithmetic gives them away."""
+"""Rows that sum up other rows, which a query's sum would count twice.
 
-import math
-import re
-from collections.abc import Sequence
+A row leaves the data only if its label or shape says that it is a total, and its arithmetic agrees. A row that has
+only the one or the other stays, and is marked so that the checks can catch a sum over it.
+"""
 
-from iquery.data.files.grid import Grid, GridRow
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from statistics import StatisticsError
+
+from iquery.data.files.grid import GridRow, cells_sql
+from iquery.data.files.layout.figures import MAX_ROWS, FigureRow, Figures, agree
 from iquery.data.files.layout.header import Body
+from iquery.data.files.layout.labels import (
+    MAX_LABEL_BYTES,
+    STATISTIC,
+    TOTAL,
+    is_balance,
+    is_bare_total,
+    is_summary_label,
+    names_everything,
+    statistic_of,
+)
+from iquery.data.files.layout.table import GridTable, TotalLabels, among_sql
+from iquery.data.files.layout.trees import find_tree, mark_tree
+from iquery.data.files.names import counted, listed, literal, shown
 from iquery.data.files.types.cells import kind_of
 
-# Without lookarounds: DuckDB runs these too.
-_SPACED = "[ \u3000]*"
-SUBTOTAL = rf"(?i)(?:.* )?sub-? ?totals?(?:[ :].*)?|.*小{_SPACED}[计計][:：]?|zwischensumme|sous-total"
-TOTAL = (
-    r"(?i)(?:.* )?totals?:?|total[ :(].*|total[et]|totaal|totaux|sum:?|summe:?|gesamt\S*|insgesamt|.* ergebnis|итого:?"
-    rf"|.*(?:[合共]{_SPACED}[计計]|[总總]{_SPACED}[计計和]|汇总)(?:[(（].*)?[:：]?"
-)
-_GRAND_TOTAL = re.compile(rf"(?i)grand total:?|totals|total:|gesamt(?:summe|ergebnis)|[合总總]{_SPACED}[计計][:：]?")
-_STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|overall|平均值?):?")
-_EXACT, _ROUNDED = 1e-9, 0.002
-_FEWEST_TERMS = 3
+_FEW_ROWS = 5000
+_ROUNDED = 0.002  # A total of figures that were rounded one by one.
+_MAX_STARTS = 500
+_NEARBY_ROWS = 30
 
 
-def is_total_label(cell: str) -> bool:
-    return bool(re.fullmatch(TOTAL, cell) or re.fullmatch(SUBTOTAL, cell))
+@dataclass
+class _Candidate:
+    """A row whose label or shape is that of a total."""
+
+    row: FigureRow
+    label: str
+    """Empty if it has only the shape."""
+    column: int
+    is_sparse: bool
+    """Whether it leaves out what describes the other rows."""
+    proofs: set[int] = field(default_factory=set)
+    """The series in which it adds up."""
 
 
-def is_summary(row: GridRow, body: Body, grid: Grid, rows_above: str) -> bool:
-    """Whether the last row sums up those above. Total is also a company's name, so a label is not enough."""
-    words = [n for n, cell in enumerate(row.cells) if kind_of(cell) == "text"]
-    others = [other for other in body.rows if other.line < row.line]
-    if not _numbers(row, body) or not others:
-        return False
-    left_empty = [n for n, cell in enumerate(row.cells) if not cell and all(other.cells[n] for other in others)]
-    lacks_identity = any(body.kinds.get(index) != "number" or index == 0 for index in left_empty)
-    if not words:
-        return lacks_identity and len(others) > 1 and _adds_up(row, body, grid, rows_above) > 0
-    label = row.cells[words[0]]
-    if not is_total_label(label) and not _STATISTIC.fullmatch(label):
-        return lacks_identity and len(others) > 1 and _adds_up(row, body, grid, rows_above) > 1
-    if not re.fullmatch(SUBTOTAL, label) and any(other.cells[words[0]] == label for other in others):
-        return False  # A category, as in the tables of statistics offices.
-    if _GRAND_TOTAL.fullmatch(label) or words[0] in body.kinds or (lacks_identity and len(words) == 1):
-        return True
-    without_totals = f"{rows_above} AND NOT regexp_full_match(coalesce(c{words[0]}, ''), '{SUBTOTAL}|{TOTAL}')"
-    function = "sum" if is_total_label(label) else "avg"
-    return _adds_up(row, body, grid, without_totals, _ROUNDED if len(words) <= 2 else _EXACT, function) > 0
+def find_totals(table: GridTable, body: Body, tail: Sequence[GridRow]) -> None:
+    sample = [*body.rows[1:], *tail]
+    labelled = [n for n in range(table.grid.width) if any(map(is_summary_label, {row.cells[n] for row in sample}))]
+    figures = Figures(table, body, labelled[:4])
+    if not figures.series or not figures.describing:
+        return
+    totals = _Totals(table, body, figures, sample)
+    rows = totals.fetch(sorted({*figures.describing[:2], *labelled[:4]}))
+    totals.judge(rows)
 
 
-def _adds_up(row: GridRow, body: Body, grid: Grid, rows: str, tolerance: float = _EXACT, function: str = "sum") -> int:
-    """In how many columns the row holds the sum of `rows`."""
-    values = _values_sql(_numbers(row, body))
-    [expected] = grid.staging.run(
-        f"SELECT {', '.join(f'{function}({v})' for v in values)} FROM {grid.name} WHERE {rows}"
-    )
-    [stated] = grid.staging.run(f"SELECT {', '.join(values)} FROM {grid.name} WHERE line = {row.line}")
-    agree = [bool(a and b and math.isclose(a, b, rel_tol=tolerance)) for a, b in zip(expected, stated, strict=True)]
-    return sum(point or comma for point, comma in zip(agree[::2], agree[1::2], strict=True))
+class _Totals:
+    def __init__(self, table: GridTable, body: Body, figures: Figures, sample: Sequence[GridRow]):
+        self._table, self._body, self._figures = table, body, figures
+        self._kept = set(table.grid.choices.keep_rows)
+        self._sample = [row for row in {row.line: row for row in sample}.values() if body.values(row)]
+        plain = [row for row in self._sample if not any(is_summary_label(row.cells[n]) for n in figures.label_columns)]
+        described = [row for row in plain if any(row.cells[index] for index in figures.describing)]
+        self._expected = [
+            index
+            for index in figures.describing
+            if sum(kind_of(row.cells[index]) != "missing" for row in described) >= 0.75 * len(described)
+        ]
+        self._categories = [found for index in figures.describing if (found := self._total_category(index))]
+        table.total_labels += self._categories
 
+    def fetch(self, label_columns: Sequence[int]) -> list[FigureRow]:
+        """Every row; or none, where a long table shows no sign of totals."""
+        table, figures = self._table, self._figures
+        [(count, last)] = table.grid.staging.run(
+            f"SELECT count(*), max(line) FROM {table.grid.name} WHERE {table.rows_sql}"
+        )
+        key = f"c{figures.describing[0]}"
+        has_no_key = f"{key} IS NULL"
+        if figures.describing[0] in self._body.kinds:
+            has_no_key += f" OR NOT regexp_matches({key}, '[0-9]')"
+        signs = [
+            *(
+                f"(strlen(c{n}) < {MAX_LABEL_BYTES} AND regexp_full_match(c{n}, '{TOTAL}|{STATISTIC}'))"
+                for n in label_columns
+            ),
+            f"coalesce({cells_sql(figures.describing)}) IS NULL",
+            f"(line = {last or 0} AND ({has_no_key}))",
+        ]
+        candidate = " OR ".join(signs)
+        if count <= _FEW_ROWS:
+            return figures.fetch(candidate)
+        candidates = table.count(candidate)[0]
+        if count > MAX_ROWS:
+            return figures.fetch(candidate, summed=True) if 0 < candidates <= MAX_ROWS else []
+        if candidates or find_tree(figures.fetch("false", _FEW_ROWS), figures, self._body):
+            return figures.fetch(candidate)
+        return []
 
-def may_be_total(row: GridRow, nearby: Sequence[GridRow], body: Body, grid: Grid, rows: str) -> bool:
-    """Whether a row under any name, such as a country above its regions, holds the sums of all the other rows."""
-    numbers = _numbers(row, body)
+    def judge(self, rows: Sequence[FigureRow]) -> None:
+        table = self._table
+        rows = [row for row in rows if row.count > 1 or not self._in_total_category(row)]
+        candidates = {row.line: found for row in rows if row.is_candidate and (found := self._candidate(row))}
+        data = [row for row in rows if row.line not in candidates]
+        tree = find_tree(data, self._figures, self._body, self._kept) if all(row.count == 1 for row in data) else None
+        if tree:
+            rows = [row for row in rows if row.line not in tree.parents]
+        proved = self._prove(rows, candidates)
+        for line in proved:
+            self._learn_mark(candidates[line])
+        if proved:
+            table.leave_out(among_sql(proved), "total")
+        if tree:
+            mark_tree(table, tree)
+        self._mark_unproved(rows, candidates, proved)
+        for kept in table.total_labels:
+            count, line = table.count(f"c{kept.column} IN ({', '.join(map(literal, kept.labels))})")
+            doubt = "which a sum would count twice" if kept.proved else "though the other rows don't add up to that"
+            labels = listed([shown(label) for label in kept.labels], 3)
+            table.notes.append(
+                f"kept {counted(count, 'row')} labelled {labels} ({table.starting(count, line)}), {doubt}"
+            )
 
-    def stands_out(index: int) -> bool:
-        """This spares most tables a pass over all of their rows."""
-        sizes = [size for other in nearby if (size := _size(other.cells[index]))]
-        return len(sizes) >= _FEWEST_TERMS and _size(row.cells[index]) >= 0.9 * sum(sizes)
-
-    large = sum(map(stands_out, numbers))
-    if not large or len(body.values(row)) == len(row.filled):
-        return False
-    return _adds_up(row, body, grid, f"{rows} AND line <> {row.line}") >= min(2, large)
-
-
-def group_totals(head: Sequence[GridRow], body: Body, grid: Grid, rows: str) -> str | None:
-    """The condition that picks the totals below groups of rows, if the table has them and every one adds up.
-
-    Unlike a category that is called Total, such a row leaves empty some cell that describes the others.
-    """
-    numbers = [index for index, kind in body.kinds.items() if kind == "number"]
-    described = [n for n in range(grid.width) if n not in numbers and any(row.cells[n] for row in head)]
-    labelled = [n for n in range(grid.width) if any(is_total_label(row.cells[n]) for row in head)]
-    bare = any(body.values(row) and not any(row.cells[n] for n in described) for row in head)
-    if not described or not (labelled or bare):
-        return None
-    empty = [f"c{index} IS NULL" for index in described]
-    label = " OR ".join(f"regexp_full_match(coalesce(c{index}, ''), '{TOTAL}')" for index in labelled)
-    condition = f"({label}) AND ({' OR '.join(empty)})" if labelled else " AND ".join(empty)
-    for part in (f"{rows} AND line <= {head[-1].line}", rows):  # The first rows refute most at little cost.
-        if not _groups_add_up(grid, part, condition, numbers, fewest=1 if labelled else 2):
+    def _total_category(self, index: int) -> TotalLabels | None:
+        """A value such as Total or All among a column's recurring values. People filter by it, so its rows stay."""
+        values = Counter(row.cells[index] for row in self._sample)
+        labels = [value for value, count in values.items() if count > 1 and names_everything(value)]
+        rows = [row for row in self._sample if row.cells[index] in labels]
+        if (
+            not labels
+            or len(values) > values.total() / 2
+            or not all(row.cells[n] for row in rows for n in self._expected)
+        ):
             return None
-    return condition
+        is_total = f"c{index} IN ({', '.join(map(literal, labels))})"
+        sums = ", ".join(
+            f"[sum({value}) FILTER ({is_total}), sum({value}) FILTER (NOT {is_total})]"
+            for value in map(self._figures.value_sql, range(len(self._figures.series)))
+        )
+        [pairs] = self._table.grid.staging.run(
+            f"SELECT {sums} FROM {self._table.grid.name} WHERE {self._table.rows_sql}"
+        )
+        # Loosely, since such tables round their figures and withhold the small ones.
+        adds_up = any(agree(stated, others or 0, 0.05) for stated, others in pairs)
+        return TotalLabels(index, labels, proved=True) if adds_up else None
+
+    def _in_total_category(self, row: FigureRow) -> bool:
+        columns = self._figures.label_columns
+        return any(row.labels[columns.index(found.column)] in found.labels for found in self._categories)
+
+    def _candidate(self, row: FigureRow) -> _Candidate | None:
+        cells = dict(zip(self._figures.label_columns, row.labels, strict=True))
+        column, label = next(((index, cell) for index, cell in cells.items() if is_summary_label(cell)), (0, ""))
+        is_sparse = (
+            not label
+            or column in self._body.kinds
+            or is_balance(label)
+            or any(kind_of(cells[index]) == "missing" for index in self._expected)
+        )
+        has_date = any(self._body.kinds.get(index) == kind_of(cell) == "date" for index, cell in cells.items())
+        if row.line in self._kept or (has_date and not is_sparse and not is_bare_total(label)):
+            return None
+        return _Candidate(row, label, column, is_sparse)
+
+    def _prove(self, rows: Sequence[FigureRow], candidates: dict[int, _Candidate]) -> set[int]:
+        """The lines of the candidates that are totals."""
+        sums = {line: found for line, found in candidates.items() if not statistic_of(found.label)}
+        proved: set[int] = set()
+        # The second round counts those that failed the first as data, as a total below them would.
+        for uncounted in (candidates.keys(), proved) if candidates else ():
+            for position in range(len(self._figures.series)):
+                _add_up(rows, sums, position, uncounted)
+                _add_up(rows[::-1], {line: found for line, found in sums.items() if found.label}, position, uncounted)
+            proved |= self._accepted(sums.values(), rows)
+            if len(proved) == len(candidates):
+                return proved
+        return proved | _proved_statistics(rows, candidates, proved)
+
+    def _accepted(self, candidates: Collection[_Candidate], rows: Sequence[FigureRow]) -> set[int]:
+        """Among many rows of a kind, one may add up by chance. So where the signs are weak, nearly all of them must."""
+        accepted: set[int] = set()
+        kinds: dict[str, list[_Candidate]] = defaultdict(list)
+        for found in candidates:
+            row = found.row
+            at_an_end = row is rows[-1] or (row is rows[0] and bool(found.label))
+            has_words = any(kind_of(cell) == "text" for cell in row.labels)
+            if not found.label and has_words:  # Such as a closing line, with words of its own but no date.
+                is_total = self._figures.count_columns(found.proofs) > 1 or (
+                    bool(found.proofs) and kind_of(row.labels[0]) == "text"
+                )
+            elif is_bare_total(found.label) and not any(value is not None for value in row.values):
+                is_total = sum(map(bool, row.labels)) == 1 and (found.is_sparse or at_an_end)  # It holds no data.
+            else:
+                is_total = bool(found.proofs) and (at_an_end or bool(found.label and found.is_sparse))
+                kinds["labelled" if found.label else "bare"].append(found)
+            if is_total:
+                accepted.add(row.line)
+        for kind, alike in kinds.items():
+            adding_up = [found.row.line for found in alike if found.proofs]
+            stated = [found for found in alike if any(found.row.values)]
+            if len(adding_up) >= max(0.8 * len(stated), 2 if kind == "bare" else 1):
+                # A group's total may be nothing, which no arithmetic proves.
+                accepted.update(adding_up, (f.row.line for f in alike if f.is_sparse and set(f.row.values) == {0}))
+        return accepted
+
+    def _learn_mark(self, total: _Candidate) -> None:
+        """1.200 and 950 make 2.150 only if the point groups thousands."""
+        series = self._figures.series
+        for position in total.proofs:
+            index, mark = series[position]
+            rivals = {n for n, (column, _) in enumerate(series) if column == index} - {position}
+            if rivals and not rivals & total.proofs:
+                self._table.proved_marks.add(mark)
+
+    def _mark_unproved(self, rows: Sequence[FigureRow], candidates: dict[int, _Candidate], proved: set[int]) -> None:
+        data = [row for row in rows if row.line not in candidates]
+        sums = [sum(row.values[position] or 0 for row in data) for position in range(len(self._figures.series))]
+        labels: dict[int, set[str]] = defaultdict(set)
+        for line, found in candidates.items():
+            if line in proved or not found.label or not any(found.row.values) or not data:
+                continue
+            is_below = line > data[-1].line
+            near_the_sum = any(agree(value, total, 0.5) for value, total in zip(found.row.values, sums, strict=True))
+            looks_final = is_bare_total(found.label) and (is_below or line < data[0].line) and near_the_sum
+            if found.is_sparse or looks_final or (is_below and any(data[-1].line < other for other in proved)):
+                labels[found.column].add(found.label)
+        self._table.total_labels += [TotalLabels(index, sorted(found), proved=False) for index, found in labels.items()]
 
 
-def _groups_add_up(grid: Grid, rows: str, condition: str, numbers: Sequence[int], fewest: int) -> bool:
-    """Whether each row that meets the condition sums up those since the last such row, or all that came before."""
-    values = _values_sql(numbers)
-    terms = ", ".join(f"{value} AS v{n}" for n, value in enumerate(values))
-    sums = ", ".join(
-        f"sum(v{n}) FILTER (is_total) AS stated{n}, sum(v{n}) FILTER (NOT is_total) AS own{n}, "
-        f"sum(own{n}) OVER (ORDER BY part) AS running{n}"
-        for n in range(len(values))
-    )
-    agree = " OR ".join(
-        f"abs(stated{n} - {expected}{n}) <= abs(stated{n}) * {_EXACT}"
-        for n in range(len(values))
-        for expected in ("own", "running")
-    )
-    [(proved,)] = grid.staging.run(f"""
-        WITH marked AS (SELECT line, {condition} AS is_total, {terms} FROM {grid.name} WHERE {rows}),
-        parted AS (SELECT *, count_if(is_total) OVER (ORDER BY line) - is_total::INTEGER AS part FROM marked),
-        parts AS (SELECT count(*) AS size, bool_or(is_total) AS closed, {sums} FROM parted GROUP BY part)
-        SELECT bool_and(({agree}) IS TRUE) AND max(size) > 2 AND count(*) >= {fewest} FROM parts WHERE closed""")
-    return bool(proved)
+def _add_up(
+    rows: Sequence[FigureRow], candidates: dict[int, _Candidate], position: int, uncounted: Collection[int]
+) -> None:
+    """Find the candidates that hold the sum of the rows since the start, or since some earlier candidate."""
+    running, count = 0.0, 0
+    starts, nearby = [(running, count)], list[tuple[float, int]]()
+    previous = None
+    for row in rows:
+        value = row.values[position]
+        if found := candidates.get(row.line):
+            tolerance = _ROUNDED if found.label else 1e-9
+            fewest = 1 if found.label or len(starts) > 1 else 2
+            runs = (*starts[:-_MAX_STARTS:-1], starts[0])
+            adds_up = any(
+                count - before >= fewest and agree(value, running - total, tolerance) for total, before in runs
+            )
+            if found.label and found.is_sparse and not adds_up:  # The group above may have had no total of its own.
+                adds_up = any(agree(value, running - total) for total, _ in nearby[-_NEARBY_ROWS:-1])
+                adds_up = adds_up or (is_balance(found.label) and previous is not None and agree(value, previous))
+            if adds_up:
+                found.proofs.add(position)
+            if starts[-1][1] != count:
+                starts.append((running, count))
+            nearby = []
+        if row.line not in uncounted and value is not None:
+            nearby.append((running, count))
+            running, count, previous = running + value, count + row.count, value
 
 
-def _numbers(row: GridRow, body: Body) -> list[int]:
-    return [n for n, kind in body.kinds.items() if kind == "number" and kind_of(row.cells[n]) == "number"]
-
-
-def _size(cell: str) -> float:
-    """Roughly: one or two digits after the last mark are taken for decimals, and three for thousands."""
-    whole = re.sub(r"[.,](\d\d?|\d{4,})\D*$", "", cell)
-    return float(re.sub(r"\D", "", whole) or 0)
-
-
-def _values_sql(columns: Sequence[int]) -> list[str]:
-    """Each column's numbers twice, with either decimal mark, since that is not settled yet."""
-    return [
-        f"TRY_CAST(replace(regexp_replace(replace(c{index}, '(', '-'), '[^-0-9{mark}]', '', 'g'), ',', '.') AS DOUBLE)"
-        for index in columns[-20:]
-        for mark in ".,"
+def _proved_statistics(rows: Sequence[FigureRow], candidates: dict[int, _Candidate], totals: set[int]) -> set[int]:
+    """The averages, counts and extremes below the data."""
+    data = [
+        row
+        for row in rows
+        if row.line not in totals and not (row.line in candidates and statistic_of(candidates[row.line].label))
     ]
+    if len(data) < 2 or any(row.count > 1 for row in data):
+        return set()
+    below = [found for line, found in candidates.items() if line > data[-1].line]
+    proved = set()
+    for found in below:
+        statistic = statistic_of(found.label)
+        if statistic is None or (statistic in (min, max) and not found.is_sparse and len(below) == 1):
+            continue  # Max is a name as well.
+        for position, stated in enumerate(found.row.values):
+            values = [value for row in data if (value := row.values[position]) is not None]
+            try:
+                computed = statistic(values)
+            except (StatisticsError, ValueError):
+                continue
+            if stated is not None and any(agree(stated, round(computed, places)) for places in range(12)):
+                proved.add(found.row.line)
+    return proved

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from iquery.data.files.types.dates import looks_like_date
+from iquery.data.files.types.durations import is_duration
 from iquery.data.files.types.numbers import parse_number
 
 Kind = Literal["missing", "number", "date", "boolean", "text"]
@@ -56,7 +57,7 @@ def kind_of(cell: str) -> Kind:
         return "text"
     if parse_number(cell):
         return "number"
-    return "date" if looks_like_date(cell) else "text"
+    return "date" if looks_like_date(cell) or is_duration(cell) else "text"
 
 
 def usual_kind(counts: Counter[Kind]) -> Kind:

@@ -1,23 +1,26 @@
 """Each column's type, decided from all of its values. No value is ever dropped to make a type fit."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from iquery.data.files.formats.json import nested_reading
-from iquery.data.files.layout.tables import GridTable
+from iquery.data.files.layout.table import NO_CHOICES, GridTable
 from iquery.data.files.names import listed, literal, shown
 from iquery.data.files.types.cells import ERROR_MARKERS, MARKERS, WORD_MARKERS, Kind, kind_of, usual_kind
-from iquery.data.files.types.date_columns import DateClues, Dates, numbers_as_dates
-from iquery.data.files.types.numbers import NumberReader, parse_number
-from iquery.data.files.types.shapes import Shape, TextColumn, TypedColumn
+from iquery.data.files.types.date_columns import DateClues, DateReader, numbers_as_dates
+from iquery.data.files.types.durations import read_durations
+from iquery.data.files.types.nested import read_nested
+from iquery.data.files.types.number_columns import NumberReader
+from iquery.data.files.types.numbers import parse_number
+from iquery.data.files.types.shapes import Shape, TextColumn, TypedColumn, each_cell_sql, find_shapes
 from iquery.text import language_of
 
 _ZERO_DATE = re.compile(r"0000-00-00( 00:00:00)?")
 _PLACE_OR_CODE = re.compile(r"countr|region|continent|market|geo|territor|area|iso|code|symbol|name|国|区|码", re.I)
 _MOSTLY = 0.6
 _SAMPLE_ROWS = 500
+_KINDS: dict[str, Kind] = {"number": "number", "date": "date", "duration": "date"}
 
 
 @dataclass
@@ -25,111 +28,155 @@ class _Examined:
     """What a column holds, before the rest of the file has had its say."""
 
     column: TextColumn
-    values: NumberReader | Dates | TypedColumn | None
+    values: NumberReader | DateReader | TypedColumn | None
     """None for ordinary text."""
     markers: Sequence[str] = ()
 
 
 def read_columns(tables: Sequence[GridTable]) -> list[list[TypedColumn]]:
     """A reading for each column of each table. The tables are those of one file, and share its conventions."""
-    findings = [_examine_table(table) for table in tables]
-    every = [finding for found in findings for finding in found]
-    marks = {f.values.evidence for f in every if isinstance(f.values, NumberReader)} - {None}
-    groupings = {f.values.grouping_mark for f in every if isinstance(f.values, NumberReader) and not marks}
-    orders = {f.values.evidence for f in every if isinstance(f.values, Dates) and f.values.evidence}
+    examined = [_examine_table(table) for table in tables]
+    every = [each for found in examined for each in found]
+    marks = {each.values.evidence for each in every if isinstance(each.values, NumberReader)}
+    marks = (marks - {None}) or {mark for table in tables for mark in table.proved_marks}
+    orders = {each.values.evidence for each in every if isinstance(each.values, DateReader)}
     clues = DateClues({order for order in orders if order}, decimal_comma=marks == {","})
-    markers = {marker for finding in every for marker in finding.markers if marker.lower() in WORD_MARKERS}
+    markers = {marker for each in every for marker in each.markers if marker.lower() in WORD_MARKERS}
 
-    def read(finding: _Examined, table: GridTable) -> TypedColumn:
-        values = finding.values
-        if values is None:
-            return _text(finding.column, markers)
+    def read_table(table: GridTable, found: list[_Examined]) -> list[TypedColumn]:
+        texts = _read_texts([each.column for each in found if each.values is None], markers)
+        usual_mark = _usual_mark(table, marks, found)
+        return [texts[each.column.index] if each.values is None else read(each, usual_mark) for each in found]
+
+    def read(each: _Examined, usual_mark: str | None) -> TypedColumn:
+        values = each.values
+        assert values is not None
         if isinstance(values, NumberReader):
-            values = values.read(_usual_mark(table, marks, groupings))
-        elif isinstance(values, Dates):
+            values = values.read(usual_mark)
+        elif isinstance(values, DateReader):
             values = values.read(clues)
-        if finding.markers and values.sql != f"c{finding.column.index}":
-            return replace(values, remarks=(*values.remarks, _as_missing(finding.markers)))
+        if each.markers and values.sql != each.column.raw:
+            return replace(values, remarks=(*values.remarks, _as_missing(each.markers)))
         return values
 
-    return [[read(finding, table) for finding in found] for table, found in zip(tables, findings, strict=True)]
+    return [read_table(table, found) for table, found in zip(tables, examined, strict=True)]
 
 
-def _usual_mark(table: GridTable, marks: set[str | None], groupings: set[str | None]) -> str | None:
+def _usual_mark(table: GridTable, marks: set[str | None], columns: Sequence[_Examined]) -> str | None:
     """The decimal mark for a column such as 1.234, which could have either."""
-    if chosen := table.grid.staging.settings.decimal:
-        return chosen
     if marks:
         return next(iter(marks)) if len(marks) == 1 else None
     # Where the comma marks decimals, spreadsheets separate with semicolons; and Chinese always has a point.
-    chinese = any(language_of(name) == "zh" for name in table.columns.values())
-    clues = {"."} if table.grid.separator == "," or chinese else set()
-    clues |= {"," if grouping == "." else "." for grouping in groupings if grouping}
-    return clues.pop() if len(clues) == 1 else None
+    if table.grid.separator != "," and not any(language_of(name) == "zh" for name in table.columns.values()):
+        return None
+    numbers = (each.values for each in columns if isinstance(each.values, NumberReader))
+    return None if any(reader.points_look_like_thousands for reader in numbers) else "."
 
 
 def _examine_table(table: GridTable) -> list[_Examined]:
     grid = table.grid
     sample = grid.rows(table.rows_sql, _SAMPLE_ROWS)
-    findings = []
-    for done, (index, name) in enumerate(table.columns.items()):
-        grid.staging.advance(0.5 + 0.3 * done / len(table.columns))
-        column = TextColumn(grid, name, index, table.values_sql, f"c{index}")
-        kinds = Counter(kind_of(row.cells[index]) for row in sample)
-        if index in grid.nested_columns:
-            findings.append(_Examined(column, nested_reading(column)))
-        elif kinds["text"] > (len(sample) - kinds["missing"]) / 2 + 5:  # Some text proves it; no number could.
-            findings.append(_Examined(column, None))
-        else:
-            findings.append(_examine(column))
-    return findings
+    columns = [TextColumn(table, index, f"c{index}") for index in table.columns]
+    examined: dict[int, _Examined] = {}
+    for column in columns:
+        kinds = Counter(kind_of(row.cells[column.index]) for row in sample)
+        if column.choices.type == "text":
+            sql = _without(column.raw, column.choices.missing)
+            examined[column.index] = _Examined(column, TypedColumn(sql, holds_for="true"))
+        elif column.index in grid.nested_columns:
+            examined[column.index] = _Examined(column, read_nested(column))
+        elif kinds["text"] > (len(sample) - kinds["missing"]) / 2 + 5 and column.choices is NO_CHOICES:
+            examined[column.index] = _Examined(column, None)  # Some text proves it; no number could.
+    grid.staging.advance(0.5)
+    find_shapes([column for column in columns if column.index not in examined])
+    return [examined.get(column.index) or _examine(column) for column in columns]
 
 
 def _examine(column: TextColumn) -> _Examined:
-    if not column.find_shapes():
-        return _Examined(column, None)
+    chosen = column.choices
     markers = [shape.example for shape in column.shapes if _is_marker(shape)]
-    if markers:
-        column.cell = f"CASE WHEN {column.cell} NOT IN ({', '.join(map(literal, markers))}) THEN {column.cell} END"
-        column.shapes = [shape for shape in column.shapes if not _is_marker(shape)]
+    column.cell = _without(column.cell, markers + chosen.missing)
+    column.shapes = [shape for shape in column.shapes if not _is_marker(shape)]
+    if chosen.missing:
+        find_shapes([column])
     counts: Counter[Kind] = Counter()
     for shape in column.shapes:
         counts[kind_of(shape.text)] += shape.count
-    kind = usual_kind(counts)
-    if kind == "text" or counts[kind] < counts.total() * _MOSTLY:
+    if not counts:
+        is_empty = not column.first("true") if chosen.type or column.index in column.table.grid.uncomputed else False
+        if is_empty:  # A query can still do its arithmetic, and be told why nothing comes of it.
+            sql_type = {"date": "DATE", "duration": "INTERVAL"}.get(chosen.type or "", "DOUBLE")
+            return _Examined(column, TypedColumn(f"CAST(NULL AS {sql_type})"), markers)
+        return _Examined(column, None)
+    if chosen.type in (None, "date") and set(counts) == {"number"} and (dates := numbers_as_dates(column)):
+        return _Examined(column, dates, markers)
+    kind = _KINDS[chosen.type] if chosen.type else usual_kind(counts)
+    if not chosen.type and (kind == "text" or counts[kind] < counts.total() * _MOSTLY):
         return _Examined(column, None)
     if stray := next((shape for shape in column.shapes if kind_of(shape.text) != kind), None):
-        if any(re.fullmatch(r"0\d+", shape.text) for shape in column.shapes):
+        if not chosen.type and any(re.fullmatch(r"0\d+", shape.text) for shape in column.shapes):
             return _Examined(column, None)
-        return _Examined(column, column.as_text(stray.line, stray.example, f"is no {kind}"))
+        return _Examined(column, column.as_text(stray.line, stray.example, f"is no {chosen.type or kind}"))
     if kind == "boolean":
-        return _Examined(column, TypedColumn(f"CAST({column.cell} AS BOOLEAN)"), markers)
+        is_boolean = f"lower({column.cell}) IN ('true', 'false')"
+        return _Examined(column, TypedColumn(f"CAST({column.cell} AS BOOLEAN)", holds_for=is_boolean), markers)
     if kind == "date":
-        return _Examined(column, Dates(column), markers)
+        durations = read_durations(column)
+        if not durations and chosen.type == "duration":
+            column.as_text(column.shapes[0].line, column.shapes[0].example, "is no duration")
+        return _Examined(column, durations or DateReader(column), markers)
     numbers = {shape: number for shape in column.shapes if (number := parse_number(shape.text))}
-    return _Examined(column, numbers_as_dates(column) or NumberReader(column, numbers), markers)
+    return _Examined(column, NumberReader(column, numbers), markers)
 
 
 def _is_marker(shape: Shape) -> bool:
     return shape.text.lower() in MARKERS or bool(_ZERO_DATE.fullmatch(shape.example))
 
 
-def _text(column: TextColumn, file_markers: set[str]) -> TypedColumn:
-    """In text, a word such as N/A is missing only if the file's numbers use it so, and NA only if it is no code."""
-    column.cell = cell = f"c{column.index}"
-    errors = {marker.upper() for marker in ERROR_MARKERS}
-    candidates = ", ".join(map(literal, sorted(errors | {"NULL"} | file_markers)))
-    markers = sorted(marker for (marker,) in column.select(f"DISTINCT {cell}", f"AND {cell} IN ({candidates})"))
-    remarks = []
-    if "NA" in markers and (
-        _PLACE_OR_CODE.search(column.name) or column.first(f"{cell} <> 'NA' AND {cell} SIMILAR TO '[A-Z]{{2,5}}'")
-    ):
-        markers.remove("NA")
-        remarks.append('"NA" was kept as text, since it may be a code')
-    if not markers:
-        return TypedColumn(cell, tuple(remarks))
-    sql = f"CASE WHEN {cell} NOT IN ({', '.join(map(literal, markers))}) THEN {cell} END"
-    return TypedColumn(sql, (*remarks, _as_missing(markers)))
+def _read_texts(columns: Sequence[TextColumn], file_markers: set[str]) -> dict[int, TypedColumn]:
+    """In text, a word such as N/A is missing only if the file's numbers use it so."""
+    if not columns:
+        return {}
+    for column in columns:
+        column.cell = column.raw
+    candidates = {marker.upper() for marker in ERROR_MARKERS} | {"NULL"} | file_markers
+    found, has_words = defaultdict(set), set()
+    for index, marker in columns[0].table.grid.staging.run(f"""
+        SELECT DISTINCT col, CASE WHEN cell IN ({_literals(sorted(candidates))}) THEN cell END
+        FROM {each_cell_sql(columns)} WHERE cell IS NOT NULL"""):
+        if marker:
+            found[index].add(marker)
+        else:
+            has_words.add(index)
+    texts = {}
+    for column in columns:
+        unseen = "|".join(map(re.escape, sorted(candidates - found[column.index])))
+        holds_for = f"NOT regexp_full_match({column.raw}, {literal(unseen)})"
+        holds_for = holds_for if column.index in has_words else f"{column.raw} IS NULL"
+        texts[column.index] = _read_text(column, sorted(found[column.index]), holds_for)
+    return texts
+
+
+def _read_text(column: TextColumn, markers: list[str], holds_for: str) -> TypedColumn:
+    cell, remarks = column.raw, []
+    if "NA" in markers:
+        is_code = f"({cell} <> 'NA' AND {cell} SIMILAR TO '[A-Z]{{2,5}}')"
+        if _PLACE_OR_CODE.search(column.name) or column.first(is_code):
+            markers.remove("NA")
+            remarks.append('"NA" was kept as text, since it may be a code')
+        else:
+            holds_for += f" AND NOT {is_code}"
+    if markers:
+        remarks.append(_as_missing(markers))
+    return TypedColumn(_without(cell, markers + column.choices.missing), tuple(remarks), holds_for=holds_for)
+
+
+def _without(cell: str, markers: Sequence[str]) -> str:
+    return f"CASE WHEN {cell} NOT IN ({_literals(markers)}) THEN {cell} END" if markers else cell
+
+
+def _literals(texts: Sequence[str]) -> str:
+    return ", ".join(map(literal, texts))
 
 
 def _as_missing(markers: Sequence[str]) -> str:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from iquery.data.files import grid, is_data_file, load_files
+from iquery import IQueryAgent
+from iquery.data.files import cache, forget_files, is_data_file, load_files, staging
 from iquery.errors import SetupError
 from support.files import load, load_text
 
@@ -109,9 +110,36 @@ def test_the_copy_of_a_deleted_file_is_dropped():
     assert (first.database.exists(), kept.database.exists()) == (False, True)
 
 
-def test_a_damaged_copy_is_made_again():
-    load_text("n\n1\n").database.write_bytes(b"cut")
-    assert load("data.csv").rows() == [(1,)]
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        (".duckdb", lambda content: b"cut"),
+        (".duckdb", lambda content: content[:20_000] + bytes(len(content) - 20_000)),
+        (".json", lambda content: b"[]"),
+        (".json", lambda content: content.replace(b'"notes": []', b'"notes": 5')),
+    ],
+)
+def test_a_damaged_copy_is_made_again(suffix, damage):
+    path = load_text("n\n1\n").database.with_suffix(suffix)
+    path.write_bytes(damage(path.read_bytes()))
+    loaded = load("data.csv")
+    assert (loaded.rows(), loaded.notes) == ([(1,)], [])
+
+
+def test_damage_that_the_file_system_does_not_report_is_found_on_opening(monkeypatch):
+    monkeypatch.setattr(cache, "_state", lambda path: [path.stat().st_size])
+    database = load_text("n\n1\n").database
+    database.write_bytes(database.read_bytes()[:12_288].ljust(database.stat().st_size, b"x"))
+    with IQueryAgent(db="data.csv") as agent:
+        assert agent.sql("SELECT n FROM data").rows == [[1]]
+
+
+def test_forgetting_removes_every_copy_of_those_files_and_no_other(settings):
+    copies = [load_text("n\n1\n").database, load("data.csv", decimal=",").database]
+    other = load_text("n\n2\n", "other.csv").database
+    Path("data.csv").unlink()
+    forget_files([Path("data.csv"), Path("shop.sqlite")], settings)
+    assert [path.exists() for path in (*copies, other)] == [False, False, True]
 
 
 def test_processes_that_start_together_load_once():
@@ -134,7 +162,7 @@ def test_a_killed_load_leaves_nothing_behind(home):
 
 
 def test_progress_runs_forward_to_the_end(settings, monkeypatch):
-    monkeypatch.setattr(grid, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(staging, "_QUIET_SECONDS", 0)
     write({"in/a.csv": "x,y\n1,2\n", "in/b.jsonl": '{"z": 1}\n'})
     reports = []
     load_files([Path("in")], settings, lambda label, share: reports.append((share, label)))
@@ -143,7 +171,7 @@ def test_progress_runs_forward_to_the_end(settings, monkeypatch):
 
 
 def test_a_file_that_changes_during_the_load_is_not_cached(settings, monkeypatch):
-    monkeypatch.setattr(grid, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(staging, "_QUIET_SECONDS", 0)
     write({"data.csv": "n\n1\n"})
     with pytest.raises(SetupError, match="changed while"):
         load_files([Path("data.csv")], settings, lambda label, share: share == 1 and write({"data.csv": "n\n22\n"}))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import openpyxl
+import pandas as pd
 import pytest
 
 from iquery.errors import SetupError
@@ -61,7 +62,7 @@ def test_merged_labels_are_repeated_and_merged_amounts_are_not():
 def test_errors_and_uncalculated_formulas_are_reported():
     loaded = load_book(workbook(s=[["a", "b"], [1, "#DIV/0!"], [2, "=A3*2"], [3, 4]]))
     assert loaded.rows() == [(1, None), (2, None), (3, 4)]
-    assert "1 formula with no stored result" in loaded.said
+    assert "1 formula with no computed result" in loaded.said
     assert "1 cell with an error" in loaded.said
 
 
@@ -146,6 +147,35 @@ def test_json_dates_are_not_guessed():
 )
 def test_json_documents(content):
     assert load_text(content, "a.json").rows() == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "table"])
+def test_every_layout_that_pandas_writes(orient):
+    frame = pd.DataFrame({"shop": ["a", "b"], "units": [12, 30]}, index=[5, 9])
+    loaded = load_text(frame.to_json(orient=orient), "frame.json")
+    assert loaded.query("SELECT shop, units FROM frame") == [("a", 12), ("b", 30)]
+    assert orient == "records" or loaded.query("SELECT index FROM frame") == [(5,), (9,)]
+
+
+def test_a_web_page_with_a_title_and_spanning_cells():
+    page = (
+        "<html><table><tr><td>Stock &amp; sales</td></tr></table><table><thead><tr><th rowspan=2>area</th>"
+        "<th colspan=2>in</th><th colspan=2>out</th></tr><tr><th>a<th>b<th>a<th>b</tr></thead>"
+        "<tr><td rowspan=2>Far<br>North<td rowspan=2>5<td>1<td>2<td>3<tr><td>4<td>&nbsp;<td>6</table>"
+    )
+    loaded = load_text(page, "page.xls")
+    assert list(loaded.types()) == ["area", "in a", "in b", "out a", "out b"]
+    assert loaded.rows() == [("Far North", 5, 1, 2, 3), ("Far North", None, 4, None, 6)]
+
+
+def test_the_xml_of_excel_2003():
+    def cell(value, kind, more=""):
+        return f'<Cell{more}><Data ss:Type="{kind}">{value}</Data></Cell>'
+
+    header, second = cell("a", "String") + cell("b", "String"), ' ss:Index="2"'
+    rows = f"<Row>{header}</Row><Row>{cell('x', 'String')}<Cell/></Row><Row>{cell('1.234', 'Number', second)}</Row>"
+    content = f'<?xml version="1.0"?><Workbook><Worksheet ss:Name="s"><Table>{rows}</Table></Worksheet></Workbook>'
+    assert load_text(content, "old.xls").rows() == [("x", None), (None, Decimal("1.234"))]
 
 
 def test_parquet_keeps_its_types_and_gains_no_column_from_its_folder():

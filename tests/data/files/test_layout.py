@@ -30,14 +30,14 @@ SAME_AS_CLEAN = {
     "trailing separators": (CLEAN.replace("\n", ",,\n") + ",,,,\n", None),
     "trailing separators in rows alone": (HEAD + BODY.replace("\n", ",\n"), None),
     "end-of-file mark": (CLEAN + "\x1a", None),
-    "Markdown": ("|name|city|qty|\n|---|---|---|\n|Ann|Oslo|10|\n|Bob|Rome|25|\n|Cy|Oslo|7|\n", "ruled line"),
+    "Markdown": ("|name|city|qty|\n|---|---|---|\n|Ann|Oslo|10|\n|Bob|Rome|25|\n|Cy|Oslo|7|\n", "ruled row"),
     "title": ("Stock, as counted\n\n" + CLEAN, '1 row above the header (line 1: "Stock as counted")'),
     "title with no gap": ("Stock report,,\n" + CLEAN, "above the header"),
     "comments": ("# made by x, y, z\n# on Monday\n" + CLEAN, "2 rows above"),
     "details": ("Account,12345\nOwner,Jo\nPrinted,2024-01-05\n\n" + CLEAN, "3 rows above"),
     "details that look like data": ("Shop,North,1\n\n" + CLEAN, "1 row above"),
     "group names": ("Who,,Stock\n" + CLEAN, "above the header"),
-    "units": (HEAD + ",,(kg)\n" + BODY, "further row of the header"),
+    "units": (HEAD + ",,(kg)\n" + BODY, "further header row"),
     "blank rows": (CLEAN.replace("10\n", "10\n\n,,\n"), "2 blank rows"),
     "repeated header": (CLEAN.replace("10\n", "10\n" + HEAD), "repeated header"),
     "repeated header after a gap": (CLEAN.replace("10\n", "10\n\n" + HEAD), "repeated header"),
@@ -46,17 +46,17 @@ SAME_AS_CLEAN = {
     "short note after a gap": (CLEAN + ",,\nConfidential,,\n", "below the table"),
     "row count": (CLEAN + "(3 rows)\n", "below the table"),
     "details below": (CLEAN + "\nRows:,3\nChecked by:,Jo\n", "2 rows below"),
-    "total": (CLEAN + "Total,,42\n", "1 row of totals"),
-    "total with no label": (CLEAN + ",,42\n", "of totals"),
-    "Chinese total": (CLEAN + "合计,-,42\n", "of totals"),
-    "total, mean and note": (CLEAN + "\nTotal,,42\nAverage,,14\n\n* provisional\n", "2 rows of totals"),
-    "spaced Chinese total": (CLEAN + "合\u3000计（件）,-,42\n", "of totals"),
-    "total on top": (HEAD + "Total,all,42\n" + BODY, "1 total row (line 2)"),
-    "group totals": (CLEAN.replace("25\n", "25\nWest Total,,35\n") + "East Total,,7\nTotal,,42\n", "subtotal"),
-    "Chinese group totals": (CLEAN.replace("25\n", "25\n,西 汇总,35\n") + ",东 汇总,7\n", "subtotal"),
-    "group totals with no label": (CLEAN.replace("25\n", "25\n,,35\n") + ",,7\n,,42\n", "3 subtotal rows"),
-    "bare group totals and a total": (CLEAN.replace("25\n", "25\n,,35\n") + ",,7\nTotal,,42\n", "2 subtotal rows"),
-    "subtotals": (CLEAN.replace("25\n", "25\nSubtotal,,35\n") + "Subtotal,,7\nGrand Total,,42\n", "subtotal"),
+    "total": (CLEAN + "Total,,42\n", "1 total row"),
+    "total with no label": (CLEAN + ",,42\n", "total row"),
+    "Chinese total": (CLEAN + "合计,-,42\n", "total row"),
+    "total, mean and note": (CLEAN + "\nTotal,,42\nAverage,,14\n\n* provisional\n", "2 total rows"),
+    "spaced Chinese total": (CLEAN + "合\u3000计（件）,-,42\n", "total row"),
+    "total on top": (HEAD + "Total,all,42\n" + BODY, "1 total row (line 2:"),
+    "group totals": (CLEAN.replace("25\n", "25\nWest Total,,35\n") + "East Total,,7\nTotal,,42\n", "total rows"),
+    "Chinese group totals": (CLEAN.replace("25\n", "25\n,西 汇总,35\n") + ",东 汇总,7\n", "total rows"),
+    "group totals with no label": (CLEAN.replace("25\n", "25\n,,35\n") + ",,7\n,,42\n", "3 total rows"),
+    "bare group totals and a total": (CLEAN.replace("25\n", "25\n,,35\n") + ",,7\nTotal,,42\n", "3 total rows"),
+    "subtotals": (CLEAN.replace("25\n", "25\nSubtotal,,35\n") + "Subtotal,,7\nGrand Total,,42\n", "total rows"),
 }
 
 
@@ -145,6 +145,22 @@ TABLES = {
         ["column_1", "column_2"],
         [("Ann", "A-123"), ("Bob", "C-456")],
     ),
+    "names that run on": (
+        "Customer,Order\nName,Total\nAnn,5\nBob,7\n",
+        ["Customer Name", "Order Total"],
+        [("Ann", 5), ("Bob", 7)],
+    ),
+    "a section heading below a header with a gap": (
+        ",a,b\nFruit,,\nfig,1,2\nNuts,,\npecan,3,5\n",
+        ["column_1", "a", "b"],
+        [("Fruit", None, None), ("fig", 1, 2), ("Nuts", None, None), ("pecan", 3, 5)],
+    ),
+    "tabs round every cell": ("\ta\t,\tb\t\n\tx\t,\t1\t\n\ty\t,\t2\t\n", ["a", "b"], [("x", 1), ("y", 2)]),
+    "a figure under a label like a note's": (
+        "a,b\nx,1\ny,5\nFees:,9\n",
+        ["a", "b"],
+        [("x", 1), ("y", 5), ("Fees:", 9)],
+    ),
     "a closing balance": (
         "day,what,out,in\n2024-01-05,a,5,1\n2024-01-06,b,7,2\n,Closing,12,3\n",
         ["day", "what", "out", "in"],
@@ -174,31 +190,19 @@ def test_tables_one_below_another_are_loaded_separately():
     assert loaded.rows("data_2") == [("tea", 1.5), ("jam", 2.5)]
 
 
-def test_totals_among_the_rows_stay_with_a_warning():
-    loaded = load_text("year,sex,n\n2020,F,1\n2020,Total,1\n2021,F,2\n2021,Total,2\n")
-    assert len(loaded.rows()) == 4
-    assert "2 rows labelled as a total" in loaded.said
-
-
-@pytest.mark.parametrize("content", [CLEAN + "Everyone,all,42\n", HEAD + "全国,all,42\n" + BODY])
-def test_a_row_of_any_name_that_sums_up_the_others_stays_with_a_warning(content):
-    loaded = load_text(content)
-    assert len(loaded.rows()) == 4
-    assert "may be the total of the other rows" in loaded.said
-
-
 @pytest.mark.parametrize("row", ["Oil Total,,36", ",,35"])
 def test_a_row_in_the_middle_stays_unless_it_is_proved_a_total(row):
     assert len(load_text(CLEAN.replace("25\n", f"25\n{row}\n")).rows()) == 4
 
 
-def test_a_broken_file_in_a_folder_is_skipped_with_its_cause(tmp_path):
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_a_broken_file_among_several_is_skipped_with_its_cause(tmp_path, one_by_one):
     folder = tmp_path / "exports"
     folder.mkdir()
     (folder / "good.csv").write_text(CLEAN)
     (folder / "ragged.csv").write_text(CLEAN.replace("Bob", "Ray, Bob"))
     (folder / "unclosed.csv").write_text(CLEAN.replace("Bob", '"Bob'))
-    loaded = load(folder)
+    loaded = load(*folder.iterdir()) if one_by_one else load(folder)
     assert loaded.rows() == ROWS
     assert "Skipped: ragged.csv, line 3" in loaded.said
     assert "Skipped: unclosed.csv, line 3" in loaded.said
@@ -210,7 +214,7 @@ def test_a_broken_file_in_a_folder_is_skipped_with_its_cause(tmp_path):
         (b"", "is empty"),
         (b" \n,,\n", "is empty"),
         (bytes(range(256)) * 8, "not a text file"),
-        (b"<html><table></table></html>", "web page"),
+        (b"<html><p>Please sign in</p></html>", "web page"),
         (CLEAN.replace("Bob", "Ray, Bob"), "line 3: there are 4 cells where the table has 3"),
         (CLEAN.replace("Bob", '"Bob'), "line 3: a quotation mark opens"),
         (CLEAN.replace("Ann", '"Ann').replace("Cy", '"Cy"'), "line 2: a quotation mark opens"),
@@ -267,6 +271,20 @@ def test_a_large_file_is_typed_by_all_of_its_rows(ending):
     assert loaded.query("SELECT count(*), sum(a), max(month(day)) FROM data") == [(110_001, Decimal("6050055000.5"), 2)]
     assert loaded.query("SELECT count(*) FROM data WHERE a <> rowid + 1") == [(1,)]
     assert '"x" in line 110002' in loaded.said
+
+
+@pytest.mark.parametrize(
+    ("late", "row"),
+    [
+        ("7,x,2.50,2024-01-05", (7, "x", 2.5, date(2024, 1, 5))),
+        ("07,x,2.50,2024-01-05", ("07", "x", 2.5, date(2024, 1, 5))),
+        ("7,x\xa0,2.505,2024-02-30", (7, "x", Decimal("2.505"), "2024-02-30")),
+    ],
+)
+def test_one_cell_in_the_middle_of_a_large_file_has_its_say(late, row):
+    half = f"1,{'y' * 200},1.25,2024-01-01\n" * 5000
+    loaded = load_text(f"a,b,c,day\n{half}{late}\n{half}")
+    assert loaded.query("FROM data WHERE rowid = 5000") == [row]
 
 
 def test_the_public_files_match_their_manifest():

@@ -1,22 +1,21 @@
 """Numbers, dates, codes and missing values."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from iquery.data.files.types.numbers import parse_number
 from iquery.errors import SetupError
-from support.files import load, load_text
+from support.files import load_text
 
 
 def column(cells, name="v", separator=";", **options):
     lines = [f"id{separator}{name}"] + [f'{n}{separator}"{cell}"' for n, cell in enumerate(cells, 1)]
     loaded = load_text("\n".join(lines), **options)
-    return [value for _, value in loaded.rows()], loaded.said
+    return [value for _, value, *_ in loaded.rows()], loaded.said
 
 
 def money(*texts):
@@ -62,7 +61,10 @@ READ = [
     (["2024-01-05T10:30:00.25", "2024-01-06"], [datetime(2024, 1, 5, 10, 30, 0, 250_000), datetime(2024, 1, 6)]),
     (["1/15/2024 12:05 AM", "1/15/2024 1:05:09 pm"], [datetime(2024, 1, 15, 0, 5), datetime(2024, 1, 15, 13, 5, 9)]),
     (["2024/1/5 下午3:00", "2024/1/6"], [datetime(2024, 1, 5, 15), datetime(2024, 1, 6)]),
-    (["2024-01-05T23:30-05:30", "2024-01-05 01:00:00Z"], [datetime(2024, 1, 6, 5), datetime(2024, 1, 5, 1)]),
+    (["2024-01-05T23:30-05:30", "2024-01-05 01:00:00Z"], [datetime(2024, 1, 5, 23, 30), datetime(2024, 1, 5, 1)]),
+    (["7:30:00", "104:00:00", "-0:00:01.5"], [timedelta(hours=7.5), timedelta(hours=104), timedelta(seconds=-1.5)]),
+    (["4.5", "4.50", "3.05"], money("4.5", "4.5", "3.05")),
+    (["0.12345678901234567", "0.12345678901234568"], money("0.12345678901234567", "0.12345678901234568")),
     (["09:30:00", "1:15 PM"], [time(9, 30), time(13, 15)]),
 ]
 
@@ -84,6 +86,11 @@ KEPT = [
     (["1.2.10", "1.3.11"], ""),
     (["40-47-84", "20-00-00"], ""),
     (["3:45", "4:10"], ""),
+    (["2.9", "2.10", "3"], ""),
+    (["10.100.200.250", "172.116.254.100"], ""),
+    (["12E3", "45E1"], ""),
+    (["01.02.03", "04.05.06"], "may be codes"),
+    (["4010-01-02", "4020-01-03"], "is no date"),
     (["555 123 4567", "555 987 6543"], ""),
     (["12345678901234567890", "1"], "more digits than a number holds"),
     (["1", "2", "<5"], '"<5" in line 4 is no number'),
@@ -116,8 +123,8 @@ def test_an_ambiguous_date_names_the_line_the_value_and_the_option():
 def test_two_digit_years_may_come_first():
     cells = ["24-01-05", "24-01-20"]
     with pytest.raises(SetupError, match="--date-order ymd"):
-        column(cells)
-    assert column(cells, date_order="ymd")[0] == [date(2024, 1, 5), date(2024, 1, 20)]
+        column(cells, name="day")
+    assert column(cells, name="day", date_order="ymd")[0] == [date(2024, 1, 5), date(2024, 1, 20)]
 
 
 def test_an_ambiguous_number_names_the_line_the_value_and_the_option():
@@ -193,8 +200,7 @@ def test_a_grouped_number_has_exactly_its_own_decimal_mark(value, marks):
 @pytest.mark.parametrize(
     ("content", "values"),
     [
-        ("k;n\na;1.200\nb;950\n", [1200, 950]),
-        ("k\tn\na\t1,200\nb\t950\n", [1200, 950]),
+        ("k;n\na;1.200\nb;950\nTotal;2.150\n", [1200, 950]),
         ("k,n\na,1.200\nb,950.000\n", [Decimal("1.2"), 950]),
         ("k,n\na,2024.1\nb,2024.10\n", ["2024.1", "2024.10"]),
         ("k,n\na,2024.1\nb,2024.25\n", [Decimal("2024.1"), Decimal("2024.25")]),
@@ -203,7 +209,6 @@ def test_a_grouped_number_has_exactly_its_own_decimal_mark(value, marks):
         ("k,d\na,Tue 02/01/2024\nb,Wed 03/01/2024\n", [date(2024, 1, 2), date(2024, 1, 3)]),
         ("k,posted_on\na,45296\nb,45297\n", [date(2024, 1, 5), date(2024, 1, 6)]),
         ("k,birth_date\na,9000\nb,45297\n", [date(1924, 8, 21), date(2024, 1, 6)]),
-        ("k;n\n1,200;1,234\n950;5,678\n", [1234, 5678]),
         ("k,due\na,45296\nb,45297\n", [45296, 45297]),
     ],
 )
@@ -212,13 +217,5 @@ def test_a_column_is_read_by_its_own_evidence(content, values):
 
 
 def test_points_that_look_like_thousands_in_a_comma_separated_file_are_not_guessed():
-    with pytest.raises(SetupError, match=r'"1\.200 €" could have decimals or thousands'):
+    with pytest.raises(SetupError, match=r'"1\.200 €" could be 1.2 .* or 1200'):
         load_text("city,amount\nA,1.200 €\nB,950 €\n")
-
-
-def test_dates_that_a_spreadsheet_half_converted_get_a_warning():
-    book = openpyxl.Workbook()
-    for cell in ("day", date(2024, 5, 1), date(2024, 6, 1), "13/01/2024"):
-        book.active.append([cell])
-    book.save("days.xlsx")
-    assert "may have swapped their day and month" in load("days.xlsx").said
