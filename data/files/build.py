@@ -148,7 +148,9 @@ class _Builder:
             name = unused_name(identifier(f"{stem}_{table.grid.sheet}") if several_sheets else stem, self.names)
             self._staging.advance(0.8)
             create_table(table, columns, name)
-            self._record(table, columns, name, one_of_several=sum(other.grid is table.grid for other in tables) > 1)
+            self._record(
+                table, columns, name, one_of_several=sum(other.grid.sheet == table.grid.sheet for other in tables) > 1
+            )
 
     def _record(self, table: GridTable, columns: list[TypedColumn], name: str, *, one_of_several: bool) -> None:
         self.names.append(name)

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from iquery.data.files.choices import RANGE, SheetChoices
@@ -101,6 +101,20 @@ class Grid:
                    {", ".join(f"cells[{index + 1}] AS c{index}" for index in range(width))}
             FROM (SELECT line, fields, {indent} AS indent, {tidied} AS cells FROM {source})""")
         return int(rows)
+
+    def split(self, column: int) -> list["Grid"]:
+        """The columns before this one, and the rest."""
+        parts = []
+        for own in (range(column), range(column, self.width)):
+            part = replace(self, name=self.staging.new_name(), notes=list(self.notes))
+            cells = ", ".join(f"{f'c{n}' if n in own else 'NULL::VARCHAR'} AS c{n}" for n in range(self.width))
+            reason = f"CASE WHEN coalesce({cells_sql(own)}) IS NULL THEN 'blank' END AS reason"
+            self.staging.run(
+                f"CREATE TABLE {part.name} AS SELECT line, {self.width} AS fields, indent, {reason}, {cells} "
+                f"FROM {self.name}"
+            )
+            parts.append(part)
+        return parts
 
     def rows(self, where: str, limit: int, *, last: bool = False) -> list[GridRow]:
         """The first or the last rows that meet a condition, in the file's order."""

@@ -74,7 +74,7 @@ def notes_of(table: GridTable, columns: Sequence[TypedColumn], name: str, *, one
     label = table.grid.label
     notes = [f"{label}: {note}." for note in table.grid.notes]
     if one_of_several:
-        notes.append(f"{label}: its tables, one below another, were loaded separately.")
+        notes.append(f"{label}: it holds several tables, which were loaded separately.")
         label += f", table {name}"
     notes += [f"{label}: {note}." for note in table.notes]
     if table.left_out:

@@ -52,6 +52,17 @@ def test_a_conversation(endpoint, shop, new_agent):
     assert all(request["stream"] for request in endpoint.requests)
 
 
+def test_an_ambiguous_file_is_asked_about_and_can_be_corrected(tmp_path):
+    (tmp_path / "days.csv").write_text("day,n\n03/04/2024,1\n")
+    with terminal("chat", "--db", tmp_path / "days.csv") as (child, answer):
+        child.expect_exact("2. 4 March 2024 (month first)")
+        answer("Your choice:", "2")
+        answer("Ask a question", "/sql SELECT day FROM days")
+        answer("2024-03-04", '/choose days.csv date_order = "dmy"')
+        answer("read again", "/sql SELECT day FROM days")
+        child.expect_exact("2024-04-03")
+
+
 def test_leaving_at_a_pause_approves_nothing(endpoint, shop, new_agent):
     endpoint.script(sql(COUNT))
     with terminal("ask", "How many?", "--db", shop, "--thread", "t1", "--confirm") as (child, _):

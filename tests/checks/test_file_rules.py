@@ -7,6 +7,7 @@ import pytest
 from iquery import IQueryAgent
 from iquery.checks import check_step
 from iquery.data.describe import schema_json
+from support.endpoint import say, sql
 
 FILES = {
     "ledger": "code,n|1001,30|100101,10|100102,20|1002,9|100201,4|100202,5|1003,2",
@@ -45,8 +46,8 @@ def agent():
 
 
 def test_a_query_is_warned_only_where_the_reading_bears_on_it(agent):
-    found = [(sql, [warning.kind for warning in agent.sql(sql).warnings]) for sql, _ in CASES]
-    assert found == [(sql, [kind] if kind else []) for sql, kind in CASES]
+    found = [(query, [warning.kind for warning in agent.sql(query).warnings]) for query, _ in CASES]
+    assert found == [(query, [kind] if kind else []) for query, kind in CASES]
 
 
 def test_the_model_is_told_which_rows_to_sum_and_the_warning_speaks_chinese_too(agent):
@@ -55,9 +56,10 @@ def test_the_model_is_told_which_rows_to_sum_and_the_warning_speaks_chinese_too(
     assert "重复计算" in warning.message
 
 
-def test_left_out_rows_are_reached_by_name_but_not_where_columns_are_hidden():
+def test_left_out_rows_are_reached_by_name_but_not_where_columns_are_hidden(endpoint):
     Path("pay.csv").write_text("who,salary\nAnn,10\nBob,25\nTotal,35\n")
     with IQueryAgent(db="pay.csv") as agent:
         assert agent.sql("SELECT salary FROM left_out.pay").rows == [["35"]]
     with IQueryAgent(db="pay.csv", hide=["pay.salary"]) as agent:
-        assert agent.sql("SELECT salary FROM left_out.pay").status == "refused"
+        endpoint.script(sql("SELECT salary FROM left_out.pay"), say("I cannot."), say("I cannot."))
+        assert agent.ask("What is the total?").steps[0].status == "refused"

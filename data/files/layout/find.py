@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from iquery.data.files.choices import SUFFIX
 from iquery.data.files.grid import Grid, GridRow, cells_sql
@@ -20,13 +21,15 @@ _RULE = re.compile(r"[-=:+ ]+")
 
 
 def find_tables(grid: Grid) -> list[GridTable]:
-    """Usually one; none if the grid is blank; more where tables stand one below another."""
+    """Usually one; none if the grid is blank; more where tables stand side by side, or one below another."""
     tables: list[GridTable] = []
     is_one = grid.choices.range or grid.choices.header_row is not None
     start: int | None
     start, last = _extent(grid)
     while start is not None:
         head = grid.rows(f"line BETWEEN {start} AND {last}", _SAMPLE_ROWS)
+        if not tables and not is_one and (gutter := _gutter(grid, head)):
+            return [table for part in grid.split(gutter) for table in find_tables(part)]
         following = _next_table(grid, head) if len(tables) < _MAX_TABLES and not is_one else None
         table = GridTable(grid, start, following - 1 if following else last)
         _lay_out(table, [row for row in head if row.line <= table.last_line])
@@ -47,6 +50,25 @@ def table_of_records(grid: Grid, names: list[str]) -> GridTable:
 def _extent(grid: Grid) -> tuple[int, int]:
     [(first, last)] = grid.staging.run(f"SELECT min(line), max(line) FROM {grid.name} WHERE reason IS NULL")
     return first, last
+
+
+def _gutter(grid: Grid, head: list[GridRow]) -> int | None:
+    """An empty column between two tables: the second has labels of its own, and another length or the same names."""
+    used = [index for index in range(grid.width) if any(row.cells[index] for row in head)]
+    for left, right in pairwise(used[1:-1]):
+        if right == left + 1 or Body(head).kinds.get(right) == "number":
+            continue
+        sides = [[row for row in head if any(row.cells[part])] for part in (slice(right), slice(right, None))]
+        if sum(all(row.cells[right : right + 2]) for row in head) < 3:
+            continue
+        if sides[1][-1].line - sides[1][0].line >= 1.25 * len(sides[1]):
+            continue  # Scattered remarks beside a table.
+        pairs = ((row.cells[used[0] : used[0] + 2], row.cells[right : right + 2]) for row in head[:5])
+        same_names = any(all(first) and first == second for first, second in pairs)
+        lengths_differ = sides[0][-1] is not sides[1][-1] and all(len(side[-1].filled) > 1 for side in sides)
+        if same_names or lengths_differ:
+            return right
+    return None
 
 
 def _next_table(grid: Grid, head: list[GridRow]) -> int | None:

@@ -1,5 +1,6 @@
 """Cells that a report leaves empty because they would only repeat, or go on with, the row above."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,10 +10,13 @@ from iquery.data.files.layout.header import Body
 from iquery.data.files.layout.labels import TOTAL
 from iquery.data.files.layout.table import GridTable
 from iquery.data.files.names import shown
-from iquery.data.files.types.cells import is_year, kind_of
+from iquery.data.files.types.cells import kind_of
 
 _SAMPLE_ROWS = 500
 _MAX_LABEL_COLUMNS = 4
+_YEAR = r"(?:19|20)\d\d"
+_PART_OF_YEAR = r"q[1-4]|h[12]|第?.季度|\d\d?月|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_PERIOD = re.compile(rf"(?i)(?:fy ?)?{_YEAR}(?:[-/]\d\d|年)?|(?:{_YEAR}[ 年-]*)?(?:{_PART_OF_YEAR})")
 
 
 def join_continuations(table: GridTable, body: Body) -> None:
@@ -42,14 +46,18 @@ def join_continuations(table: GridTable, body: Body) -> None:
                          reason IS NULL AND coalesce({cells_sql(amounts)}) IS NOT NULL AS is_entry
                   FROM {grid.name} WHERE {table.lines_sql})
         ) WHERE is_more""")
-    [(entries, headings)] = grid.staging.run(
-        f"SELECT count(DISTINCT entry) FILTER (entry = last_entry), count(*) FILTER (last_entry IS NULL) FROM {lines}"
+    [(entries, first, headings)] = grid.staging.run(
+        "SELECT count(DISTINCT entry) FILTER (entry = last_entry), min(line) FILTER (entry = last_entry), "
+        f"count(*) FILTER (last_entry IS NULL) FROM {lines}"
     )
-    [(first,)] = grid.staging.run(f"SELECT min(line) FROM {lines} WHERE entry = last_entry")
-    if headings or not entries or not table.count(f"line > {first} AND NOT ({has_no_values})")[0]:
-        return  # They head the rows below them, or are notes at the end.
-    is_dated = body.kinds.get(used[0]) == "date"
-    if not is_dated and (entries < 2 or table.count(f"{key} IS NULL AND NOT ({has_no_values})")[0] > 1):
+    if headings or not entries:
+        return  # They head the rows below them.
+    is_short = table.count(f"line = {first} AND fields <= {max(amounts)} AND {grid.sheet is None}")[0]
+    if not is_short and not table.count(f"line > {first} AND NOT ({has_no_values})")[0]:
+        return  # They may be notes at the end.
+    key_kind = body.kinds.get(used[0])
+    has_groups = table.count(f"{key} IS NULL AND NOT ({has_no_values})")[0] > 1
+    if key_kind != "date" and (has_groups or (entries < 2 and not key_kind and not is_short)):
         return  # They may be members of a group, whose figures are missing.
     joined = ", ".join(f"string_agg(c{index}, ' ' ORDER BY line) AS c{index}" for index in texts)
     changes = ", ".join(f"c{index} = nullif(concat_ws(' ', g.c{index}, more.c{index}), '')" for index in texts)
@@ -79,6 +87,25 @@ def fill_down(table: GridTable, body: Body) -> None:
         if chosen:
             _fill(table, index, filled)
             filled.append(index)
+    if not filled and table.choices(columns[0]).fill_down is None and columns[0] not in body.kinds:
+        _fill_years(table, body, columns[0])
+
+
+def _fill_years(table: GridTable, body: Body, index: int) -> None:
+    """2023 Nov, Dec, 2024 Jan, Feb: the year shares a cell with its first month."""
+    grid, cell = table.grid, f"c{index}"
+    cells = [row.cells[index] for row in body.rows]
+    if not any(re.fullmatch(rf"(?i){_PART_OF_YEAR}", text) for text in cells):
+        return
+    year, is_bare = f"regexp_extract({cell}, '^{_YEAR}[ 年-]+')", f"regexp_full_match({cell}, '(?i){_PART_OF_YEAR}')"
+    if table.count(f"{year} <> ''")[1] != table.count()[1] or table.count(f"{year} = '' AND NOT {is_bare}")[0]:
+        return
+    grid.staging.run(f"""
+        UPDATE {grid.name} AS g SET {cell} = above.year || {cell}
+        FROM (SELECT line, last_value(nullif({year}, '') IGNORE NULLS) OVER (ORDER BY line) AS year
+              FROM {grid.name} WHERE {table.rows_sql}) AS above
+        WHERE g.line = above.line AND {is_bare}""")
+    table.notes.append(f"added the year above to each period of {shown(table.columns[index])} that lacked it")
 
 
 def _heads_groups(rows: Sequence[GridRow], index: int, outer: list[int], inner: list[int], body: Body) -> bool:
@@ -98,7 +125,7 @@ def _heads_groups(rows: Sequence[GridRow], index: int, outer: list[int], inner: 
 def _is_sure(table: GridTable, rows: Sequence[GridRow], index: int, inner: list[int]) -> bool:
     """The labels are periods, or totals divide the groups, or the same members recur from group to group."""
     labels = [row.cells[index] for row in rows if row.cells[index]]
-    if all(is_year(label.removesuffix("年")) or kind_of(label) == "date" for label in labels):
+    if all(_PERIOD.fullmatch(label) or kind_of(label) == "date" for label in labels):
         return True
     groups: list[list[GridRow]] = []
     for row in rows:

@@ -144,7 +144,7 @@ def _names_the_figures(row: GridRow, body: Body) -> bool:
     """A header may name nothing but its one column of figures."""
     following = next((other for other in body.rows if other.line > row.line), None)
     is_above_data = following is not None and following.line == row.line + 1 and body.is_data(following)
-    return is_above_data and not row.cells[0] and body.labels(row) == 1
+    return is_above_data and not row.cells[0] and body.labels(row) + body.numbered_labels(row) == 1
 
 
 def _comment_goes_on(row: GridRow, body: Body) -> bool:
@@ -306,7 +306,8 @@ def _names_all(row: GridRow, body: Body) -> bool:
 def _groups(above: GridRow, row: GridRow, body: Body, *, joined: bool) -> bool:
     """Whether the row above holds group names, which the header needs to tell its columns apart."""
     is_top_of_three = joined and len(above.filled) > 1 and not body.values(above)
-    if not any(above.cells[1:]) or (_is_complete(row.cells, above.cells) and not is_top_of_three):
+    is_needed = is_top_of_three or all(map(is_year, above.filled)) or not _is_complete(row.cells, above.cells)
+    if not any(above.cells[1:]) or not is_needed:
         return False
     return not (len(above.filled) == 2 and _is_caption(above, body))
 

@@ -4,6 +4,8 @@ import re
 import statistics
 from collections.abc import Callable, Sequence
 
+Statistic = Callable[[Sequence[float]], float]
+
 # Without lookarounds: DuckDB runs these too.
 _GAP = "[ \u3000]*"
 _SUM = rf"(?:[合共小累]{_GAP}[计計]|[总總]{_GAP}[计計和额額数數]|汇总|匯總)"
@@ -16,8 +18,9 @@ _BALANCE = (
     r"(?:opening|closing|beginning|ending) balance|(?:balance )?(?:brought|carried) forward|balance [bc]/[fd]|"
     r"(?:期初|期末|年初)余额|[承过][前次]页|上[年期月]结转"
 )
+_RESULT = r"(?:net|gross|operating) (?:\w+ )?(?:income|profit|loss|earnings)|(?:净|毛|营业)利润?|利润总额"
 _EVERYTHING = r"all(?: .*)?|both(?: .*)?|every(?:one|thing)|overall|world|全[国部省市体区]|所有.*"
-_STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
+STATISTICS: dict[str, Statistic] = {
     r"average|avg|mean|overall|平均[值数]?|均值": statistics.fmean,
     r"median|中位数": statistics.median,
     r"(?:row |record )?count|rows|records|计数|[个笔条]数": len,
@@ -29,8 +32,8 @@ _END = r"(?: ?[(（].*)?\.? ?[:：]?"
 
 _OF_A_GROUP = rf".*[ -](?:totals?|ergebnis|{_SUBTOTAL})|(?:totals?|{_SUBTOTAL})[ :].*|.*{_SUM}|{_SUM}.*"
 
-TOTAL = rf"(?i)(?:{_BARE}|{_BALANCE}|{_OF_A_GROUP}){_END}"
-STATISTIC = rf"(?i)(?:{'|'.join(_STATISTICS)}){_END}"
+TOTAL = rf"(?i)(?:{_BARE}|{_BALANCE}|{_RESULT}|{_OF_A_GROUP}){_END}"
+STATISTIC = rf"(?i)(?:.* )?(?:{'|'.join(STATISTICS)}){_END}"
 MAX_LABEL_BYTES = 80
 
 
@@ -47,13 +50,18 @@ def is_balance(cell: str) -> bool:
     return _is(_BALANCE, cell)
 
 
+def is_result(cell: str) -> bool:
+    """A difference of totals, such as net income."""
+    return _is(_RESULT, cell)
+
+
 def names_everything(cell: str) -> bool:
     """Such a word may be one category among others, as in the tables of statistics offices."""
     return _is(_EVERYTHING, cell) or (is_bare_total(cell) and not re.search(rf"(?i){_SUBTOTAL}|[小本累]", cell))
 
 
-def statistic_of(cell: str) -> Callable[[Sequence[float]], float] | None:
-    return next((function for words, function in _STATISTICS.items() if _is(words, cell)), None)
+def statistic_of(cell: str) -> Statistic | None:
+    return next((function for words, function in STATISTICS.items() if _is(f"(?:.* )?(?:{words})", cell)), None)
 
 
 def _is(words: str, cell: str) -> bool:

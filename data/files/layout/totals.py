@@ -6,10 +6,9 @@ only the one or the other stays, and is marked so that the checks can catch a su
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from statistics import StatisticsError
 
 from iquery.data.files.grid import GridRow, cells_sql
+from iquery.data.files.layout.arithmetic import TotalCandidate, add_up, statistics_among
 from iquery.data.files.layout.figures import MAX_ROWS, FigureRow, Figures, agree
 from iquery.data.files.layout.header import Body
 from iquery.data.files.layout.labels import (
@@ -18,6 +17,7 @@ from iquery.data.files.layout.labels import (
     TOTAL,
     is_balance,
     is_bare_total,
+    is_result,
     is_summary_label,
     names_everything,
     statistic_of,
@@ -28,23 +28,6 @@ from iquery.data.files.names import counted, listed, literal, shown
 from iquery.data.files.types.cells import kind_of
 
 _FEW_ROWS = 5000
-_ROUNDED = 0.002  # A total of figures that were rounded one by one.
-_MAX_STARTS = 500
-_NEARBY_ROWS = 30
-
-
-@dataclass
-class _Candidate:
-    """A row whose label or shape is that of a total."""
-
-    row: FigureRow
-    label: str
-    """Empty if it has only the shape."""
-    column: int
-    is_sparse: bool
-    """Whether it leaves out what describes the other rows."""
-    proofs: set[int] = field(default_factory=set)
-    """The series in which it adds up."""
 
 
 def find_totals(table: GridTable, body: Body, tail: Sequence[GridRow]) -> None:
@@ -110,7 +93,7 @@ class _Totals:
         if tree:
             rows = [row for row in rows if row.line not in tree.parents]
         proved = self._prove(rows, candidates)
-        for line in proved:
+        for line in proved & candidates.keys():
             self._learn_mark(candidates[line])
         if proved:
             table.leave_out(among_sql(proved), "total")
@@ -152,7 +135,7 @@ class _Totals:
         columns = self._figures.label_columns
         return any(row.labels[columns.index(found.column)] in found.labels for found in self._categories)
 
-    def _candidate(self, row: FigureRow) -> _Candidate | None:
+    def _candidate(self, row: FigureRow) -> TotalCandidate | None:
         cells = dict(zip(self._figures.label_columns, row.labels, strict=True))
         column, label = next(((index, cell) for index, cell in cells.items() if is_summary_label(cell)), (0, ""))
         is_sparse = (
@@ -164,26 +147,26 @@ class _Totals:
         has_date = any(self._body.kinds.get(index) == kind_of(cell) == "date" for index, cell in cells.items())
         if row.line in self._kept or (has_date and not is_sparse and not is_bare_total(label)):
             return None
-        return _Candidate(row, label, column, is_sparse)
+        return TotalCandidate(row, label, column, is_sparse)
 
-    def _prove(self, rows: Sequence[FigureRow], candidates: dict[int, _Candidate]) -> set[int]:
+    def _prove(self, rows: Sequence[FigureRow], candidates: dict[int, TotalCandidate]) -> set[int]:
         """The lines of the candidates that are totals."""
         sums = {line: found for line, found in candidates.items() if not statistic_of(found.label)}
         proved: set[int] = set()
         # The second round counts those that failed the first as data, as a total below them would.
         for uncounted in (candidates.keys(), proved) if candidates else ():
             for position in range(len(self._figures.series)):
-                _add_up(rows, sums, position, uncounted)
-                _add_up(rows[::-1], {line: found for line, found in sums.items() if found.label}, position, uncounted)
+                add_up(rows, sums, position, uncounted)
+                add_up(rows[::-1], {line: found for line, found in sums.items() if found.label}, position, uncounted)
             proved |= self._accepted(sums.values(), rows)
-            if len(proved) == len(candidates):
-                return proved
-        return proved | _proved_statistics(rows, candidates, proved)
+            if len(proved) == len(sums):
+                break
+        return proved | set(statistics_among(rows, candidates, proved)) - self._kept
 
-    def _accepted(self, candidates: Collection[_Candidate], rows: Sequence[FigureRow]) -> set[int]:
+    def _accepted(self, candidates: Collection[TotalCandidate], rows: Sequence[FigureRow]) -> set[int]:
         """Among many rows of a kind, one may add up by chance. So where the signs are weak, nearly all of them must."""
         accepted: set[int] = set()
-        kinds: dict[str, list[_Candidate]] = defaultdict(list)
+        kinds: dict[str, list[TotalCandidate]] = defaultdict(list)
         for found in candidates:
             row = found.row
             at_an_end = row is rows[-1] or (row is rows[0] and bool(found.label))
@@ -201,13 +184,13 @@ class _Totals:
                 accepted.add(row.line)
         for kind, alike in kinds.items():
             adding_up = [found.row.line for found in alike if found.proofs]
-            stated = [found for found in alike if any(found.row.values)]
+            stated = [found for found in alike if any(found.row.values) and not is_result(found.label)]
             if len(adding_up) >= max(0.8 * len(stated), 2 if kind == "bare" else 1):
                 # A group's total may be nothing, which no arithmetic proves.
                 accepted.update(adding_up, (f.row.line for f in alike if f.is_sparse and set(f.row.values) == {0}))
         return accepted
 
-    def _learn_mark(self, total: _Candidate) -> None:
+    def _learn_mark(self, total: TotalCandidate) -> None:
         """1.200 and 950 make 2.150 only if the point groups thousands."""
         series = self._figures.series
         for position in total.proofs:
@@ -216,7 +199,9 @@ class _Totals:
             if rivals and not rivals & total.proofs:
                 self._table.proved_marks.add(mark)
 
-    def _mark_unproved(self, rows: Sequence[FigureRow], candidates: dict[int, _Candidate], proved: set[int]) -> None:
+    def _mark_unproved(
+        self, rows: Sequence[FigureRow], candidates: dict[int, TotalCandidate], proved: set[int]
+    ) -> None:
         data = [row for row in rows if row.line not in candidates]
         sums = [sum(row.values[position] or 0 for row in data) for position in range(len(self._figures.series))]
         labels: dict[int, set[str]] = defaultdict(set)
@@ -226,61 +211,8 @@ class _Totals:
             is_below = line > data[-1].line
             near_the_sum = any(agree(value, total, 0.5) for value, total in zip(found.row.values, sums, strict=True))
             looks_final = is_bare_total(found.label) and (is_below or line < data[0].line) and near_the_sum
-            if found.is_sparse or looks_final or (is_below and any(data[-1].line < other for other in proved)):
+            among_totals = proved and (is_result(found.label) or (is_below and max(proved) > data[-1].line))
+            may_be_a_name = " " in found.label and statistic_of(found.label)  # Capitol Records
+            if (found.is_sparse and not may_be_a_name) or looks_final or among_totals:
                 labels[found.column].add(found.label)
         self._table.total_labels += [TotalLabels(index, sorted(found), proved=False) for index, found in labels.items()]
-
-
-def _add_up(
-    rows: Sequence[FigureRow], candidates: dict[int, _Candidate], position: int, uncounted: Collection[int]
-) -> None:
-    """Find the candidates that hold the sum of the rows since the start, or since some earlier candidate."""
-    running, count = 0.0, 0
-    starts, nearby = [(running, count)], list[tuple[float, int]]()
-    previous = None
-    for row in rows:
-        value = row.values[position]
-        if found := candidates.get(row.line):
-            tolerance = _ROUNDED if found.label else 1e-9
-            fewest = 1 if found.label or len(starts) > 1 else 2
-            runs = (*starts[:-_MAX_STARTS:-1], starts[0])
-            adds_up = any(
-                count - before >= fewest and agree(value, running - total, tolerance) for total, before in runs
-            )
-            if found.label and found.is_sparse and not adds_up:  # The group above may have had no total of its own.
-                adds_up = any(agree(value, running - total) for total, _ in nearby[-_NEARBY_ROWS:-1])
-                adds_up = adds_up or (is_balance(found.label) and previous is not None and agree(value, previous))
-            if adds_up:
-                found.proofs.add(position)
-            if starts[-1][1] != count:
-                starts.append((running, count))
-            nearby = []
-        if row.line not in uncounted and value is not None:
-            nearby.append((running, count))
-            running, count, previous = running + value, count + row.count, value
-
-
-def _proved_statistics(rows: Sequence[FigureRow], candidates: dict[int, _Candidate], totals: set[int]) -> set[int]:
-    """The averages, counts and extremes below the data."""
-    data = [
-        row
-        for row in rows
-        if row.line not in totals and not (row.line in candidates and statistic_of(candidates[row.line].label))
-    ]
-    if len(data) < 2 or any(row.count > 1 for row in data):
-        return set()
-    below = [found for line, found in candidates.items() if line > data[-1].line]
-    proved = set()
-    for found in below:
-        statistic = statistic_of(found.label)
-        if statistic is None or (statistic in (min, max) and not found.is_sparse and len(below) == 1):
-            continue  # Max is a name as well.
-        for position, stated in enumerate(found.row.values):
-            values = [value for row in data if (value := row.values[position]) is not None]
-            try:
-                computed = statistic(values)
-            except (StatisticsError, ValueError):
-                continue
-            if stated is not None and any(agree(stated, round(computed, places)) for places in range(12)):
-                proved.add(found.row.line)
-    return proved

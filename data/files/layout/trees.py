@@ -28,6 +28,7 @@ class RowTree:
 def find_tree(rows: Sequence[FigureRow], figures: Figures, body: Body, kept: Collection[int] = ()) -> RowTree | None:
     """The hierarchy that codes or indents suggest, if it adds up; or else one that the arithmetic alone shows."""
     for children in _proved(rows, figures, body):
+        children |= _root_above(rows, children)
         parent_of = {row.line: line for line, members in children.items() if line not in kept for row in members}
         levels = {}
         for line in parent_of:
@@ -36,6 +37,16 @@ def find_tree(rows: Sequence[FigureRow], figures: Figures, body: Body, kept: Col
                 above, levels[line] = parent_of[above], levels[line] + 1
         return RowTree(set(parent_of.values()), levels) if parent_of else None
     return None
+
+
+def _root_above(rows: Sequence[FigureRow], children: _Children) -> _Children:
+    """The first or last row, if it sums up the top level although its code or indent does not say so."""
+    members = {row.line for found in children.values() for row in found}
+    top = [row for row in rows if row.line not in members]
+    for root, others in ((top[0], top[1:]), (top[-1], top[:-1])):
+        if root.line not in children and len(others) > 1 and _summing(root, others):
+            return {root.line: others}
+    return {}
 
 
 def mark_tree(table: GridTable, tree: RowTree) -> None:
@@ -159,18 +170,13 @@ def _by_arithmetic(rows: Sequence[FigureRow], position: int) -> _Children | None
 def _is_no_chance(rows: Sequence[FigureRow], children: _Children, figures: Figures) -> bool:
     groups = [(row, children[row.line]) for row in rows if len(children.get(row.line, ())) > 1]
     if len(groups) != 1:
-        # In 1, 1, 2, 4, 8 or in a column of ones and twos, much adds up by itself.
-        return (
-            len({row.values for row, _ in groups}) > 1
-            and max(len(members) for _, members in groups) > 1
-            and all(len({member.values for member in members}) > 1 for _, members in groups[:2])
-            and len(groups) >= len(children) / 2
-        )
+        # In a column of ones and twos, much adds up by itself.
+        varied = [members for _, members in groups if len({member.values for member in members}) > 1]
+        return len(varied) >= max(2, len(children) / 2) and len({row.values for row, _ in groups}) > 1
     [(parent, members)] = groups
+    summing = _summing(parent, members)
     if len(members) < len(rows) - 1:
         return False
-    summing = _summing(parent, members)
     terms = max(sum(bool(row.values[position]) for row in members) for position in summing)
-    return (
-        any(map(names_everything, parent.labels)) or terms >= 5 or (terms >= 3 and figures.count_columns(summing) > 1)
-    )
+    is_named = any(map(names_everything, parent.labels))
+    return is_named or terms >= 5 or (terms >= 3 and figures.count_columns(summing) > 1)

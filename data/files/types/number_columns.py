@@ -14,7 +14,8 @@ _CONTACT_NAME = re.compile(
     r"|(邮编|电话|手机号|身份证号?)$"
 )
 CODE_NAME = re.compile(
-    r"\b(version|section|clause|code|icd ?\d*|sku|id|no|ref)\.?$|(版本|[编单卡账]号|编码|代码|条码)$"
+    r"\b(version|release|build|chapter|wbs|section|clause|code|icd ?\d*|sku|id|no|ref)\.?$"
+    r"|(版本|[编单卡账]号|编码|代码|条码)$"
 )
 _MEASURE_NAME = re.compile(
     r"amount|price|cost|total|value|balance|rate|score|weight|sales|revenue|fee|hours|paid|qty|quantity|[额价费率量分]"

@@ -148,7 +148,7 @@ class DuckDB(Engine):
         try:
             return DuckDBSession(self.path, self._settings)
         except (duckdb.Error, OSError) as error:
-            if re.search("lock|different configuration", str(error)):
+            if re.search(r"\block\b|different configuration", str(error)):
                 message = f"{self.path} is open for writing elsewhere. Close that connection, or give a copy."
             else:
                 message = f"{self.path} cannot be read as a DuckDB database ({error}). Check the file."

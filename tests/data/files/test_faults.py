@@ -37,7 +37,7 @@ def test_each_file_gives_its_right_result(case):
                 agent.dataset()
             agent.choose(case["file"], decimal=".")
         step = run(agent, case["query"])
-        assert [warning.kind for warning in step.warnings[:1]] == ([WARNINGS[case["id"]]] if case["id"] in WARNINGS else [])
+        assert next((warning.kind for warning in step.warnings), None) == WARNINGS.get(case["id"])
         if case["id"] == "formulas-cached-zero":
             assert step.rows == [[None]]
             return

@@ -161,6 +161,16 @@ TABLES = {
         ["a", "b"],
         [("x", 1), ("y", 5), ("Fees:", 9)],
     ),
+    "years over months": (
+        ",2023,2024,\nk,Dec,Jan,Feb\nA,1,2,4\n",
+        ["k", "2023 Dec", "2024 Jan", "2024 Feb"],
+        [("A", 1, 2, 4)],
+    ),
+    "one continuation": (
+        "id,what,n\n1,bolt,5\n,of zinc,\n2,nut,7\n",
+        ["id", "what", "n"],
+        [(1, "bolt of zinc", 5), (2, "nut", 7)],
+    ),
     "a closing balance": (
         "day,what,out,in\n2024-01-05,a,5,1\n2024-01-06,b,7,2\n,Closing,12,3\n",
         ["day", "what", "out", "in"],
@@ -188,6 +198,12 @@ def test_tables_one_below_another_are_loaded_separately():
     loaded = load_text(CLEAN + "\nPrices\nitem,price\ntea,1.5\njam,2.5\n")
     assert loaded.rows("data") == ROWS
     assert loaded.rows("data_2") == [("tea", 1.5), ("jam", 2.5)]
+
+
+def test_tables_side_by_side_are_loaded_separately():
+    loaded = load_text("a,b,,c,d\nx,1,,p,5\ny,2,,q,6\nz,7,,Total,11\nw,9,,,\n")
+    assert loaded.rows("data") == [("x", 1), ("y", 2), ("z", 7), ("w", 9)]
+    assert loaded.rows("data_2") == [("p", 5), ("q", 6)]
 
 
 @pytest.mark.parametrize("row", ["Oil Total,,36", ",,35"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from iquery.data.files.layout import figures, totals
+from iquery.data.files.layout import totals
 from support.files import load_text
 
 
@@ -24,11 +24,15 @@ LEFT_OUT = {
     "an unknown word among dates": ("day,n|2024-01-05,5|2024-01-06,7|Yhteensä,12", [4]),
     "rounded shares": ("k,share|a,33.3|b,33.3|c,33.3|Total,100.0", [5]),
     "statistics": ("k,n|a,1|b,2|c,7|Mean,3.33|Min,1|Max,7|Median,2", [5, 6, 7, 8]),
+    "averages of groups": ("g,k,n|A,x,10|A,y,20|A Average,,15|B,z,1|B,w,5|B Average,,3", [4, 7]),
+    "statistics of any name below the total": ("k,n|a,10|b,20|c,45|Sum,75|N,3|Spread,18.03", [5, 6, 7]),
+    "sections": ("k,n|In,|a,9|Sales,|b,10|c,3|Total Sales,13|Total In,22|Out,|d,4|Total Out,4", [7, 8, 11]),
     "durations": ("k,worked|a,20:00:00|b,9:30:00|Total,29:30:00", [4]),
     "negative amounts": ("k;n|a;1.200,50-|b;(3,00)|c;3,50|Summe;-1.200,00", [5]),
     "a company": ("k,n|Shell,300|Total,200|BP,250", []),
     "a dated payment": ("day,to,n|2024-01-05,a,5|2024-01-06,b,7|2024-01-07,Total Gas,12", []),
     "a person": ("k,n|Ann,10|Bob,25|Max,25", []),
+    "a person above the total": ("k,n|Ann,10|Bob,25|Max,25|Total,60", [5]),
     "products": ("k,n|a,1|b,2|Total Care,3|c,9|Total Fresh,4|d,1", []),
     "a chance sum": ("k,n|a,10|b,25|c,7|d,42", []),
 }
@@ -53,7 +57,6 @@ def test_what_was_left_out_can_be_queried():
 def test_totals_in_a_table_too_long_to_fetch(monkeypatch):
     monkeypatch.setattr(totals, "_FEW_ROWS", 3)
     monkeypatch.setattr(totals, "MAX_ROWS", 3)
-    assert figures.MAX_ROWS > 3
     loaded = load_text(lines(LEFT_OUT["subtotals in one column"][0]))
     assert [line for line, _ in loaded.left_out()] == [4, 7, 8]
 
@@ -66,6 +69,7 @@ TREES = {
     "indents": ("k,n|Fruit,5|  Fig,5|Nuts,8|  Pecan,4|  Cashew,4|Salt,1", [-1, 2, -1, 2, 2, 1]),
     "arithmetic alone": ("k,n|Fruit,60|Fig,25|Pear,35|Nuts,47|Pecan,12|Cashew,35|Total,107", [-1, 2, 2, -1, 2, 2]),
     "parents below": ("k,n|Fig,25|Pear,35|Fruit,60|Pecan,12|Cashew,35|Nuts,47|Food,107", [3, 3, -2, 3, 3, -2, -1]),
+    "a root with a code of its own": ("code,n|K1,42|E1,35|E11,10|E12,25|E2,7", [-1, -2, 3, 3, 2]),
     "the whole country": ("k,n|全国,42|甲,10|乙,25|丙,7", [-1, 2, 2, 2]),
 }
 
@@ -85,6 +89,7 @@ def test_what_does_not_add_up_is_no_tree(content):
 
 GAPS = {
     "a date for each day": ("day,n|2024-01-05,1|,5|,9|2024-01-06,2", "2024-01-05 2024-01-05 2024-01-05 2024-01-06"),
+    "a year in its month's cell": ("month,n|2023 Dec,5|2024 Jan,7|Feb,9", "2023 Dec 2024 Jan 2024 Feb"),
     "members that recur": ("shop,q,n|A,Q1,1|,Q2,5|B,Q1,9|,Q2,2", "A A B B"),
     "groups with totals": ("g,k,n|A,p,1|,q,5|A Total,,6|B,r,9|,s,2|B Total,,11", "A A B B"),
     "values that may be missing": ("title,who,n|Dr,Ann,1|,Bob,5|Prof,Cy,9|,Dee,2", "Dr None Prof None"),
