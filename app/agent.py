@@ -16,9 +16,9 @@ from iquery.app.projects import Project
 from iquery.app.turns import whole_turn
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
-from iquery.data.metrics import Metric, defined_metrics
 from iquery.data.files import AmbiguousFile
 from iquery.data.files.choices import merged, path_of
+from iquery.data.metrics import Metric, defined_metrics
 from iquery.data.saved import Circumstances, SavedQueries, SavedQuery
 from iquery.data.sources.location import Database, references
 from iquery.errors import SetupError, ToolError, UsageError

@@ -19,7 +19,6 @@ TRUST_ADVICE = "Read it, and if you agree, run `iquery trust` in its folder."
 _ENDPOINTS = {"base_url": "api_key", "anthropic_base_url": "anthropic_api_key"}
 
 
-
 class Settings(BaseSettings):
     """Field `max_rows` is the variable `IQUERY_MAX_ROWS`, and so on. docs/settings.md explains each."""
 

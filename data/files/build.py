@@ -102,7 +102,9 @@ class _Builder:
         self.names[self.names.index(name)] = wanted
         self.loaded.total_rows[wanted] = self.loaded.total_rows.pop(name, [])
         self.loaded.doubts[wanted] = self.loaded.doubts.pop(name, {})
-        self.loaded.notes[:] = [note.replace(f"{LEFT_OUT}.{name}.", f"{LEFT_OUT}.{wanted}.") for note in self.loaded.notes]
+        self.loaded.notes[:] = [
+            note.replace(f"{LEFT_OUT}.{name}.", f"{LEFT_OUT}.{wanted}.") for note in self.loaded.notes
+        ]
 
     def _read(self, file: DataFile, choices: FileChoices, stem: str) -> None:
         """The content decides, not the name: many an .xls is really a web page, or tab-separated text."""

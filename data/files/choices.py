@@ -77,7 +77,7 @@ def choices_beside(db: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def carried_over(choices: Mapping[str, Any], old_db: Sequence[str], db: Sequence[str]) -> dict[str, Any]:
-    """A thread's choices for the files that take the place of its own: the one for the one, or those of the same name."""
+    """A thread's choices, for the files that replace its own: one for one, or those of the same name."""
     if not choices or list(old_db) == list(db):
         return dict(choices)
     carried = {}

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from iquery.data.dataset import Dataset, open_dataset
-from iquery.data.limits import tightened
 from iquery.data.files.choices import carried_over, choices_beside, merged
+from iquery.data.limits import tightened
 from iquery.data.saved import SavedQueries
 from iquery.data.sources.location import Database, references, same_source, with_credentials, with_frames_stored
 from iquery.errors import SetupError, UsageError

@@ -110,6 +110,15 @@ def test_a_thread_keeps_its_reading_against_a_later_default(way, monkeypatch):
         assert agent.sql(MONTH).rows == [[4]]
 
 
+def test_a_rerun_on_a_later_export_keeps_the_choices_that_count_no_rows():
+    Path("data.csv").write_text(DAYS + "05/04/2024,2\n")
+    Path("later.csv").write_text("Title\n" + DAYS + "05/04/2024,2\n")
+    with IQueryAgent(db="data.csv") as agent:
+        agent.choose("data.csv", date_order="dmy", skip_rows=[3])
+        assert agent.ask("How many rows?", "t1").steps[0].rows == [[1]]
+        assert agent.rerun("t1", db="later.csv").turns[0].steps[0].rows == [[2]]
+
+
 def test_a_choice_can_be_taken_back_and_a_bad_one_changes_nothing():
     Path("data.csv").write_text(DAYS)
     with IQueryAgent(db="data.csv", date_order="dmy") as agent:
