@@ -17,6 +17,7 @@ from iquery.records import Claim
 _SHARE = re.compile(r"(?:%|\)|cent) of\b|\b(?:share|accounts? for|makes? up)\b|占", re.I)
 _OF = re.compile(r" (?:out )?of (?:the |all |our |a total of )*(?:about |roughly )?")
 _OF_COLUMN = re.compile(r" of (?:the |all |our |total )*(\w+)(?:[.,;)]|$| and | but )")
+_OF_ALL = re.compile(r"占(?:总|全[部体国]|整体|所有)\w{0,3}的?约?$")
 _NARROWED = re.compile(
     r"\b(?:top|these|those|among|within|listed|shown|group|excluding|except|without|ignoring|leaving|only counting"
     r"|two|both|rest|others?|remaining|their|its|that|non)\b|[前这该]|其[中余他]|上述|不[含计算]|除|两者|以上",
@@ -69,6 +70,15 @@ def _named_whole(draft: Draft, figure: Traced, part: Quantity, whole: Quantity) 
     others = [other for other in evidence.measures if other.is_whole != used.is_whole and tokens_of(other.name) == noun]
     if others and is_all_rows and used is column and not set(noun) & set(tokens_of(used.words)):
         return Quantity(math.nan)
+    of_all = noun and mention.after.startswith((" of all ", " of total "))
+    if (
+        of_all
+        and used is not column
+        and base_rows == rows
+        and noun[0][:5] in column.words
+        and noun[0][:5] not in used.words
+    ):
+        return aggregate(column, "sum")  # A row's own rate, told as its share of all.
     if used is not column:  # A row's part of one column, over every row's total of another.
         is_own_rate = is_all_rows and rows and not words.WHOLE.search(clause) and not _SHARE.search(clause)
         return total(used, rows) if is_own_rate else None
@@ -83,7 +93,8 @@ def _named_whole(draft: Draft, figure: Traced, part: Quantity, whole: Quantity) 
     if rows <= base_rows:  # Right for a group within the result.
         is_a_group = any(len({key.cells[row] for row in base_rows}) == 1 for key in evidence.keys)
         is_a_part = not is_a_group and base_rows != evidence.rows
-        return aggregate(column, "sum") if is_a_part and words.WHOLE.search(clause) else None
+        is_unqualified = (noun and words.WHOLE.search(clause)) or _OF_ALL.search(mention.before)
+        return aggregate(column, "sum") if is_a_part and is_unqualified else None
     if not _is_a_share(draft, figure):
         return None
     return part + whole if len(evidence.keys) > 1 and not rows & base_rows else aggregate(column, "sum")

@@ -205,11 +205,10 @@ def _than(draft: Draft, word: Direction, say: Wording) -> Claim | None:
             )
             if is_about_something_else and not columns_named(draft.unlabelled[start:end], evidence):
                 return None
+            phrase = draft.unlabelled[word.start : against[0]]  # "Shorter sessions than" says what is measured.
+            phrase = phrase if columns_named(phrase, evidence) else draft.unlabelled[start:end]
             measures = measures_meant(
-                draft,
-                evidence,
-                draft.unlabelled[start:end],
-                draft.unlabelled[draft.prose.passage_at(start).start : start],
+                draft, evidence, phrase, draft.unlabelled[draft.prose.passage_at(start).start : start]
             )
             pairs += [(for_rows(each, evidence, other.all), for_rows(each, evidence, subject.all)) for each in measures]
     if not _all_contradict(pairs, word):

@@ -32,7 +32,7 @@ SUPERLATIVE = re.compile(
     re.X | re.I,
 )
 _NOT_THE_FIRST = re.compile(
-    rf"(?:second|third|fourth|fifth|\d(?:nd|rd|th)|next|one of|among|near|of|to|from|than|below|behind|after"
+    rf"(?:second|third|fourth|fifth|\d(?:nd|rd|th)|next|one of|\ba|among|near|of|to|from|than|below|behind|after"
     rf"|{COUNT}|\d)[ -](?:the |its |our |their )?$|(?:其次|第.|仅次于|[比较于])\w{0, 3}$",
     re.I,
 )
@@ -40,7 +40,7 @@ _SEVERAL = re.compile(rf"[ -]{COUNT}|.{{0,12}}之一|的?前?{COUNT}[个名位�
 _SCOPE = re.compile(
     r"\b(?:among(?:st)?|within|excluding|except|apart|aside|outside|besides|ignoring|leaving|without|other|others|rest"
     r"|remaining|after|since|until|half|if|when|otherwise|only counting|larger?|big(?:ger)?|major|small(?:er)?|main)\b"
-    r"|^of\b|\bof (?:the )?(?:two|three|four|five|these|those)\b"
+    r"|^of\b|\bof (?:the )?(?:two|three|four|five|these|those)\b|\bof the \w+ \w+s\b"
     r"|只看|仅看|除|其[余他]|剩|之后|以来|半年|如果|若|(?<![集其])[中里内](?![国心等])|两者|[大中小]型|主要",
     re.I,
 )
@@ -123,7 +123,9 @@ def _subjects(draft: Draft, word: re.Match[str]) -> list[Naming]:
             before[-1].key and before[-1].key.periods and not re.search("than $|比$", text[start : before[-1].start])
         )
         is_a_setting = not is_a_period and re.search(
-            r"\b(?:in|for|at|on|from|of|than) (?:the )?$|[在比]$", text[start : before[-1].start], re.I
+            r"\b(?:in|for|at|on|from|of|than|to|behind|unlike|over) (?:the )?$|[在比]$",
+            text[start : before[-1].start],
+            re.I,
         )
         owns_it = re.match(r"'s", text[before[-1].end :]) or (
             re.match(r"的?\w{0,6}[是为]\D", text[word.end() : end]) and text[word.end()] == "的"
@@ -161,6 +163,8 @@ def _refuted(draft: Draft, word: re.Match[str], subject: Naming, say: Wording) -
         values = {
             row: value for row, value in scores.items() if (row in rivals or row in rows) and not math.isnan(value)
         }
+        if ends != (1,):  # A row with nothing may well be left out of "the lowest".
+            values = {row: value for row, value in values.items() if value or row in rows}
         sizes = {row: abs(value) for row, value in values.items()}
         readings = [(values, end) for end in ends] + (
             [(sizes, -1 if kind == "low" else 1)] if len(ends) > 1 or max(values.values(), default=0) <= 0 else []

@@ -9,8 +9,10 @@ from iquery.checks.figures.results.evidence import Evidence, Series
 from iquery.checks.figures.results.labels import columns_named
 from iquery.checks.figures.results.quantities import Quantity, cell
 from iquery.checks.figures.text import words
+from iquery.data.retrieval.words import keys_of, thesaurus
 
 _LENGTH = re.compile(r"longe(?:r|st)|shorte(?:r|st)|talle(?:r|st)|[最更][长短]")
+_COUNTED = re.compile(r"(?:^|[_的\W])([\u3400-\u9fff]{2})(?<!销量)(?:数量?|量)?(?=最[多少]|排名|[多少]于|比)")
 _MONEY_COLUMN = re.compile(
     r"rev|sale|amount|total|sum|value|spen|profit|price|cost|pa[iy]|income|budget|fee|[额费价]|收入"
 )
@@ -30,8 +32,14 @@ def measures_meant(draft: Draft, evidence: Evidence, phrase: str, setting: str =
             is_a_share = not words.PER.search(f"{phrase} {setting}")
             return [ratio for ratio in ratios if not (is_a_share and ratio.value > 1)] + amounts
         return [rate for rate in rates if rate.columns & set(named)] or rates
-    columns = named or _of_the_kind(evidence, phrase) or evidence.measures
+    columns = named or _counting(evidence, phrase) or _of_the_kind(evidence, phrase) or evidence.measures
     return [cell(column, 0) for column in columns] + [each for each in formulas if each.refs[0].column in columns]
+
+
+def _counting(evidence: Evidence, phrase: str) -> list[Series]:
+    """The columns that count what a Chinese phrase counts, as `orders` does for 订单数."""
+    meant = {key for noun in _COUNTED.findall(phrase) for key in thesaurus().get(noun, ())}
+    return [column for column in evidence.measures if meant and column.is_whole and meant & set(keys_of(column.words))]
 
 
 def _of_the_kind(evidence: Evidence, phrase: str) -> list[Series]:

@@ -18,6 +18,7 @@ _SPELLED = re.compile(
     (?: (?P<top>{COUNT}|\ban?)[ -](?P<part>{"|".join(_PARTS)})s?
       | (?P<whole>{COUNT})分之(?P<some>{COUNT})
       | (?P<these>{COUNT}|\b\d)[ ](?:in|out[ ]of)[ ](?:every[ ])?(?P<those>{COUNT}|\d\d?)
+      | (?<![\d.])(?P<over>\d)/(?P<under>\d\d?)
       | (?P<half>\bhalf|一半|半数|过半)
       | (?P<tenths>{COUNT})成
       | (?P<multiple>{"|".join(_MULTIPLES)})
@@ -40,6 +41,8 @@ def spelled_before(text: str, end: int) -> Mention | None:
     form: Form = "percent"
     if found["part"]:
         size = 100 * count_of(found["top"]) / _PARTS[found["part"].lower()]
+    elif found["under"]:
+        size = 100 * int(found["over"]) / max(1, int(found["under"]))
     elif found["whole"] or found["those"]:
         size = 100 * count_of(found["some"] or found["these"]) / max(1, count_of(found["whole"] or found["those"]))
     elif found["half"] or found["tenths"]:

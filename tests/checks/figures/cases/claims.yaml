@@ -148,3 +148,15 @@ ids:
   answers:
     - "| loan_id | reader_id | fine |\n|---|---|---|\n| 1 | 2 | 0.5 |\n| 2 | 1 | 4.5 |"
     - "| loan_id | fine |\n|---|---|\n| 1 | «4.5» |"
+plans:
+  steps:
+    - sql: SELECT plan, COUNT(*) AS users, SUM(gone) AS cancelled, COUNT(DISTINCT o) AS orders FROM users GROUP BY 1
+      columns: [plan, users, cancelled, orders]
+      rows: [[free, 18200, 0, 90], [basic, 4100, 615, 700], [pro, 1350, 108, 950], [team, 62, 1, 20]]
+  answers:
+    - Team has the lowest cancellation rate of the paid plans, and Pro is 24.5%[=1350/(4100+1350+62)] of all paying users.
+    - Pro is «24.5%»[=1350/(4100+1350+62)] of all users.
+    - Basic accounts for «15%»[=615/4100] of all cancellations.
+    - Pro的用户约为Basic的1/3[=1350/4100]，Pro的订单数最多。
+    - «Basic的订单数最多»。
+    - Orders go from 90 on Free to a peak of 950 on Pro.
