@@ -140,7 +140,7 @@ class Meaning:
         value = literal.name.strip("%")
         if dates := dates_in(value):
             return all(mentions_date(self._said, date) for date in dates)
-        if value.isdecimal() and mentions_month(self._said, int(value)):
+        if value.isdecimal() and len(value) <= 2 and mentions_month(self._said, int(value)):
             return True
         labels = [label for _, column in self._compared_with(literal) for label in column.value_labels.get(value, ())]
         return any(mentions(self._said, text) for text in (value, *labels))

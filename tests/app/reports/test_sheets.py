@@ -164,3 +164,23 @@ def test_excel_keeps_long_numbers_of_any_type_and_spells_out_a_lone_surrogate(ex
     header, row = read(export("r.xlsx", query_step("Q", [*"abcde", "\udc00"], [values])))
     assert row == ["1234567890123456", "1234567890123456", "1234567890123450", "12345678901234.56", 0.25, r"a\ud800"]
     assert header[-1] == r"\udc00"
+
+
+@pytest.mark.parametrize(
+    ("server", "sql"),
+    [
+        ("mariadb", "SELECT seq, seq / 3, 1e0 / seq, SEC_TO_TIME(seq), FROM_UNIXTIME(seq), x'00ff' FROM seq_1_to_1200"),
+        (
+            "postgres",
+            "SELECT n / 3.0, 'NaN'::float, to_timestamp(n), n * interval '1 day', md5(n::text)::uuid, ARRAY[n, NULL], "
+            "jsonb_build_object('a', n / 7.0) FROM generate_series(1, 1200) AS n",
+        ),
+    ],
+)
+def test_an_unchanged_result_passes_the_check_whatever_its_types(request, endpoint, new_agent, server, sql):
+    scratch = request.getfixturevalue(server)
+    scratch.run("CREATE TABLE one (n INTEGER)")
+    endpoint.script(call("sql_inter", sql_query=sql), say("Here they are."))
+    agent = new_agent(db=scratch.url)
+    assert agent.ask("List them").steps[0].truncated
+    assert len(read(agent.export("r.xlsx"))) == 1201
