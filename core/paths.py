@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _ORDINARY_NAME = re.compile(r"[a-z0-9\u3400-\u9fff][a-z0-9_\u3400-\u9fff-]{0,63}")
-_HOME_FOLDERS = ("cache", "evaluations", "frames", "locks", "projects", "saved", "threads")
+_HOME_FOLDERS = ("cache", "evaluations", "frames", "locks", "projects", "saved", "threads", "trusted")
 _HOME_FILES = ("history", "threads.sqlite")
 
 
