@@ -35,7 +35,7 @@ from iquery.nodes.remember import SAVED
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import AgentInput, Context, SourceRef, State
 from iquery.nodes.turn.conversation import checked_question
-from iquery.nodes.turn.learning import exchanges, question_as_meant, sole_query
+from iquery.nodes.turn.learning import earlier_turns, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
 from iquery.nodes.turn.transcript import new_id
@@ -388,7 +388,7 @@ class IQueryAgent:
         state = state_of(self.graph.get_state(address(thread.id)))
         since = len(thread.turns) - thread.turns.index(turn) - (not state.get("closed", True))
         asked = Circumstances(
-            exchanges(state.get("summary", ()), state.get("memory", ())[:-since] if since else state["memory"]),
+            earlier_turns(state.get("summary", ()), state.get("memory", ())[:-since] if since else state["memory"]),
             self._services.documents_of(thread.id),
             turn.steps[: turn.steps.index(query)],
         )

@@ -24,7 +24,7 @@ from iquery.nodes.remember import close_turn
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import Context, Entry, Modes, SourceRef, State, TurnInfo, Update
 from iquery.nodes.turn.conversation import adopted, checked_question, published, removals, typed_message, unread
-from iquery.nodes.turn.learning import exchanges
+from iquery.nodes.turn.learning import earlier_turns
 from iquery.nodes.turn.record import blank_turn, spent, stored_turn
 from iquery.nodes.turn.transcript import new_id, split_turns
 from iquery.prompts.system import briefing
@@ -51,7 +51,7 @@ def intake(state: State, run: Run) -> Update:
     thread, number, notices = thread_so_far(state, run)
     memory = [*thread["memory"], *split_turns(adopted([new for new in unread(state) if new is not typed]))]
     not_withdrawn = [past for past in memory if past[-1]["text"] != CANCELLED]
-    asked = Circumstances(exchanges(thread["summary"], not_withdrawn), run.services.documents_of(run.thread_id))
+    asked = Circumstances(earlier_turns(thread["summary"], not_withdrawn), run.services.documents_of(run.thread_id))
     found = saved_queries.lookup(question, asked) if run.services.learn else Lookup()
     saved = None if modes["expert"] else found.exact
     examples = [found.exact, *found.similar] if found.exact and not saved else found.similar

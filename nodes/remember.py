@@ -6,7 +6,7 @@ from iquery.nodes.llm.memory import condensed_turn
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
 from iquery.nodes.turn.conversation import ending_messages, published
-from iquery.nodes.turn.learning import exchanges, question_as_meant, sole_query
+from iquery.nodes.turn.learning import earlier_turns, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.records import Turn
 
@@ -39,7 +39,7 @@ def _learn(state: State, run: Run) -> list[str]:
         saved, question = run.services.for_source(state["source"]).saved, question_as_meant(turn)
         if any((each.question, each.sql, each.problem) == (question, query.code, None) for each in saved.all()):
             return []
-        earlier, source = exchanges(state["summary"], state["memory"]), query.args.get("source")
+        earlier, source = earlier_turns(state["summary"], state["memory"]), query.args.get("source")
         if saved.leans_on(earlier, question, query.code, source):
             return ["The query was not saved, as it may rely on an earlier turn."]
         before = turn.steps[: turn.steps.index(query)]

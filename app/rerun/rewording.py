@@ -1,4 +1,4 @@
-"""Has a model mend an answer whose words no longer fit its results."""
+"""Has a model correct an answer whose words no longer fit its results."""
 
 from collections.abc import Sequence
 from dataclasses import replace

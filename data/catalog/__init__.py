@@ -18,7 +18,7 @@ from iquery.data.catalog.secret_columns import mark_secrets
 from iquery.data.catalog.values import distinct_values, resembling, values_containing
 from iquery.data.dictionary import Dictionary
 from iquery.data.dictionary.attach import attach, entries_text
-from iquery.data.dictionary.entries import Entry
+from iquery.data.dictionary.entries import DictionaryEntry
 from iquery.data.schema import Column, ColumnProfile, Definitions, Join, Table, TableProfile, Term, ValueMatch
 from iquery.data.sources.query import ParsedQuery, tables_in
 from iquery.data.sources.source import Source
@@ -37,7 +37,7 @@ class _Contents:
     tables: list[Table]
     by_name: dict[str, Table]
     terms: list[Term]
-    unattached: list[Entry]
+    unattached: list[DictionaryEntry]
     hiding: Hiding | None
 
 
@@ -93,7 +93,7 @@ class Catalog:
         return self._contents.terms
 
     @property
-    def unattached(self) -> list[Entry]:
+    def unattached(self) -> list[DictionaryEntry]:
         """The dictionary's entries that are about no table, column or term."""
         return self._contents.unattached
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from iquery.data.dataset import Dataset
 from iquery.data.dictionary.attach import entries_text
-from iquery.data.dictionary.entries import Entry
+from iquery.data.dictionary.entries import DictionaryEntry
 from iquery.data.metrics import defined_metrics
 from iquery.data.retrieval import mentions_term
 from iquery.data.retrieval.words import likeness
@@ -23,13 +23,13 @@ def standing_terms(dataset: Dataset) -> list[Term]:
     return [term for term in shared_terms(dataset) if term.name not in on_request]
 
 
-def shared_entries(dataset: Dataset) -> list[Entry]:
+def shared_entries(dataset: Dataset) -> list[DictionaryEntry]:
     """What no source took or hid."""
     others = [set(catalog.unattached) for catalog in dataset.catalogs[1:]]
     return [entry for entry in dataset.primary.unattached if all(entry in entries for entries in others)]
 
 
-def notes_text(terms: Iterable[Term], entries: Iterable[Entry]) -> str:
+def notes_text(terms: Iterable[Term], entries: Iterable[DictionaryEntry]) -> str:
     lines = [f"- {' / '.join((term.name, *term.synonyms))}: {term.definition}" for term in terms]
     about = entries_text(entries)
     return "\n".join((["Business terms:", *lines] if lines else []) + (["Dictionary notes:", about] if about else []))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from iquery.data.dictionary.entries import Dictionary, Entry
+from iquery.data.dictionary.entries import Dictionary, DictionaryEntry
 from iquery.data.dictionary.markdown import markdown_entries
 from iquery.data.dictionary.rows import is_header, row_entries
 from iquery.data.encoding import detect_encoding
@@ -81,7 +81,7 @@ def _read(file: Path) -> str:
     return text.lstrip("\ufeff").translate(_MISREAD).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _csv_entries(text: str, file: Path) -> list[Entry]:
+def _csv_entries(text: str, file: Path) -> list[DictionaryEntry]:
     """A file describes the table that it is named after, unless its rows name their own."""
     text = re.sub(r"\Asep=.\r?\n", "", text)  # Excel's hint.
     if not text.strip():
@@ -94,7 +94,7 @@ def _csv_entries(text: str, file: Path) -> list[Entry]:
         for start, header in enumerate(rows[:10]):
             if is_header(header):
                 _check_quotes_close(text, delimiter, file)
-                titles = [Entry((file.stem,), " ".join(row).strip()) for row in rows[:start] if any(row)]
+                titles = [DictionaryEntry((file.stem,), " ".join(row).strip()) for row in rows[:start] if any(row)]
                 return titles + row_entries((file.stem,), header, enumerate(rows[start + 1 :], start + 2))
     rows = max(readings, key=lambda rows: len(rows[0]) if rows else 0)
     return row_entries((file.stem,), rows[0], enumerate(rows[1:], 2)) if rows else []

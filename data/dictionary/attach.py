@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from iquery.data.catalog.naming import name_words
-from iquery.data.dictionary.entries import Dictionary, Entry
+from iquery.data.dictionary.entries import Dictionary, DictionaryEntry
 from iquery.data.dictionary.phrases import inline_labels, row_names, short_names, take_synonyms
 from iquery.data.schema import Column, Join, Table, Term
 
@@ -25,7 +25,7 @@ class Remainder:
     """What no table or column took."""
 
     terms: list[Term] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[DictionaryEntry] = field(default_factory=list)
 
 
 def attach(dictionary: Dictionary, tables: Sequence[Table]) -> Remainder:
@@ -80,7 +80,7 @@ def _define_keys(dictionary: Dictionary, finder: "_TableFinder") -> None:
             start[0].foreign_keys.append(Join(start[0].full_name, start[1], end[0].full_name, end[1]))
 
 
-def entries_text(entries: Iterable[Entry]) -> str:
+def entries_text(entries: Iterable[DictionaryEntry]) -> str:
     lines: list[str] = []
     for headings, section in groupby(entries, lambda entry: entry.headings):
         rows = [(header, [entry.text for entry in run]) for header, run in groupby(section, lambda entry: entry.header)]
@@ -101,7 +101,7 @@ class _TableFinder:
         found = self._by_words.get(_words(name)) or self._by_words.get(("_".join(_words(name)),), [])
         return [table for table in found if not table.schema] or found
 
-    def named_by(self, entry: Entry) -> list[Table]:
+    def named_by(self, entry: DictionaryEntry) -> list[Table]:
         if entry.table:
             return self.in_heading(entry.table)
         found: list[Table] = []
@@ -126,7 +126,7 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(name.casefold()))
 
 
-def _by_columns(section: Sequence[Entry], holders: Mapping[str, Sequence[Table]]) -> list[Table]:
+def _by_columns(section: Sequence[DictionaryEntry], holders: Mapping[str, Sequence[Table]]) -> list[Table]:
     """The tables that a section must mean, though it names none that exists."""
     rows = [entry for entry in section if entry.header] or section
     names = {entry.name.casefold() for entry in rows if entry.name and not entry.term}
@@ -137,7 +137,9 @@ def _by_columns(section: Sequence[Entry], holders: Mapping[str, Sequence[Table]]
     return [table for table in tables if all(map(table.column, existing))] or list(tables)
 
 
-def _read_headings(section: Sequence[Entry], owners: Sequence[Table], finder: _TableFinder, *, by_name: bool) -> None:
+def _read_headings(
+    section: Sequence[DictionaryEntry], owners: Sequence[Table], finder: _TableFinder, *, by_name: bool
+) -> None:
     """What a table's heading says besides its name, and the caption of a passage under it."""
     headings = section[0].headings[1:]
     has_prose = any(not entry.header and not entry.term and not _columns(owners, entry.name) for entry in section)
@@ -163,7 +165,7 @@ def _beside_name(heading: str, table: Table) -> list[str]:
     return [part.removesuffix("表") for part in parts if len(_TABLE_WORD.sub("", part).strip()) > 1]
 
 
-def _place(entry: Entry, owners: Sequence[Table], finder: _TableFinder, *, by_name: bool) -> bool:
+def _place(entry: DictionaryEntry, owners: Sequence[Table], finder: _TableFinder, *, by_name: bool) -> bool:
     """Whether a table or a column took the entry."""
     prefix, _, name = entry.name.rpartition(".")
     if columns := _columns(owners, entry.name) or _columns(finder.exactly(prefix), name):
@@ -189,12 +191,12 @@ def _columns(tables: Sequence[Table], name: str) -> list[Column]:
     return [column for table in tables if (column := table.column(name))]
 
 
-def _prose(text: str) -> Entry:
+def _prose(text: str) -> DictionaryEntry:
     description, synonyms = take_synonyms(text)
-    return Entry((), text, description=description, synonyms=synonyms, value_labels=inline_labels(text))
+    return DictionaryEntry((), text, description=description, synonyms=synonyms, value_labels=inline_labels(text))
 
 
-def _about_table(entry: Entry) -> tuple[str, list[str]]:
+def _about_table(entry: DictionaryEntry) -> tuple[str, list[str]]:
     if entry.header and entry.table and not entry.name:
         return entry.description, entry.synonyms
     if entry.header:
@@ -209,7 +211,7 @@ def _describe_table(table: Table, text: str, synonyms: Sequence[str]) -> None:
     table.synonyms = _merged(table.name, table.synonyms, [*synonyms, *row_names(text)])
 
 
-def _describe_column(column: Column, entry: Entry) -> None:
+def _describe_column(column: Column, entry: DictionaryEntry) -> None:
     column.description = _joined(column.description, entry.description)
     names = [*entry.synonyms, *short_names(entry.description)]
     others = [name for name in names if name_words(name) != name_words(column.name)]

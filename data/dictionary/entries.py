@@ -7,7 +7,7 @@ from iquery.data.schema import Term
 
 
 @dataclass(eq=False)
-class Entry:
+class DictionaryEntry:
     """One paragraph, list item or table row. Whether `name` is a column shows only when it is attached."""
 
     headings: tuple[str, ...]  # Those above it, the outermost first.
@@ -72,7 +72,7 @@ class Relationship:
 @dataclass(frozen=True)
 class Dictionary:
     text: str = ""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[DictionaryEntry, ...] = ()
     logical_tables: tuple[LogicalTable, ...] = ()
     relationships: tuple[Relationship, ...] = ()
     faults: tuple[str, ...] = ()  # Parts of a semantic model that could not be read, each with its place.

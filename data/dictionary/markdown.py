@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from iquery.data.dictionary.entries import Entry
+from iquery.data.dictionary.entries import DictionaryEntry
 from iquery.data.dictionary.phrases import bare, inline_labels, is_glossary, read_term, take_synonyms, term_of_heading
 from iquery.data.dictionary.rows import row_entries
 from iquery.text import one_line
@@ -23,9 +23,9 @@ _SAYS_NOTHING = re.compile(r"(data )?dictionary|(business )?terms|tables|数据�
 _BOLD_LEVEL = 7
 
 
-def markdown_entries(text: str, file_name: str) -> list[Entry]:
+def markdown_entries(text: str, file_name: str) -> list[DictionaryEntry]:
     """The file's name is the outermost heading, so that orders.md describes the table orders."""
-    entries: list[Entry] = []
+    entries: list[DictionaryEntry] = []
     outline = {0: file_name}
     for kind, start, lines in _blocks(text):
         headings = tuple(outline.values())
@@ -34,9 +34,9 @@ def markdown_entries(text: str, file_name: str) -> list[Entry]:
                 level = len(found[1]) if found[1] else _BOLD_LEVEL
                 outline = {depth: title for depth, title in outline.items() if depth < level}
                 outline[level] = bare((found[2] or found[3]).strip("# :："))
-                entries.append(Entry(tuple(outline.values()), ""))
+                entries.append(DictionaryEntry(tuple(outline.values()), ""))
         elif kind == "code":
-            entries.append(Entry(headings, "\n".join(lines)))
+            entries.append(DictionaryEntry(headings, "\n".join(lines)))
         elif kind == "table":
             rows = [(number, _cells(line)) for number, line in enumerate(lines, start) if not _RULE.fullmatch(line)]
             entries += row_entries(headings, rows[0][1], rows[1:]) if rows else []
@@ -94,9 +94,9 @@ def _passages(lines: list[str], start: int) -> dict[int, str]:
     return {number: one_line(passage).replace("\\_", "_") for number, passage in passages.items()}
 
 
-def _prose_entry(headings: tuple[str, ...], text: str, line: int) -> Entry:
+def _prose_entry(headings: tuple[str, ...], text: str, line: int) -> DictionaryEntry:
     term = term_of_heading(headings, text, read_term(text, in_glossary=is_glossary(headings)))
-    entry = Entry(headings, text.replace("**", ""), term=term, line=line)
+    entry = DictionaryEntry(headings, text.replace("**", ""), term=term, line=line)
     if found := _NAMED.fullmatch(text):
         entry.name = bare(found[1])
         entry.description, entry.synonyms = take_synonyms(found[3] + (f" ({found[2]})" if found[2] else ""))

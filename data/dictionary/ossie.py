@@ -5,7 +5,14 @@ from pathlib import Path
 
 import yaml
 
-from iquery.data.dictionary.entries import Dictionary, Entry, LogicalField, LogicalTable, Relationship, plain_column
+from iquery.data.dictionary.entries import (
+    Dictionary,
+    DictionaryEntry,
+    LogicalField,
+    LogicalTable,
+    Relationship,
+    plain_column,
+)
 from iquery.data.schema import Term
 from iquery.errors import SetupError
 from iquery.text import one_line
@@ -91,7 +98,7 @@ def read_semantic_model(text: str, file: Path) -> Dictionary:
 
 class _ModelReader:
     def __init__(self, file: Path) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[DictionaryEntry] = []
         self.tables: list[LogicalTable] = []
         self.relationships: list[Relationship] = []
         self.faults: list[str] = []
@@ -111,7 +118,7 @@ class _ModelReader:
         if not part.items("datasets"):
             raise _Malformed("it has no datasets")
         if part.description:
-            self.entries.append(Entry(self._headings, part.description))
+            self.entries.append(DictionaryEntry(self._headings, part.description))
         self.each(part, "datasets", self._dataset)
         self.each(part, "relationships", self._relationship)
         self.each(part, "metrics", self._metric)
@@ -131,7 +138,7 @@ class _ModelReader:
         self.tables.append(table)
         if table.is_query:
             about = f"{name}, in metrics, is the query `{one_line(source)}`. {part.description}"
-            self.entries.append(Entry(self._headings, about.strip()))
+            self.entries.append(DictionaryEntry(self._headings, about.strip()))
             return
         self._describe(table, "", part, f"{name}: {part.description}")
         for field, about_field in zip(fields, described, strict=True):
@@ -140,7 +147,7 @@ class _ModelReader:
 
     def _describe(self, table: LogicalTable, column: str, part: _Part, text: str) -> None:
         """As a row of a dictionary's table would. The model's own name for it becomes a synonym."""
-        entry = Entry(self._headings, text, header="name: meaning", table=table.table_names[0], name=column)
+        entry = DictionaryEntry(self._headings, text, header="name: meaning", table=table.table_names[0], name=column)
         entry.description, entry.synonyms = part.description, [part.text("name"), *part.synonyms]
         self.entries.append(entry)
 
@@ -155,7 +162,7 @@ class _ModelReader:
         name, (sql, dialect) = part.required("name"), part.expression()
         definition = f"{part.description} `{one_line(sql)}`".strip()
         term = Term(name, definition, tuple(part.synonyms), formulas=(sql,), dialect=dialect, place=self._place(part))
-        self.entries.append(Entry(self._headings, f"{name}: {definition}", term=term))
+        self.entries.append(DictionaryEntry(self._headings, f"{name}: {definition}", term=term))
 
     def _place(self, part: _Part) -> str:
         return f"{self._file.name}, line {part.line}"

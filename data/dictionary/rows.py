@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from iquery.data.dictionary.entries import Entry
+from iquery.data.dictionary.entries import DictionaryEntry
 from iquery.data.dictionary.phrases import (
     bare,
     inline_labels,
@@ -47,16 +47,18 @@ def is_header(cells: Sequence[str]) -> bool:
 
 def row_entries(
     headings: tuple[str, ...], header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]]
-) -> list[Entry]:
+) -> list[DictionaryEntry]:
     """Each row comes with the number of its line."""
     titles = [bare(cell) for cell in header]
     roles = _roles(titles, is_glossary(headings))
-    entries: list[Entry] = []
+    entries: list[DictionaryEntry] = []
     for line, row in rows:
         cells = [one_line(_LINE_END.sub("; ", cell.strip()).replace("**", "").replace("\\_", "_")) for cell in row]
         if not any(cells):
             continue
-        entry = Entry(headings, " | ".join(cells).rstrip(" |"), header=" | ".join(titles).rstrip(" |"), line=line)
+        entry = DictionaryEntry(
+            headings, " | ".join(cells).rstrip(" |"), header=" | ".join(titles).rstrip(" |"), line=line
+        )
         spare = [""] * len(cells)  # Cells beyond the header are kept, as description.
         for role, title, cell in zip([*roles, *spare], [*titles, *spare], cells, strict=False):
             if cell.casefold() not in _EMPTY:
@@ -83,7 +85,7 @@ def _roles(titles: Sequence[str], in_glossary: bool) -> list[str]:
     return roles
 
 
-def _fill(entry: Entry, role: str, title: str, cell: str) -> None:
+def _fill(entry: DictionaryEntry, role: str, title: str, cell: str) -> None:
     if role == "table":
         entry.table = bare(cell)
     elif role in ("column", "term") and not entry.name:
@@ -100,7 +102,7 @@ def _fill(entry: Entry, role: str, title: str, cell: str) -> None:
         entry.description = "; ".join(filter(None, [entry.description.rstrip(".。"), text]))
 
 
-def _values(entry: Entry, role: str, cell: str) -> dict[str, list[str]]:
+def _values(entry: DictionaryEntry, role: str, cell: str) -> dict[str, list[str]]:
     labels = value_labels(cell, known=entry.value_labels)
     if labels and len(spaced := inline_labels(cell)) > len(labels):  # 0=no 1=yes
         return spaced

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from iquery.data.retrieval.words import likeness
 from iquery.data.saved.definitions import definitions
-from iquery.data.saved.meaning import Exchange, Meaning
+from iquery.data.saved.meaning import EarlierTurn, Meaning
 from iquery.errors import SetupError, ToolError, UsageError
 from iquery.paths import replacing
 from iquery.records import Record, Step
@@ -49,7 +49,7 @@ class SavedQuery(Record):
 class Circumstances:
     """What, besides the dictionary, gives a question in a thread its meaning."""
 
-    earlier: Sequence[Exchange] = ()
+    earlier: Sequence[EarlierTurn] = ()
     documents: str = ""
     steps: Sequence[Step] = ()  # Those of its own turn that ran before the query.
 
@@ -96,7 +96,7 @@ class SavedQueries:
                     blocks[index] = (entry, _block(entry))
         return self._judged(entry)
 
-    def leans_on(self, earlier: Sequence[Exchange], question: str, sql: str, source: str | None) -> bool:
+    def leans_on(self, earlier: Sequence[EarlierTurn], question: str, sql: str, source: str | None) -> bool:
         """Whether the query takes from earlier turns something that its question leaves out."""
         return Meaning(self._dataset.catalog(source), question, sql).leans_on(earlier)
 

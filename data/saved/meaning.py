@@ -27,7 +27,7 @@ _CALENDAR_NAME = re.compile(r"\b(year|yr|quarter|qtr|month|week|day|date|period|
 
 
 @dataclass(frozen=True)
-class Exchange:
+class EarlierTurn:
     """An earlier turn of the conversation."""
 
     text: str  # Its words, code and results.
@@ -44,18 +44,18 @@ class Meaning:
         self._said = "\n".join([question, *(term.definition for term in self._terms)])
         self._keys = set(keys_of(self._said))
 
-    def leans_on(self, earlier: Sequence[Exchange]) -> bool:
+    def leans_on(self, earlier: Sequence[EarlierTurn]) -> bool:
         """Whether the query holds something that its question leaves out, and that an earlier turn may have given."""
         unnamed = self._unnamed()
-        if any(not exchange.queries for exchange in earlier):
+        if any(not turn.queries for turn in earlier):
             return bool(unnamed)
-        return any(mentions(exchange.text, part) for exchange in earlier for part in unnamed)
+        return any(mentions(turn.text, part) for turn in earlier for part in unnamed)
 
-    def may_be_narrowed_by(self, earlier: Sequence[Exchange]) -> bool:
+    def may_be_narrowed_by(self, earlier: Sequence[EarlierTurn]) -> bool:
         """Whether, asked after those turns, the question could be about other rows than the query's."""
-        if self.leans_on(earlier) or not all(exchange.queries for exchange in earlier):
+        if self.leans_on(earlier) or not all(turn.queries for turn in earlier):
             return True
-        trees = [self._parsed(sql) for exchange in earlier for sql in exchange.queries]
+        trees = [self._parsed(sql) for turn in earlier for sql in turn.queries]
         return not all(tree and _filters(tree) <= _filters(self._tree) for tree in trees)
 
     def has_unstated_time(self) -> bool:

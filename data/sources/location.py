@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -45,8 +44,11 @@ def with_frames_stored(db: Sequence[Any], home: Callable[[], Path]) -> list[Data
 
 
 def _is_frames(given: Any) -> bool:
-    pandas = sys.modules.get("pandas")  # Whoever has a frame has imported it.
-    return isinstance(given, (Mapping, pandas.DataFrame, pandas.Series) if pandas else Mapping)
+    if isinstance(given, str | os.PathLike | list | tuple | None):  # These need not wait for pandas to load.
+        return False
+    import pandas as pd
+
+    return isinstance(given, Mapping | pd.DataFrame | pd.Series)
 
 
 def engine_of(db: Database) -> "sqlalchemy.Engine | None":

@@ -11,7 +11,7 @@ from iquery.models.model import BUILTIN, Model, default_model_name
 from iquery.models.replies import Reply
 from iquery.models.tokens import count_tokens, request_tokens
 from iquery.nodes.llm.dispatch import dispatch
-from iquery.nodes.llm.request import Request, builtin_request, fitted_request
+from iquery.nodes.llm.request import ModelRequest, builtin_request, fitted_request
 from iquery.nodes.llm.unrun import query_in_text
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
@@ -104,7 +104,7 @@ def ask_model(state: State, run: Run, tools: Sequence[Json], extra: str) -> tupl
     return reply, learnt | {"usage": {**usage, "estimated": usage["estimated"] or not reply.tokens}}
 
 
-def _hold_to_turn_cap(state: State, model: Model, request: Request, tools: Sequence[Json]) -> None:
+def _hold_to_turn_cap(state: State, model: Model, request: ModelRequest, tools: Sequence[Json]) -> None:
     used = state["usage"]["input_tokens"] + state["usage"]["output_tokens"]
     if (cap := model.settings.turn_tokens) and used + (needed := request_tokens(request.messages, tools)) > cap:
         raise ModelError(

@@ -27,7 +27,7 @@ _LEAST_SCHEMA_CHARS = 1000
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     messages: list[AnyMessage]
     originals: dict[str, Json]  # The model's own messages as they came, by id.
 
@@ -77,16 +77,16 @@ def _recent_sql(state: State) -> tuple[str, ...]:
     return tuple(str(call["args"]["sql_query"]) for call in calls if "sql_query" in call["args"])
 
 
-def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> Request:
+def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> ModelRequest:
     """The fullest request within the budget. The system prompt and the current turn's calls always stay."""
     budget = budget_of(state, model)
     originals = {entry["id"]: entry["original"] for entry in state["transcript"] if "original" in entry}
     for memory, transcript in _ever_smaller(memory_of(state), state["transcript"], budget):
         request = request_messages(state, run, model, memory, transcript, extra)
         if fits(request, tools, budget):
-            return Request(request, within_budget(originals, request, tools, budget))
+            return ModelRequest(request, within_budget(originals, request, tools, budget))
     if fits(request, tools, model.context_tokens):  # A cap that was only inferred is worth a try.
-        return Request(request, within_budget(originals, request, tools, budget))
+        return ModelRequest(request, within_budget(originals, request, tools, budget))
     counted = "" if has_tokenizer() else "an estimated "
     raise ContextTooLong(
         f"The shortest request for this turn holds {counted}{request_tokens(request, tools):,} tokens, and the budget "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from iquery.checks.figures import steps_quoted
-from iquery.data.saved.meaning import Exchange
+from iquery.data.saved.meaning import EarlierTurn
 from iquery.nodes.state import Entry
 from iquery.records import Step, Turn
 
@@ -23,12 +23,12 @@ def question_as_meant(turn: Turn) -> str:
     return f"{turn.question} ({added})" if added else turn.question
 
 
-def exchanges(summary: Sequence[str], memory: Sequence[Sequence[Entry]]) -> list[Exchange]:
+def earlier_turns(summary: Sequence[str], memory: Sequence[Sequence[Entry]]) -> list[EarlierTurn]:
     """The earlier turns, as the model saw them."""
-    found = [Exchange(line) for line in summary]
+    found = [EarlierTurn(line) for line in summary]
     for turn in memory:
         calls = [call for entry in turn for call in entry.get("calls", ()) if call["name"] != "search_schema"]
         queries = [call["args"]["sql_query"] for call in calls if call["name"] == "sql_inter"]
         text = "\n".join([*(entry["text"] for entry in turn), *queries])
-        found.append(Exchange(text, queries if len(queries) == len(calls) else ()))
+        found.append(EarlierTurn(text, queries if len(queries) == len(calls) else ()))
     return found

@@ -75,8 +75,8 @@ def test_a_figure_follows_its_label_and_a_claim_that_fell_is_marked_or_reworded(
     assert kinds(turn) == {"wrong_claim"} and "highest" in turn.claims[0].text
 
     endpoint.script(say("South is the highest, with $3,200."))
-    mended, kept = agent.rerun("t", db=april, reword=True).turns
-    assert (mended.answer, mended.warnings, kept.answer) == (
+    reworded, kept = agent.rerun("t", db=april, reword=True).turns
+    assert (reworded.answer, reworded.warnings, kept.answer) == (
         "South is the highest, with $3,200.",
         [],
         "In all, $4,000.",

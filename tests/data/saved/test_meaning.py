@@ -5,7 +5,7 @@ import pytest
 
 from iquery.data.dataset import open_dataset
 from iquery.data.saved import Circumstances, SavedQueries
-from iquery.data.saved.meaning import Exchange
+from iquery.data.saved.meaning import EarlierTurn
 from iquery.errors import UsageError
 from support.threads import query_step
 
@@ -36,7 +36,7 @@ def opened(tmp_path, settings):
 
 
 def after(question, *queries):
-    return Circumstances([Exchange("\n".join([question, *queries]), queries)])
+    return Circumstances([EarlierTurn("\n".join([question, *queries]), queries)])
 
 
 @pytest.mark.parametrize(
