@@ -102,12 +102,9 @@ def test_a_damaged_thread_says_so_and_spoils_no_other(new_agent, change, value):
 
     with pytest.raises(DamagedThread, match="'bad' is damaged"):
         agent.thread("bad")
-    if change.startswith("checkpoints"):
-        for go_on in (lambda: agent.resume("bad", "approve"), lambda: agent.ask("How many orders?", "bad")):
-            with pytest.raises(DamagedThread):
-                go_on()
-    else:
-        assert agent.resume("bad", "approve").status == "answered"
+    for go_on in (lambda: agent.resume("bad", "approve"), lambda: agent.ask("How many orders are there?", "bad")):
+        with pytest.raises(DamagedThread):
+            go_on()
     assert [thread.id for thread in agent.threads()] == ["bad", "good"]
     assert agent.thread("good").turns[0].steps[0].rows == [[37]]
     agent.delete("bad")
