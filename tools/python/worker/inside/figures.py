@@ -18,7 +18,7 @@ _LONGEST_SIDE = 4000  # Pixels.
 _DPI = 150
 
 
-class Figures:
+class FigureWatcher:
     def __init__(self, outbox: Path) -> None:
         self._outbox = outbox
         self._figure_class: Any = None

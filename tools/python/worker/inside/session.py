@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from iquery.tools.python.worker.inside import cell, display, libraries, merges
-from iquery.tools.python.worker.inside.figures import Figures
+from iquery.tools.python.worker.inside.figures import FigureWatcher
 from iquery.tools.python.worker.inside.snapshot import PickledGroup, Snapshot
 
 Json = dict[str, Any]
@@ -26,7 +26,7 @@ class Interpreter:
         self._outbox = Path(setup["outbox"])
         self._output = output
         self._snapshot = Snapshot(self._names, Path(setup["snapshot"]), self._outbox)
-        self._figures = Figures(self._outbox)
+        self._figures = FigureWatcher(self._outbox)
         libraries.configure_on_import(self._figures.watch)
         vars(builtins).update(input=cell.no_input, display=display.show, breakpoint=lambda *args, **options: None)
 
