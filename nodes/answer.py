@@ -4,15 +4,14 @@ from iquery.checks.figures import CheckedAnswer, faults_in, with_workings
 from iquery.events import Event, emit
 from iquery.models.model import BUILTIN
 from iquery.nodes.llm.budget import account_of_attempts, has_results, last_request_notice
-from iquery.nodes.llm.memory import memory_of
-from iquery.nodes.llm.unrun import is_about_schema, leaves_work_undone
+from iquery.nodes.llm.unrun import leaves_work_undone, needs_step
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.opinions import start_opinion
 from iquery.nodes.turn.record import failure, noted
 from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced
-from iquery.nodes.turn.verification import documentation, findings_of, verified
+from iquery.nodes.turn.verification import findings_of, verified
 from iquery.prompts import prompt
 from iquery.records import Finding
 from iquery.text import one_line, shorten
@@ -79,15 +78,15 @@ def answer(state: State, run: Run) -> Update:
 
     # The built-in analyst's words are compiled from the results, and it could do nothing with feedback.
     checked = verified(text, state, run, with_claims=by_model)
-    needs_step = by_model and _needs_step(checked, state, run)
-    if needs_step and "run_it" not in state["sent_back"]:
-        return _send_back(state, "run_it", prompt("run_it"))
-    if checked.faults and by_model and not needs_step and "figures" not in state["sent_back"]:
+    unfounded = by_model and needs_step(checked, state, run)
+    if unfounded and "run_it" not in state["sent_back"]:
+        return _ask_again_for_a_call(state)
+    if checked.faults and by_model and not unfounded and "figures" not in state["sent_back"]:
         return _send_back_faults(state, text, checked)
     if set_aside := start_opinion(state, run, checked.figures):
         return set_aside
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
-    if undone or needs_step or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
+    if undone or unfounded or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
         message = _NOT_RUN["code" if undone else "no_step"][turn_language(state)]
         checked.warnings.append(Finding("not_run", message))
     if state["modes"]["developer"]:
@@ -118,17 +117,6 @@ def _send_back_faults(state: State, draft: str, checked: CheckedAnswer) -> Updat
     return update
 
 
-def _needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
-    """Whether a question on the data was answered from nothing, or from the schema's samples and estimates."""
-    if has_results(state) or is_about_schema(state["turn"]["question"]):
-        return False
-    if checked.faults and not any("call_id" in old for old in memory_of(state).entries):
-        return True
-    quoted = [figure.text for figure in checked.figures if figure.origin == "dictionary"]
-    known = "\n".join([documentation(state, run), *(old["text"] for old in memory_of(state).entries)])
-    return any(text.replace(",", "") not in known.replace(",", "") for text in quoted)
-
-
 def _send_back(state: State, reason: str, told: str) -> Update:
     draft = last_reply(state["transcript"])
     transcript = replaced(state["transcript"], {**draft, "text": draft["text"] or "(nothing)"})  # Servers refuse none.
@@ -136,6 +124,16 @@ def _send_back(state: State, reason: str, told: str) -> Update:
         "transcript": [*transcript, {**instruction(told), "must_call": reason == "run_it"}],
         "notes": noted(state, ("draft", draft["text"])),
         "sent_back": [*state["sent_back"], reason],
+    }
+
+
+def _ask_again_for_a_call(state: State) -> Update:
+    """Without the draft, as a model tends to stand by what it has made up."""
+    *before, draft = state["transcript"]
+    return {
+        "transcript": [*before, {**instruction(prompt("call_first")), "must_call": True}],
+        "notes": noted(state, ("draft", draft["text"])),
+        "sent_back": [*state["sent_back"], "run_it"],
     }
 
 

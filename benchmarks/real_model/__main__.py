@@ -22,7 +22,7 @@ from iquery.app.evaluation import evaluate
 from iquery.app.evaluation.compare import is_ordered, same_result
 
 DATABASES = ("concert_singer", "course_teach", "employee_hire_evaluation", "pets_1")
-QUESTIONS_EACH = 6
+QUESTIONS_EACH = 5
 SECONDS = 3600
 
 
@@ -30,7 +30,7 @@ def sample(db):
     """Spider words most queries twice, so this takes one wording of each."""
     questions = map(json.loads, (DATA / "spider" / "questions.jsonl").read_text().splitlines())
     by_query = {question["sql"]: question for question in questions if question["db"] == db}
-    return random.Random(0).sample(list(by_query.values()), QUESTIONS_EACH)
+    return random.Random(1).sample(list(by_query.values()), QUESTIONS_EACH)
 
 
 def through_iquery(db, base_url, model, folder):

@@ -3,9 +3,15 @@
 import re
 from dataclasses import replace
 
+from iquery.checks.figures import CheckedAnswer
+from iquery.data.retrieval.words import keys_of
 from iquery.models.replies import ProposedCall, Reply
+from iquery.nodes.llm.budget import has_results
+from iquery.nodes.llm.memory import memory_of
+from iquery.nodes.runtime import Run
 from iquery.nodes.state import State
 from iquery.nodes.turn.transcript import as_call
+from iquery.nodes.turn.verification import documentation
 
 _BLOCK = re.compile(r"```[ \t]*(\w*)\s(.*?)```", re.DOTALL)
 _QUERY = re.compile(r"(?:\s*--[^\n]*\n)*[\s(]*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
@@ -38,6 +44,9 @@ _ABOUT_SCHEMA = re.compile(
     r"|表(?![示现达明])|字段|列(?![出举])|结构|数据",
     re.IGNORECASE,
 )
+_ABOUT_MEANING = re.compile(
+    r"\bdo(?:es)?\b.*\bmean\b|\b(?:meaning|defin\w+|stands? for|thanks?)\b|意思|含义|定义|谢", re.IGNORECASE
+)
 
 
 def wants_code_only(state: State) -> bool:
@@ -46,8 +55,19 @@ def wants_code_only(state: State) -> bool:
     return bool(_DO_NOT_RUN.search(said) or (_ABOUT_CODE.search(said) and not _RUN.search(said)))
 
 
-def is_about_schema(question: str) -> bool:
-    return bool(_ABOUT_SCHEMA.search(question))
+def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
+    """Whether a question on the data was answered from nothing, or from the schema's samples and estimates."""
+    question, remembered = state["turn"]["question"], memory_of(state).entries
+    if has_results(state) or wants_code_only(state) or _ABOUT_SCHEMA.search(question):
+        return False
+    if not any("call_id" in old for old in remembered):  # Then no earlier result can be meant either.
+        catalogs = run.services.for_source(state["source"]).dataset.catalogs
+        names = [part.name for catalog in catalogs for table in catalog.tables for part in (table, *table.columns)]
+        subject = set(keys_of(question)) & set(keys_of(checked.text)) & set(keys_of(" ".join(names)))
+        if checked.faults or (subject and not state["steps"] and not _ABOUT_MEANING.search(question)):
+            return True
+    known = "\n".join([documentation(state, run), *(old["text"] for old in remembered)]).replace(",", "")
+    return any(each.origin == "dictionary" and each.text.replace(",", "") not in known for each in checked.figures)
 
 
 def query_in_text(reply: Reply, state: State) -> Reply:

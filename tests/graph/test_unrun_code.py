@@ -77,6 +77,7 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
         ("How many orders?", [say("Let me count them."), say("Quite a few.")]),
         ("How many orders?", [say("There are 37.")] * 2),
         ("Who ordered most?", [say("It is Mr Doe, with 5,120.")] * 2),
+        ("Which city orders least?", [say("The data cannot tell which city it is.")] * 2),
         ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
         ("Chart them", [sql(COUNT), *[say(block("plt.bar(x, y)", "python"))] * 2]),
     ],
@@ -106,6 +107,13 @@ def test_some_questions_need_no_step(endpoint, new_agent, question, reply):
     agent.ask("How many orders?")
     turn = agent.ask(question)
     assert (turn.answer, turn.steps, turn.warnings, turn.usage.model_calls) == (reply, [], [], 1)
+
+
+@pytest.mark.parametrize("question", ["Hello", "Which columns has orders?", "What does amount mean?"])
+def test_a_first_question_may_need_none_either(endpoint, new_agent, question):
+    endpoint.script(say("The orders have an id, a city and an amount, which is their value."))
+    turn = new_agent().ask(question)
+    assert (turn.status, turn.warnings, turn.usage.model_calls) == ("answered", [], 1)
 
 
 def test_a_required_call_may_decline(endpoint, new_agent):
