@@ -62,7 +62,8 @@ def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
         return False
     if not any("call_id" in old for old in remembered):  # Then no earlier result can be meant either.
         catalogs = run.services.for_source(state["source"]).dataset.catalogs
-        names = [part.name for catalog in catalogs for table in catalog.tables for part in (table, *table.columns)]
+        tables = [table for catalog in catalogs for table in catalog.tables]
+        names = [*(table.name for table in tables), *(column.name for table in tables for column in table.columns)]
         subject = set(keys_of(question)) & set(keys_of(checked.text)) & set(keys_of(" ".join(names)))
         if checked.faults or (subject and not state["steps"] and not _ABOUT_MEANING.search(question)):
             return True
