@@ -13,7 +13,6 @@ from iquery.data.metrics.change.reader import CubeReader
 from iquery.data.metrics.change.search import (
     LEAST_PART,
     columns_to_combine,
-    critical_value,
     find_segments,
     values_to_keep,
 )
@@ -55,7 +54,7 @@ def explain_change(layer: SemanticLayer, metric: str, before: str, after: str, b
     while causes and abs(causes[-1].effect) < LEAST_PART * abs(new - old):  # Its mix and rate cancel out.
         membership = membership.clip(max=len(causes) - 1)
         *causes, rest = effects_of(causes[:-1], totals_by(membership, cube.sums), form)
-    is_real = noise.of_whole() > critical_value(1)
+    is_real = noise.is_change_real
     return Explanation(
         "explain_change",
         {"metric": metric, "before": before, "after": after, **({"by": list(by)} if by else {})},

@@ -6,6 +6,7 @@ and in its rate (its value for each of those). Each test gives a chi-square with
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _FEWEST_ROWS = 5  # Fewer sampled rows tell nothing of their own spread.
 _PRECISION = 1e-3  # Even exact data is given this much relative noise.
 _MEDIAN_TO_DEVIATION = 1.4826  # For a normal distribution.
 _MEDIAN_CHI_SQUARE = 0.455
+_ONE_PERCENT_CHI_SQUARE = 6.63
 _LARGEST_CLUSTER = 30
 
 
@@ -84,19 +86,26 @@ class Noise:
         rate, other_rate = (_over(part[X].sum(0), part[D].sum(0)) for part in (inside, outside))
         if self._is_ratio:
             excess = (own[1] - own[0]) * (rate - other_rate)
+            # A share that moves between equal rates changes nothing, so they too must differ by more than chance.
+            both, *parts = (each.sum(1, keepdims=True) for each in (whole, inside, outside))
+            variance = self._rate_variance(parts[0], both) + self._rate_variance(parts[1], both)
+            is_tested &= (rate - other_rate) ** 2 > _ONE_PERCENT_CHI_SQUARE * variance[0]
+            is_tested &= self.is_change_real  # Shifts that cancel each other out explain nothing.
         else:
             excess = (own[1] - own[0] * _over(rest[1], rest[0])) * rate
         return Contrast(chi_square * is_tested / self._cluster, _over(statistic, common), excess)
 
-    def of_whole(self) -> float:
-        """The chi-square of the change itself."""
+    @cached_property
+    def is_change_real(self) -> bool:
+        """Whether the change of all the rows together is more than noise."""
         whole = self.sums.sum(-1, keepdims=True)
         if self._is_count:
             rate = _g_test(whole[X], whole[D] - whole[X]) / self._dispersion
         else:
             rate = _over(np.diff(_over(whole[X], whole[D]), axis=0)[0] ** 2, self._rate_variance(whole, whole).sum(0))
         volume = _over(np.diff(whole[D], axis=0)[0] ** 2, whole[D].sum(0) * _volume_dispersion(whole))
-        return float(rate[0] if self._is_ratio else max(rate[0], volume[0])) / self._cluster
+        chi_square = rate[0] if self._is_ratio else max(rate[0], volume[0])
+        return bool(chi_square / self._cluster > _ONE_PERCENT_CHI_SQUARE)
 
     def _common_variance(self, inside: Floats, outside: Floats) -> Floats:
         """It grows with a segment's level, or the dearest part of a segment would explain more than all of it."""

@@ -73,13 +73,13 @@ def _leads(
         is_named &= cube.codes[column, cells] != cube.values[column].index(OTHER)
     tried = 2 * rivals * len(cells)
     for test, contrast in (("rate", noise.rate(inside, outside)), ("volume", noise.volume(inside, outside))):
-        counts = is_named & (contrast.chi_square > critical_value(tried)) & (abs(contrast.excess) > least)
+        counts = is_named & (contrast.chi_square > _critical_value(tried)) & (abs(contrast.excess) > least)
         if counts.any():
             at = np.where(counts, contrast.fit, -1).argmax()
             yield test, _Lead(contrast.fit[at] - 2 * log(tried), contrast.excess[at], columns, cells[at])
 
 
-def critical_value(tests: int) -> float:
+def _critical_value(tests: int) -> float:
     return NormalDist().inv_cdf(FALSE_ALARMS / tests / 2) ** 2
 
 

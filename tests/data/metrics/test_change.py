@@ -97,6 +97,12 @@ def test_rows_that_come_together_are_not_so_many_pieces_of_evidence():
     assert (found.verdict, found.causes) == ("noise", [])
 
 
+def test_a_shift_between_equal_rates_explains_no_ratio():
+    frame = orders(count=1500)
+    frame.loc[later(frame, plan="a"), "plan"] = "new"
+    assert explained(frame, "AVG(late)").causes == explained(frame, "AVG(amount)").causes == []
+
+
 def test_simpsons_paradox_is_named_and_split_into_mix_and_rate():
     rows = [(1, "phone", 10, 200), (1, "desk", 160, 800), (2, "phone", 48, 800), (2, "desk", 44, 200)]
     totals = pd.DataFrame(rows, columns=["month", "device", "bought", "visits"])
