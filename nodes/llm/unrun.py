@@ -13,35 +13,52 @@ from iquery.nodes.state import State
 from iquery.nodes.turn.transcript import as_call
 from iquery.nodes.turn.verification import documentation
 
-_BLOCK = re.compile(r"```[ \t]*(\w*)\s(.*?)```", re.DOTALL)
-_QUERY = re.compile(r"(?:\s*--[^\n]*\n)*[\s(]*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
-_BARE_QUERY = re.compile(r"^[ \t]*`?((?:SELECT|WITH)\s.*?\bFROM\s.*?)(?:[;`]|\n\s*\n|\Z)", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(r"```[ \t]*((?!select\s|with\s)\w+(?=\s)|)(.*?)(```|\Z)", re.DOTALL | re.IGNORECASE)
+_COMMENT = r"--[^\n]*|/\*.*?\*/"
+_QUERY = re.compile(rf"(?:\s|\(|(?>{_COMMENT}))*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
+_BARE_QUERY = re.compile(
+    r"(?:^[ \t]*|`|[:：] ?)((?:SELECT|WITH)\s[^`;]*?\bFROM\s.*?)(?:[;`。]|\n\s*\n|\Z)", re.S | re.M
+)
 _BROKEN_CALL = re.compile(
     r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({]|\b(?:sql_query|py_code)[\"']?\s*[:=]"
 )
 _ANNOUNCEMENT = re.compile(
-    r"\b(?:let me|let['’]s|(?:i|we)(?:['’]ll| will| need to|(?: am|['’]m| are|['’]re) going to))\s+(?:\w+\s+){0,2}?"
-    r"(?:run|rerun|execute|query|check|look|fetch|retrieve|find|count|calculate|compute|try|correct|fix|rewrite|join"
-    r"|plot|draw|use (?:the|this) (?:following )?(?:sql|query))\b"
-    r"|(?:我将|我来|让我|我先|我需要|我们需要|接下来)[^。？?]{0,12}(?:查询|查一下|执行|运行|统计|计算|修正|修改|绘制)",
+    r"\b(?:let me|let['’]s|(?:i|we)(?:['’]ll| will|(?:['’]d| would)? need to|(?: am|['’]m| are|['’]re) going to))"
+    r"\s+(?:\w+\s+){0,3}?"
+    r"(?:run|rerun|execute|query|check|fetch|retrieve|find|count|calculate|compute|correct|fix|rewrite|join|plot|draw"
+    r"|look(?! at (?:what|why|how|it|this|that)\b)|try(?! to (?:help|explain))"
+    r"|(?:use|call) (?:\w+ ){0,2}`?(?:sql|query|\w+_inter|extract_data))\b"
+    r"|\bi(?: am|['’]m) (?:now )?(?:running|querying|fetching|checking)\b"
+    r"|(?:我将|我会|我来|让我|我先|我现在|我需要|我们需要|接下来|正在为)[^。？?]{0,12}"
+    r"(?:查询|查一下|执行|运行|统计|计算|修正|修改|绘制)",
     re.IGNORECASE,
 )
-_OFFER = re.compile(r"\b(?:if|once|when|whenever|know|tell me)\b|\?|如果|如需|若|告诉我|[吗？]", re.IGNORECASE)
+_OFFER = re.compile(
+    r"\b(?:if|once|when|whenever) (?:you|needed|so|that)\b|\b(?:let me know|tell me|you (?:can|could|may))\b|\?"
+    r"|如果|如需|若|告诉我|可以|建议|[吗？]",
+    re.IGNORECASE,
+)
+# Data has codes, queries and things that do not run too, so each of these needs the words around it.
 _DO_NOT_RUN = re.compile(
-    r"\b(?:don['’]?t|not|never|without|no need to)\s+(?:\w+\s+)?(?:run|execut)"
-    r"|(?:不|别|无需|勿)[要用必需]*(?:执行|运行|跑)",
+    r"\b(?:don['’]?t|not|never|without|no need to)\s+(?:actually\s+)?(?:run|execut)\w*\s*"
+    r"(?:[.,;:!)]|$|(?:it|this|that|them|anything|(?:the|any) (?:sql|quer\w+|code))\b)"
+    r"|(?:不[要用必需]+|别|无需|勿)(?:执行|运行|跑)(?!的)|不(?:执行|运行)(?![\w？?])",
     re.IGNORECASE,
 )
 _ABOUT_CODE = re.compile(
-    r"\b(?:write|show|give|explain|what|which|how (?:do|would|can) (?:i|you))\b"
-    r"(?:\W+\w+){0,5}?\W+(?:sql|query|code|script)\b"
-    r"|(?:写|给出|给我|解释|用了|用的).{0,20}(?:sql|语句|代码|脚本)|(?:sql|语句|代码).{0,4}(?:怎么写|是什么)",
+    r"\b(?:the|an?|some|your|that|what|which|write|me) (?:sql|(?:python|pandas) (?:code|script))\b"
+    r"|\b(?:the|a|your|that|what|which) (?:query|code|script)\s*(?:[.?!,]|$|(?:to|you|would|did|behind|only)\b)"
+    r"|\b(?:the|a) query (?:for|that)\b|\bwrite\b(?: \w+){0,3} (?:query|code|script)\b"
+    r"|\bhow (?:do|would|can) (?:i|you)\b.*\b(?:sql|pandas|python)\b"
+    r"|(?:写|给出|给我|解释|用了|用的).{0,20}(?:sql|语句|脚本)|(?:写|这段|(?:python|pandas) ?).{0,20}代码"
+    r"|(?:sql|语句).{0,4}(?:怎么写|是什么)",
     re.IGNORECASE,
 )
 _RUN = re.compile(r"\b(?:run|execute)\b|执行|运行", re.IGNORECASE)
 _ABOUT_SCHEMA = re.compile(
-    r"\b(?:tables?|columns?|fields?|schema|database|data ?set|data|files?)\b"
-    r"|表(?![示现达明])|字段|列(?![出举])|结构|数据",
+    r"\b(?:tables?|columns?|fields?|schema)\b|表(?![示现达明])|字段|列(?![出举])|结构"
+    r"|\b(?:what|which|describe|about|overview|summari[sz]e)\b(?:\W+\w+){0,3}?\W+(?:data(?:base| ?set)?|files?)\b"
+    r"|(?:什么|哪些|介绍|描述).{0,6}数据|数据.{0,6}(?:什么|哪些|概况)",
     re.IGNORECASE,
 )
 _ABOUT_MEANING = re.compile(
@@ -88,27 +105,36 @@ def leaves_work_undone(text: str, state: State) -> bool:
     outcomes = {step["status"] for step in state["steps"] if step["tool"] != "search_schema"}
     if "error" in outcomes and "ok" not in outcomes:
         return True
-    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？\n])", text.strip())
+    sentences = _sentences(text)
     # Once a step has succeeded, only a reply that ends on its announcement lacks an answer.
     suspects = sentences[-1:] if "ok" in outcomes else sentences
     return any(_ANNOUNCEMENT.search(sentence) and not _OFFER.search(sentence) for sentence in suspects)
 
 
 def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> list[str]:
-    blocks = [(tag.lower(), code.strip()) for tag, code in _BLOCK.findall(text)]
-    if language == "python":
-        shown = [code for tag, code in blocks if tag in ("python", "py")]
-    else:
-        bare = [] if blocks or cut_off else [code.strip() for code in _BARE_QUERY.findall(text)]
-        shown = [code for code in (*(code for _, code in blocks), *bare) if _QUERY.fullmatch(code)]
+    """Beside a sound result, a query that is only offered to the reader is part of the answer."""
+
+    def is_offered(found: re.Match[str]) -> bool:
+        return state["verdict"] == "sound" and bool(_OFFER.search(_sentences(found.string[: found.start()])[-1]))
+
+    blocks = [found for found in _BLOCK.finditer(text) if found[3] or not cut_off]
     entries = [entry for turn in (*state["memory"], state["transcript"]) for entry in turn]
     tried = [_normalized(as_call(call).code) for entry in entries for call in entry.get("calls", ())]
     if language == "python":  # An answer may quote a part of the cell that ran.
-        return [code for code in shown if not any(_normalized(code) in cell for cell in tried)]
-    return [code for code in shown if _normalized(code) not in tried]
+        cells = [found[2] for found in blocks if found[1].lower() in ("python", "py")]
+        return [code for code in cells if not any(_normalized(code) in cell for cell in tried)]
+    tried += [_normalized(step.get("sql", "")) for step in state["steps"]]
+    fenced = [(found, found[2].strip()) for found in blocks if _QUERY.fullmatch(found[2].strip())]
+    bare = () if fenced or cut_off else _BARE_QUERY.finditer(_BLOCK.sub("\n\n", text))
+    shown = fenced or [(found, found[1].strip()) for found in bare]
+    return [code for found, code in shown if _normalized(code) not in tried and not is_offered(found)]
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|(?<=[。！？\n])(?=.)", text.strip())
 
 
 def _normalized(code: str) -> str:
-    """Layout and keywords' case aside. Quoted text keeps its case, since a correction may change nothing else."""
-    parts = re.split(r"('[^']*')", code)
-    return "".join(part if part.startswith("'") else re.sub(r"[\s;]", "", part).lower() for part in parts)
+    """Layout, comments and case aside. Quoted text keeps its case, since a correction may change nothing else."""
+    parts = re.findall(rf"('[^']*')|{_COMMENT}|([^\s;])", code, re.DOTALL)
+    return "".join(quoted + other.lower() for quoted, other in parts)

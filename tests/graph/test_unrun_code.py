@@ -19,6 +19,11 @@ def block(code, language="sql"):
         say(f"{block(BROKEN)} would fail, so:\n{block(COUNT, '')}"),
         say(f"The query is:\n\n{COUNT};\n\nIt counts them."),
         say(f"{block(COUNT)}\nThis query first takes every", "length"),
+        say(f"Run `{COUNT}` to see."),
+        say(f"查询如下：{COUNT}。"),
+        say(f"```{COUNT}```"),
+        say(f"You can use:\n```sql\n{COUNT}"),
+        say(f"{COUNT};\n{block('n: 5120', 'text')}"),
     ],
 )
 def test_a_query_in_the_text_is_the_call(endpoint, new_agent, reply):
@@ -53,6 +58,9 @@ def test_a_correction_that_changes_only_a_values_case_runs(endpoint, new_agent):
     [
         [say("I will now query the orders table.")],
         [say("好的，我将查询订单表。")],
+        [say("Let me check if there are any.")],
+        [say("To know that, I would need to query the orders.")],
+        [say("I'll use the `sql_inter` tool.")],
         [say('sql_inter {"sql_query": "count them')],
         [say(block("print(len(orders))", "python"))],
         [sql(BROKEN), say("The column's name was wrong; the right one is id.")],
@@ -76,6 +84,7 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
     [
         ("How many orders?", [say("Let me count them."), say("Quite a few.")]),
         ("How many orders?", [say("There are 37.")] * 2),
+        ("How many orders are in the database?", [say("There are 37.")] * 2),
         ("Who ordered most?", [say("It is Mr Doe, with 5,120.")] * 2),
         ("Which city orders least?", [say("The data cannot tell which city it is.")] * 2),
         ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
@@ -98,6 +107,9 @@ def test_what_still_rests_on_no_step_is_not_clean(endpoint, new_agent, question,
         ("Write me the query for Paris, don't run it", block(PARIS)),
         ("What SQL would count the ones from Paris?", block(PARIS)),
         ("只写出统计巴黎订单的SQL，不要执行", block(PARIS)),
+        ("Just the query for Paris, please. Do not run it.", block(PARIS)),
+        ("How do I count those from Paris in SQL?", block(PARIS)),
+        ("Explain that", "Let's look at what it means. Each row is one order."),
         ("Remove them all", f"I only read. You could use:\n{block('DELETE FROM orders')}"),
     ],
 )
@@ -134,3 +146,34 @@ def test_a_flood_of_calls_is_refused_at_once(endpoint, new_agent):
     endpoint.script(calls(*(("sql_inter", {"sql_query": f"SELECT {n}"}) for n in range(800))), say("Done."))
     turn = new_agent(max_steps=3).ask("Count up")
     assert [step.status for step in turn.steps] == ["ok", "ok", "ok", "refused"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the zip code for Paris?",
+        "Give the code of the city with the most orders.",
+        "Which search query led to most orders?",
+        "Show the orders by city using SQL",
+        "Which deliveries did not run on time?",
+        "给出每个城市的代码",
+        "不运行的设备有多少？",
+    ],
+)
+def test_codes_and_queries_in_the_data_are_no_request_for_code(endpoint, new_agent, question):
+    endpoint.script(say(block(COUNT)), say("37."))
+    assert [step.code for step in new_agent().ask(question).steps] == [COUNT]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"There are 37 orders. If you want those of Paris alone:\n\n{block(PARIS)}",
+        "There are 37 orders. I ran:\n" + block(f"-- Every order\n{COUNT} /* no filter */"),
+        "共有 37 个订单。接下来可以按城市统计。",
+    ],
+)
+def test_an_answer_may_quote_its_query_or_offer_another(endpoint, new_agent, reply):
+    endpoint.script(sql(COUNT), say(reply))
+    turn = new_agent().ask("How many orders?")
+    assert (turn.answer, len(turn.steps), turn.warnings) == (reply, 1, [])
