@@ -19,16 +19,21 @@ class DataLimits(TypedDict, total=False):
 
 def tightened(known: DataLimits, settings: Settings, db: Sequence[Database]) -> DataLimits:
     """`known`, and whatever more the settings and a SQLDatabase ask for."""
-    limits, tables = DataLimits(), dict(known.get("tables", {}))
-    if hide := list(dict.fromkeys([*known.get("hide", []), *settings.hide])):
+    tables = {source_id(given): asdict(chosen) for given in db if (chosen := TableFilter.of(given))}
+    return strictest(known, DataLimits(hide=settings.hide, sample_values=settings.sample_values, tables=tables))
+
+
+def strictest(first: DataLimits, second: DataLimits) -> DataLimits:
+    """Withholds all that either does. It equals `first` where `second` adds nothing."""
+    limits, tables = DataLimits(), dict(first.get("tables", {}))
+    if hide := list(dict.fromkeys([*first.get("hide", []), *second.get("hide", [])])):
         limits["hide"] = hide
-    if not (settings.sample_values and known.get("sample_values", True)):
+    if not (first.get("sample_values", True) and second.get("sample_values", True)):
         limits["sample_values"] = False
-    for given in db:
-        if chosen := TableFilter.of(given):
-            before = tables.get(source_id(given)) or asdict(chosen)
-            names = [name for name in chosen.names if name in before["names"] and chosen.schema == before["schema"]]
-            tables[source_id(given)] = {**asdict(chosen), "names": names}
+    for identity, chosen in second.get("tables", {}).items():
+        before = tables.get(identity, chosen)
+        names = [name for name in before["names"] if name in chosen["names"] and chosen["schema"] == before["schema"]]
+        tables[identity] = {**chosen, "names": names}
     if tables:
         limits["tables"] = tables
     return limits

@@ -41,7 +41,7 @@ def intake(state: State, run: Run) -> Update:
     if asked_with := state.get("asked_with"):
         run, source = replace(run, context=Context(**asked_with["context"])), asked_with["source"]
     else:
-        source = run.services.locate(state.get("source"))
+        source = run.services.with_limits_of(run.thread_id, run.services.locate(state.get("source")))
     saved_queries = run.services.for_source(source, fresh=not asked_with).saved
     report_progress("Reading the schema")
     # A question that was asked at a pause keeps that turn's modes and model.

@@ -8,6 +8,7 @@ from iquery.app.agent import IQueryAgent
 from iquery.checks import unresolved_warnings
 from iquery.checks.figures import check_answer
 from iquery.data.describe import schema_context
+from iquery.data.limits import strictest
 from iquery.data.metrics import defined_metrics
 from iquery.data.sources.location import same_source
 from iquery.errors import UsageError
@@ -70,11 +71,14 @@ class HostConversation:
         return turn
 
     def own_thread(self, thread_id: str | None) -> str:
-        """A host is given one source. A stored thread must not lead it to another."""
-        store, thread_id = self._agent.store, thread_id or uuid.uuid4().hex[:8]
-        known = store.source(thread_id)
-        if known and not same_source(known["db"], self._agent.source(self.thread_id)["db"]):
-            raise UsageError(f"The thread {thread_id!r} is about other data than this server's.")
+        """A host is given one source, with its limits. A stored thread must not lead it past them."""
+        thread_id = thread_id or uuid.uuid4().hex[:8]
+        if known := self._agent.store.source(thread_id):
+            served, limits = self._agent.source(self.thread_id), known.get("limits", {})
+            if not same_source(known["db"], served["db"]):
+                raise UsageError(f"The thread {thread_id!r} is about other data than this server's.")
+            if strictest(limits, served.get("limits", {})) != limits:
+                raise UsageError(f"The thread {thread_id!r} may hold what this server hides. Start a new one.")
         return thread_id
 
     def _take_turn(self, writer: TurnWriter, *, anew: bool) -> None:

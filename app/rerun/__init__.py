@@ -40,7 +40,7 @@ def rerun_thread(
     say, script, replacements = Labels(thread_language(thread), RERUN), script_of(thread), Replacements(replace)
     replacements.apply(script)
 
-    old = sources[-1]
+    old = services.with_limits_of(thread.id, sources[-1])
     source, notices = services.locate_instead(old, db), list[str]()
     if not same_source(source["db"], old["db"]):
         source, notices = with_stand_ins(old, source, script, lambda each: services.for_source(each).dataset, say)

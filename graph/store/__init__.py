@@ -6,7 +6,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from iquery.errors import DamagedThread, IQueryError, SetupError, ThreadBusy, UsageError
 from iquery.graph.store.backend import Backend, store_errors
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
     from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
+    from iquery.data.limits import DataLimits
     from iquery.nodes.state import SourceRef
 
 FORMAT_VERSION = 2
@@ -77,8 +78,12 @@ class ThreadStore:
                 backend.release(thread_id)
 
     def index(self, turn: Json, status: str) -> None:
-        """Show the turn as its thread's latest in the list of threads."""
-        known = self.thread(turn["thread_id"])
+        """Show the turn as its thread's latest in the list of threads. The limits of every branch stay in force."""
+        from iquery.data.limits import strictest
+
+        known, source = self.thread(turn["thread_id"]), turn["source"]
+        if known and known.limits:
+            source = {**source, "limits": strictest(cast("DataLimits", known.limits), source.get("limits", {}))}
         title = shorten(one_line(turn["question"].replace("\0", "")), 120)
         row = {
             "id": turn["thread_id"],
@@ -86,7 +91,7 @@ class ThreadStore:
             "status": status,
             "updated_at": dt.datetime.now(dt.UTC).isoformat(timespec="milliseconds"),
             "turn_count": turn["number"],
-            "place": json.dumps(turn["source"]),
+            "place": json.dumps(source),
         }
         with store_errors():
             self.backend.upsert("iquery_threads", ("id",), row)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from iquery.data.dataset import Dataset, open_dataset
 from iquery.data.files.choices import carried_over, choices_beside, merged
-from iquery.data.limits import tightened
+from iquery.data.limits import strictest, tightened
 from iquery.data.saved import SavedQueries
 from iquery.data.sources.location import Database, references, same_source, with_credentials, with_frames_stored
 from iquery.errors import SetupError, UsageError
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 class Recorder(Protocol):
     def index(self, turn: Json, status: str) -> None: ...
+
+    def source(self, thread_id: str) -> SourceRef | None: ...
 
     def add_record(self, turn: Json) -> int: ...
 
@@ -119,6 +121,11 @@ class Services:
             reading=self._reading(db, same["reading"] if same else {}),
             limits=tightened(known.get("limits", {}) if known else {}, self.settings, self.db),
         )
+
+    def with_limits_of(self, thread_id: str, source: SourceRef) -> SourceRef:
+        """State may lack some of a thread's limits: after a fork or an undo, and in a parent graph."""
+        stored = self.recorder.source(thread_id) if self.recorder else None
+        return {**source, "limits": strictest(source.get("limits", {}), stored.get("limits", {}) if stored else {})}
 
     def locate_instead(self, known: SourceRef, db: Any) -> SourceRef:
         """The source on which to repeat a thread: `db` or the one named, with the thread's dictionary and reading."""

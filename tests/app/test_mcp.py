@@ -116,3 +116,12 @@ async def test_a_pause_is_a_result_and_a_tool_that_prints_stays_off_the_wire(sho
         done = await use("resume", thread_id=paused["thread_id"], decision="approve")
         assert (done["answer"], done["steps"][0]["status"]) == ("Done.", "ok")
         assert "other data" in (await use("resume", thread_id="elsewhere"))["text"]
+
+
+async def test_a_thread_from_before_something_was_hidden_stays_closed_to_the_host(shop, new_agent):
+    new_agent().ask("How many orders are there by city?", "earlier")
+    async with served("--db", shop, IQUERY_HIDE="city") as use:
+        refusal = await use("resume", thread_id="earlier")
+        assert refusal["is_error"] and "Paris" not in str(refusal)
+        own = await use("ask", question="How many orders are there?")
+        assert (await use("resume", thread_id=own["thread_id"]))["status"] == "answered"

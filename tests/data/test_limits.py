@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 
 import pytest
+from langgraph.graph import MessagesState, StateGraph
 
 from iquery import IQueryAgent
 from iquery.graph import build_graph
@@ -74,3 +75,22 @@ def test_an_export_has_the_threads_limits_and_a_new_thread_has_none(endpoint, ne
         ["id", "town"]
     ]
     assert len(agent.dataset("new").primary.tables) == 2
+
+
+@pytest.mark.parametrize("way", ["undo", "fork", "rerun", "parent"])
+def test_limits_outlast_the_turn_that_set_them(way, endpoint, new_agent):
+    path, config = sqlite_file(STAFF), {"configurable": {"thread_id": "t"}}
+    endpoint.otherwise, plain = say("Hello."), new_agent(db=path)
+    plain.ask("Hello", "t")
+    before = plain.graph.get_state(config).config
+    new_agent(db=path, hide=["illness"]).ask("Hello again", "t")
+    endpoint.requests.clear()
+    if way == "fork":
+        plain.graph.invoke({"question": "And now?"}, before)
+    elif way == "parent":
+        parent = StateGraph(MessagesState).add_node("analyst", plain.graph).set_entry_point("analyst")
+        parent.compile().invoke({"messages": ["And now?"]}, config)
+    else:
+        plain.undo("t")
+        plain.ask("And now?", plain.rerun("t").thread_id if way == "rerun" else "t")
+    assert "Tromso" in endpoint.text() and "Gout" not in endpoint.text()
