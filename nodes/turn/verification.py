@@ -35,7 +35,7 @@ def _verified(draft: str, steps: list[Step], state: State, run: Run, with_claims
     records, language = _earlier_records(state, run), state["modes"].get("language")
 
     def checked(turns: list[Turn]) -> CheckedAnswer:
-        earlier = [*_supplied_turns(state), *turns]
+        earlier = [*_supplied_turns(state, records), *turns]
         return check_answer(
             draft,
             steps,
@@ -82,7 +82,9 @@ def _earlier_records(state: State, run: Run) -> list[Json]:
     return [turn[-1]["record"] for turn in state["memory"][-_TURNS_CITED:] if "record" in turn[-1]]
 
 
-def _supplied_turns(state: State) -> list[Turn]:
+def _supplied_turns(state: State, records: list[Json]) -> list[Turn]:
     """A conversation that the caller brought has no steps to check against, and counts as the caller's word."""
     supplied = [turn for turn in state["memory"] if not any({"unsupported", "step"} & entry.keys() for entry in turn)]
-    return [Turn("", "answered", question="\n".join(entry["text"] for entry in turn)) for turn in supplied]
+    own = tuple(record["answer"] for record in records if record["answer"])  # A parent graph hands these back too.
+    unchecked = (turn for turn in supplied if not any(entry["text"].startswith(own) for entry in turn[1:]))
+    return [Turn("", "answered", question="\n".join(entry["text"] for entry in turn)) for turn in unchecked]

@@ -157,3 +157,10 @@ def test_an_async_checkpointer_takes_up_a_failed_turn(endpoint, shop, tmp_path):
 
     endpoint.script(sql(COUNT), Failure(401), say("37."))
     assert spoken(asyncio.run(fail_and_go_on())) == [("human", "How many?"), ("ai", "37.")]
+
+
+def test_a_parents_messages_lend_no_support_to_a_figure_that_had_none(endpoint, shop):
+    parent, invented = parent_of(build_graph(shop), InMemorySaver()), say("There are 5,120 orders.")
+    endpoint.script(*[sql(COUNT), invented, invented] * 2)
+    for question in ("How many orders?", "Count them again"):
+        assert "Warning: " in parent.invoke({"messages": [question]}, CONFIG)["messages"][-1].text
