@@ -175,12 +175,12 @@ class IQueryAgent:
         reword: bool = False,
         call_tools: bool = False,
     ) -> "Rerun":
-        """Run the thread's analysis again as a new thread, on today's data or on `db`. See docs/rerun.md."""
+        """Run the thread's analysis again, on today's data or on `db`. The new thread becomes the current one."""
         from iquery.app.rerun import rerun_thread
 
         thread, reworder = self.thread(thread_id), self.next_model if reword else None
         records = self._records(thread.id, state_of(self.graph.get_state(address(thread.id))))
-        with self.writing(_new_thread_id()) as writer:
+        with self.writing(_new_thread_id(), thread.language) as writer:
             sources: list[Any] = [each.get("source") or self.store.source(thread.id) for each in records]
             result = rerun_thread(
                 thread,
@@ -192,15 +192,16 @@ class IQueryAgent:
                 reworder=reworder,
                 call_tools=call_tools,
             )
-        result.turns = self.thread(result.thread_id).turns
+        self.thread_id, result.turns = result.thread_id, self.thread(result.thread_id).turns
         return result
 
     @contextmanager
-    def writing(self, thread_id: str) -> Iterator[TurnWriter]:
+    def writing(self, thread_id: str, language: Language | None = None) -> Iterator[TurnWriter]:
         """Hold a thread, to add turns to it that no model of iQuery's makes."""
         self._used_threads.add(thread_id)
+        context = replace(self._context(), language=self.language or language)
         with self.store.hold(thread_id), _disk_errors():
-            yield (writer := TurnWriter(self.graph, self.store, Run(self._services, thread_id, self._context())))
+            yield (writer := TurnWriter(self.graph, self.store, Run(self._services, thread_id, context)))
         if (source := writer.state.get("source")) and source["project"]:
             self._keep(
                 Project(source["project"], self.settings.home), source, self._latest_turn(writer.state), asked=False
@@ -226,7 +227,7 @@ class IQueryAgent:
             )
         except ToolError as error:
             return step_of_error(Call("sql_inter", {"sql_query": query}), error)
-        step = check_step(step, dataset)
+        step = check_step(step, dataset, language=self.language or "en")
         self._attach_frames([step], self.thread_id)
         return step
 

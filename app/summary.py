@@ -62,7 +62,7 @@ def _within_thread(figures: list[Figure], thread: Thread) -> list[Figure]:
 
 def _record_of(turn: Turn, chars: int) -> str:
     warnings = [f"Warning: {warning.message}" for warning in turn.warnings]
-    results = [step.output for step in turn.steps if step.status == "ok"][-2:]
+    results = [step.output for step in turn.results().values()][-2:]
     excerpts = [f"Result: {abridge(text, 800)}" for text in results]
     return shorten("\n".join([f"Question: {turn.question}", *warnings, f"Answer: {turn.answer}", *excerpts]), chars)
 

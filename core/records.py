@@ -278,6 +278,12 @@ class Turn(Record):
     resumable: bool = False  # It failed or was cut short, and `resume` can take it up.
     claims: list[Claim] = field(default_factory=list)
 
+    def results(self) -> dict[int, Step]:
+        """The steps that an answer may rest on, by position. A second opinion is one only where a figure cites it."""
+        cited = {position for figure in self.figures for position in figure.steps}
+        ran = ((at, step) for at, step in enumerate(self.steps) if step.status == "ok" and step.tool != "search_schema")
+        return {at: step for at, step in ran if at in cited or not step.second_opinion}
+
 
 @dataclass
 class Summary(Record):

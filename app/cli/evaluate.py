@@ -31,6 +31,8 @@ def evaluate(
         int | None, Option(metavar="N", help="Only the first N questions that have their database.")
     ] = None,
     fresh: Annotated[bool, Option("--fresh", help="Ask again what an earlier run has asked.")] = False,
+    careful: Annotated[bool, Option("--careful", help="Get a second opinion on each answer's query.")] = False,
+    second_model: Annotated[str | None, Option(metavar="NAME", help="The model that gives it.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model's accuracy on questions with gold queries. Run it again to resume."""
@@ -46,6 +48,8 @@ def evaluate(
             only_db=only_db or (),
             limit=limit,
             fresh=fresh,
+            careful=careful,
+            second_model=second_model,
             on_progress=on_progress,
             stream=False,
         )

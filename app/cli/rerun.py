@@ -45,7 +45,7 @@ def rerun(
         print_line(
             f"The new thread is {result.thread_id}. For a report: iquery export {result.thread_id} -o report.html"
         )
-    raise Exit(int(result.status == "failed" or (strict and any(turn.warnings for turn in result.turns))))
+    raise Exit(int(result.status == "failed" or (strict and bool(result.warnings))))
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -88,10 +88,8 @@ def _verdict(golds: list[Gold], turn: Turn, step: Step | None, dataset: Dataset)
 
 def _answering_step(turn: Turn) -> Step | None:
     """The last query that the answer quotes, else the last that ran. Trying each would reward guessing."""
-    ran = {index: step for index, step in enumerate(turn.steps) if step.status == "ok" and step.language == "sql"}
-    quoted = steps_quoted(turn.figures)
-    own = [index for index, step in ran.items() if not step.second_opinion]
-    return ran[max(quoted & ran.keys() or own)] if ran else None
+    ran = {index: step for index, step in turn.results().items() if step.language == "sql"}
+    return ran[max(steps_quoted(turn.figures) & ran.keys() or ran)] if ran else None
 
 
 def _in_dialect(sql: str, written_for: str, dialect: str) -> str:

@@ -40,6 +40,7 @@ def evaluate(
     only_db: Sequence[str] = (),
     limit: int | None = None,
     fresh: bool = False,
+    careful: bool = False,
     on_progress: OnProgress | None = None,
     **settings: Any,
 ) -> Report:
@@ -53,20 +54,23 @@ def evaluate(
     configured = load_settings(**settings)
     name = name_of(model) if model else default_model_name(configured)
     make_private(configured.home)
-    folder = Path(output).expanduser() if output else configured.home / "evaluations" / _run_name(path, name)
-    report = Report(path, name, [], folder.absolute() / "results.jsonl", folder.absolute() / "misses.md")
+    label = (
+        f"{name} (careful{f', with {configured.second_model}' if configured.second_model else ''})" if careful else name
+    )
+    folder = Path(output).expanduser() if output else configured.home / "evaluations" / _run_name(path, label)
+    report = Report(path, label, [], folder.absolute() / "results.jsonl", folder.absolute() / "misses.md")
     given: list[Any] = list(db) if isinstance(db, list | tuple) else [db] if db else []
     dictionaries = [Path(dictionary)] if isinstance(dictionary, str | Path) else list(map(Path, dictionary))
     with _holding(folder), tempfile.TemporaryDirectory(prefix="iquery-eval-") as home, ExitStack() as stack:
         # A home of its own keeps threads out of the user's store, even when the run is killed.
-        examiner = _Examiner(path, model, name, given, dictionaries, {**settings, "home": home, "threads": ""})
+        examiner = _Examiner(path, model, name, given, dictionaries, {**settings, "home": home, "threads": ""}, careful)
         stack.callback(examiner.close)
         runnable = [question for question in questions if examiner.setting_of(question)]
         if not runnable:
             wanted = path.parent / "databases" / f"{questions[0].db}.sqlite"
             raise SetupError(f"No question's database is here, such as {wanted}. Put it there, or give --db.")
         questions = runnable[:limit] if limit else questions
-        stack.callback(lambda: write_misses(report.misses_file, name, report.outcomes))
+        stack.callback(lambda: write_misses(report.misses_file, label, report.outcomes))
         _run(questions, examiner, report, {} if fresh else earlier_outcomes(report.results_file), on_progress)
     return report
 
@@ -122,8 +126,9 @@ class _Examiner:
         db: Sequence[Database],
         dictionary: Sequence[Path],
         overrides: dict[str, Any],
+        careful: bool,
     ) -> None:
-        self._file, self._model, self._model_name = file, model, model_name
+        self._file, self._model, self._model_name, self._careful = file, model, model_name, careful
         self._db, self._dictionary, self._overrides = db, dictionary, overrides
         self._settings: dict[str, _Setting | None] = {}
         self._open: tuple[_Setting, IQueryAgent] | None = None
@@ -176,6 +181,7 @@ class _Examiner:
         if not self._open or self._open[0] is not setting:
             self.close()
             agent = IQueryAgent(setting.db or None, setting.dictionary, self._model, learn=False, **self._overrides)
+            agent.careful = self._careful
             if setting.is_beside:
                 agent.settings.dictionary = []
             self._open = (setting, agent)

@@ -98,7 +98,7 @@ class Section:
         """A table stands beside the answer if the answer rests on it, and does not already show it."""
         position = number - self.first_step
         step = self.turn.steps[position]
-        tables = [index for index, other in enumerate(self.turn.steps) if other.status == "ok" and other.rows]
+        tables = [index for index, other in self.turn.results().items() if other.rows]
         if self.turn.status != "answered" or position not in tables or step.tool == "extract_data":
             return False
         is_cited = any(position in figure.steps for figure in self.turn.figures)
@@ -238,6 +238,7 @@ def step_title(step: Step, number: int, say: Labels) -> str:
         say("step", number),
         say.name(step.tool),
         step.args.get("df_name"),
+        step.second_opinion and say("second_opinion"),
         step.status != "ok" and say(step.status),
     ]
     return " · ".join(str(part) for part in parts if part)

@@ -15,6 +15,7 @@ REPORT: Phrases = {
     "appendix": ("Appendix: how the answers were made", "附录：分析步骤与代码"),
     "question": ("Question {}", "问题 {}"),
     "step": ("Step {}", "步骤 {}"),
+    "second_opinion": ("second opinion", "第二意见"),
     "plan": ("Plan", "计划"),
     "data": ("Data: {}", "数据：{}"),
     "demo": ("the demo database (synthetic)", "演示数据库（合成数据）"),

@@ -78,7 +78,7 @@ def _turn_cells(section: Section, number: int, say: Labels) -> Iterator[Json]:
     heading = Heading(2, [Span(f"{number}. {one_line(section.turn.question)}")])
     yield _text_cell([heading, *section.clarifications()])
     for step_number, step in section.numbered_steps:
-        if step.status != "ok" or step.tool == "search_schema":
+        if step_number - section.first_step not in section.turn.results():
             continue
         if code := _step_code(step):
             yield _text_cell([Heading(4, [Span(step_title(step, step_number, say))])])

@@ -37,9 +37,9 @@ def table_steps(thread: Thread) -> dict[int, Step]:
 
 def choose_step(thread: Thread, options: ExportOptions) -> Step:
     tables, number = table_steps(thread), options.step
-    if options.turns is not None:
-        chosen = {id(step) for turn in options.chosen(thread) for step in turn.steps}
-        tables = {number: step for number, step in tables.items() if id(step) in chosen}
+    turns = thread.turns if options.turns is None else options.chosen(thread)
+    chosen = {id(step) for turn in turns for step in (turn.results().values() if number is None else turn.steps)}
+    tables = {number: step for number, step in tables.items() if id(step) in chosen}
     if not tables:
         raise UsageError("No step to export gave a table. Ask for one, or export to .html.")
     if number is not None and number not in tables:

@@ -20,6 +20,7 @@ from iquery.text import one_line, shorten
 from iquery.tools.result_text import unfenced
 
 _MOST_NAMED = 12
+_NOT_SETTLED_BY_A_RERUN = ("disagreement", "not_run")
 
 
 @dataclass
@@ -31,6 +32,16 @@ class Rerun(Record):
     status: Literal["answered", "failed"] = "answered"
     turns: list[Turn] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+
+    @property
+    def answer(self) -> str | None:
+        """The last turn's, as `ask` would give it."""
+        return self.turns[-1].answer
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """Of every turn."""
+        return [warning for turn in self.turns for warning in turn.warnings]
 
 
 @dataclass
@@ -84,6 +95,10 @@ class Rerunner:
         turn.notices += [origin, say("moved", self._some(moves))] if moves else [origin]
         turn.notices += [say("unmoved")] if not moves and any(figure.cells for figure in old.figures) else []
         turn.warnings += self._caveats(turn)
+        doubts = (warning for warning in old.warnings if warning.kind in _NOT_SETTLED_BY_A_RERUN)
+        turn.warnings += [
+            Finding(each.kind, say("at_first", each.message.removeprefix(say("at_first", "")))) for each in doubts
+        ]
         return turn
 
     def _caveats(self, turn: Turn) -> Iterator[Finding]:

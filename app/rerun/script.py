@@ -20,12 +20,9 @@ def script_of(thread: Thread) -> list[Turn]:
     """Copies, numbered afresh, whose figures point to their steps' new positions."""
     turns = deepcopy(thread.turns)
     for at, turn in enumerate(turns):
-        if any(
-            figure.start is None for figure in turn.figures
-        ):  # Format 1 kept no provenance. The steps still give it.
-            turn.figures = check_answer(
-                turn.answer or "", turn.steps, question=turn.question, earlier=turns[:at]
-            ).figures
+        if any(figure.start is None for figure in turn.figures):  # Format 1 kept no provenance.
+            checked = check_answer(turn.answer or "", turn.steps, question=turn.question, earlier=turns[:at])
+            turn.figures = checked.figures
     needed = _needed_steps(turns)
     script: list[Turn] = []
     moved: dict[Position, Position] = {}
@@ -67,7 +64,7 @@ def _needed_steps(turns: list[Turn]) -> set[Position]:
     for turn in answered:
         needed |= {(turn.number, position) for position in _uncited_but_used(turn, needed)}
     steps = {(turn.number, position): step for turn in turns for position, step in enumerate(turn.steps)}
-    results = {at: step for at, step in steps.items() if step.status == "ok" and step.tool != "search_schema"}
+    results = {(turn.number, position): step for turn in turns for position, step in turn.results().items()}
     for position in sorted(results, reverse=True):  # Only the step that gave a number can tell whether it still holds.
         before = {at: step for at, step in results.items() if at < position}
         if position in needed and (copied := copied_numbers(steps[position], list(before.values()))):
@@ -84,7 +81,7 @@ def _cited(turn: Turn) -> set[Position]:
 
 def _uncited_but_used(turn: Turn, cited: set[Position]) -> list[int]:
     """Words rest on steps too. A query is left out only where it was corrected, or was a look on the way."""
-    ran = [at for at, step in enumerate(turn.steps) if step.status == "ok" and step.tool != "search_schema"]
+    ran = list(turn.results())
     has_figures = any(number == turn.number for number, _ in cited)
 
     def is_used(position: int) -> bool:

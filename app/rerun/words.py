@@ -9,6 +9,7 @@ RERUN: Phrases = {
         "由对话 {} 重新运行：数字是新的，措辞沿用 {} 的回答。",
     ),
     "reworded": ("Run again from thread {}, and reworded by {}.", "由对话 {} 重新运行，并由 {} 重新措辞。"),
+    "at_first": ("When this was first answered: {}", "首次回答时：{}"),
     "not_reworded": ("The answer was not reworded: {}", "未能重新措辞：{}"),
     "stands_in": ("{} takes the place of the table {}.", "{} 代替了表 {}。"),
     "kept": ("{} was not replaced, and is read as it stands.", "{} 未被替换，按其现状读取。"),

@@ -10,10 +10,8 @@ from iquery.records import Step, Turn
 
 def sole_query(turn: Turn) -> Step | None:
     """The one query that the answer rests on, where it rests on no other step."""
-    ran = [step for step in turn.steps if step.status == "ok" and step.tool != "search_schema"]
-    behind = [turn.steps[position] for position in steps_quoted(turn.figures)] or [
-        step for step in ran if not step.second_opinion
-    ][-1:]
+    ran = list(turn.results().values())
+    behind = [turn.steps[position] for position in steps_quoted(turn.figures)] or ran[-1:]
     return behind[0] if len(behind) == 1 and all(step.tool == "sql_inter" for step in ran) else None
 
 

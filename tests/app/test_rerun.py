@@ -241,3 +241,10 @@ def test_the_command_suits_a_scheduled_job(asked):
     assert run.status == 0 and run.json["thread_id"] != "t" and "$3,200" in run.json["turns"][0]["answer"]
     run = iquery("rerun", "t", "--db", april, "--strict")
     assert run.status == 1 and "$900 → $3,200" in " ".join(run.out.split())
+
+
+def test_a_chosen_language_holds_for_a_rerun_and_for_the_users_own_query(asked, new_agent):
+    misspelt = "SELECT amount FROM march WHERE region = 'north'"
+    agent = asked([sql(misspelt), say("None.")], language="zh")
+    (warning, *_) = agent.sql(misspelt).warnings
+    assert not warning.message.isascii() and warning in new_agent(db=None).rerun("t").warnings

@@ -112,3 +112,18 @@ def test_a_second_model_from_the_command_line(shop, endpoint):
     turn = iquery("ask", QUESTION, "--db", shop, *options).json
     assert [request["model"] for request in endpoint.requests] == ["other", "other"]
     assert [warning["kind"] for warning in turn["warnings"]] == ["disagreement"]
+
+
+def test_exports_and_reruns_take_the_answers_result_and_not_the_other_reading(careful, endpoint, tmp_path):
+    other = "SELECT city AS other_reading FROM orders"
+    endpoint.script(*counted(), sql(other), sql(other), say("There are 37 orders."))
+    careful.ask(QUESTION)
+    assert careful.export(tmp_path / "rows.csv").read_text(encoding="utf-8-sig").split() == ["n", "37"]
+    assert "| Paris |" not in careful.export(tmp_path / "report.md", appendix=False).read_text()
+    assert "query · second opinion" in careful.export(tmp_path / "report.md").read_text()
+    assert other not in careful.export(tmp_path / "notebook.ipynb").read_text()
+    for _ in range(2):
+        again = careful.rerun()
+        assert (again.answer, [step.code for step in again.turns[0].steps]) == ("There are 37 orders.", [COUNT])
+        assert kinds(again.warnings) == ["disagreement"] and again.warnings[0].message.count("first answered") == 1
+    assert careful.thread_id == again.thread_id

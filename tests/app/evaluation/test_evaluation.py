@@ -194,3 +194,11 @@ def test_the_command(write, endpoint):
     again = iquery("eval", file, "--json").json
     assert (again["accuracy"], again["resumed"], again["misses"][0]["gold_sql"]) == (0.5, 2, NAMES)
     assert iquery("eval", "absent.jsonl").status == 2
+
+
+def test_a_careful_run_judges_the_answers_own_query_and_reuses_no_plain_outcome(write, endpoint):
+    path, other = write(question(1)), sql("SELECT 99")
+    endpoint.script(*answering(COUNT), *answering(COUNT), other, other, say("Here it is."))
+    evaluate(path, output="out")
+    (outcome,) = evaluate(path, output="out", careful=True).outcomes
+    assert (outcome.verdict, outcome.warnings) == ("correct", ["disagreement"])
