@@ -23,7 +23,7 @@ _EXCEL_COLUMNS = 16_384
 _EXCEL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
-_SIGNED_NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER_OR_PHONE = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\+\d[\d ()./-]{5,}\d")  # These can call nothing.
 _TIME_FORMATS = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd"}
 
 
@@ -40,7 +40,7 @@ def write_csv(columns: Sequence[str], rows: Rows, path: Path) -> None:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value) else value
+        return f"'{value}" if _FORMULA.match(value) and not _NUMBER_OR_PHONE.fullmatch(value) else value
     if value is None or isinstance(value, int | float):
         return value
     return format(value, "f") if isinstance(value, Decimal) else _csv_cell(cell_text(plain(value)))

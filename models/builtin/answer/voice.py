@@ -76,7 +76,7 @@ def figure(value: Any, *, percent: bool = False) -> str:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return escaped(value)
     if percent:
-        return f"{value:.2f}%"
+        return f"{value:.2g}%" if 0 < abs(value) < 0.005 else f"{value:.2f}%"
     if isinstance(value, int) or value.is_integer():
         return f"{int(value):,}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
