@@ -16,7 +16,8 @@ def clarify(state: State, run: Run) -> Update:
     if decision.type != "reply":
         return decided(state, decision)
     options = {str(number): option for number, option in enumerate(pending_of(state).options, 1)}
-    text = decision.text if decision.text in options.values() else options.get(decision.text, decision.text)
+    is_itself = decision.verbatim or decision.text in options.values()
+    text = decision.text if is_itself else options.get(decision.text, decision.text)
     reply = result_entry(open_calls(state["transcript"])[0], text)
     update = decided(state, Decision("reply", text)) | published(typed or HumanMessage(text, id=new_id()))
     return update | {"transcript": [*state["transcript"], {**reply, "kind": "reply"}]}

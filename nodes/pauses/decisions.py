@@ -33,6 +33,7 @@ class Decision:
     type: str
     text: str = ""
     edits: dict[int, Json] = field(default_factory=dict)  # New arguments, by position among the calls that wait.
+    verbatim: bool = False  # A reply of "2" means 2, and not the second option.
 
 
 def check_storable(value: Any) -> None:
@@ -41,7 +42,7 @@ def check_storable(value: Any) -> None:
 
 
 def read_decision(value: Any, pending: Pending) -> Decision:
-    """`value` is a decision's name, {"type", "message", "call", "id"}, or the reply of LangChain's middleware."""
+    """`value` is a decision's name, {"type", "message", "call", "id", "verbatim"}, or LangChain's middleware reply."""
     check_storable(value)
     if isinstance(value, str):
         is_reply = pending.kind == "clarification" and value.strip().lower() not in _KNOWN
@@ -66,7 +67,7 @@ def read_decision(value: Any, pending: Pending) -> Decision:
     if kind == "edit" and pending.kind == "code":
         position = _position(value.get("call"), pending)
         return Decision(kind, text, {position: _edited_args(pending.calls[position], text)})
-    return Decision(kind, str(text).strip())
+    return Decision(kind, str(text).strip(), verbatim=bool(value.get("verbatim")))
 
 
 def as_request(pending: Pending) -> Json:
