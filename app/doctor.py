@@ -35,7 +35,8 @@ class Check(Record):
     message: str
 
 
-def examine(agent: IQueryAgent) -> Iterator[Check]:
+def examine(agent: IQueryAgent, *only: str) -> Iterator[Check]:
+    """Every part of the set-up, or those that are named."""
     parts: dict[str, Callable[[IQueryAgent], Iterator[Verdict]]] = {
         "settings": _settings,
         "source": _source,
@@ -43,9 +44,9 @@ def examine(agent: IQueryAgent) -> Iterator[Check]:
         "sandbox": _sandbox,
         "thread store": _store,
     }
-    for name, part in parts.items():
+    for name in only or parts:
         try:
-            yield from (Check(name, *verdict) for verdict in part(agent))
+            yield from (Check(name, *verdict) for verdict in parts[name](agent))
         except (IQueryError, OSError) as error:
             yield Check(name, "failed", str(error))
 

@@ -22,10 +22,15 @@ _HEADERS = {
 _LOCKED = """<!doctype html><meta charset="utf-8"><title>iQuery</title>
 <body style="font: 16px/1.6 system-ui, sans-serif; max-width: 34em; margin: 18vh auto; padding: 0 1em">
 <h1>iQuery</h1>
-<p>Open the link that <code>iquery web</code> printed, or paste its token here. Each start has a new one.</p>
-<p lang="zh">请打开 <code>iquery web</code> 打印的链接，或在此粘贴其中的令牌。每次启动的令牌都不同。</p>
+<p>iQuery was started anew, or this browser has not been here yet.
+Open the link that <code>iquery web</code> printed, or paste its token here. Each start has a new one.</p>
+<p lang="zh">iQuery 已重新启动，或此浏览器尚未访问过。
+请打开 <code>iquery web</code> 打印的链接，或在此粘贴其中的令牌。每次启动的令牌都不同。</p>
 <form action="/">{kept}<input name="token" type="password" aria-label="Token" size="40" autofocus>
 <button>Open / 打开</button></form>
+<script>  // Once the link was opened in any tab, this one can go on by itself.
+setInterval(async () => (await fetch("/_stcore/health")).ok && location.reload(), 2000)
+</script>
 """
 
 
@@ -54,6 +59,8 @@ class Gate:
                 return self._app
         if is_socket:
             return WebSocketClose()
+        if request.url.path.startswith("/_stcore/"):  # Streamlit would take a 403 for a fault of CORS.
+            return Response(status_code=401)
         field = '<input type="hidden" name="{}" value="{}">'
         kept = "".join(field.format(html.escape(name), html.escape(value)) for name, value in _kept_query(request))
         return HTMLResponse(_LOCKED.format(kept=kept), status_code=403)

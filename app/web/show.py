@@ -11,6 +11,8 @@ import streamlit as st
 
 from iquery.app.reports.blocks import Block, Callout, paragraph
 from iquery.app.reports.html import blocks_html
+from iquery.app.web.backend import explain
+from iquery.app.web.words import PageLabels
 from iquery.text import one_line, printable
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -28,8 +30,8 @@ def show(blocks: Sequence[Block]) -> None:
         st.html(f'<div class="iquery">{blocks_html(blocks, links=False)}</div>')
 
 
-def show_problem(message: str) -> None:
-    show([Callout("warning", "", [paragraph(message)])])
+def show_error(error: Exception, say: PageLabels) -> None:
+    show([Callout("warning", say("went_wrong"), [paragraph(say.translated(explain(error)))])])
 
 
 def show_code(code: str, language: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from iquery.data.files import is_data_file
@@ -21,38 +22,41 @@ class Uploads:
 
     @property
     def folder(self) -> Path:
-        return thread_folder(self.home, self.thread_id) / "uploads"
+        return thread_folder(self.home, self.thread_id).resolve() / "uploads"
 
     @property
     def files(self) -> list[Path]:
         return sorted(self.folder.glob("[!.]*"))
 
     @property
-    def data(self) -> list[Path]:
-        return [path for path in self.files if not _is_dictionary(path)]
-
-    @property
     def dictionaries(self) -> list[Path]:
-        return [path for path in self.files if _is_dictionary(path)]
+        return [path for path in self.files if is_dictionary(path)]
 
     def add(self, name: str, content: bytes) -> Path:
-        path = self.folder / _file_name(name)
-        if not (path.suffix and (is_data_file(path) or _is_dictionary(path))):
+        """A file never takes another's place unasked: a second sales.csv is kept as sales (2).csv."""
+        path = first = self.folder / _file_name(name)
+        if not (path.suffix and (is_data_file(path) or is_dictionary(path))):
             raise UsageError(
                 f"{shorten(name, 80)} is not a kind of file that the page reads. "
                 "Upload CSV, TSV, Excel, Parquet or JSON Lines, or a dictionary in Markdown."
             )
+        stem, _, suffixes = first.name.partition(".")
+        for number in count(2):
+            if not path.exists() or path.read_bytes() == content:
+                break
+            path = first.with_name(f"{stem} ({number}).{suffixes}")
         make_private(self.home)
         with replacing(path) as draft:
             draft.write_bytes(content)
         return path
 
-    def clear(self) -> None:
-        for path in self.files:
-            path.unlink(missing_ok=True)
+    def namesake(self, path: Path) -> Path | None:
+        """The earlier upload whose name this one came with."""
+        first = path.with_name(re.sub(r" \(\d+\)(?=\.)", "", path.name, count=1)) if path in self.files else path
+        return first if first != path and first.exists() else None
 
 
-def _is_dictionary(path: Path) -> bool:
+def is_dictionary(path: Path) -> bool:
     return path.suffix.lower() == ".md"
 
 

@@ -1,90 +1,141 @@
-"""One drawing of the page. All that a reload must keep is in the address: the thread, the modes and the language."""
+"""One drawing of the page, and what can be done from it. The address names the thread, the view and the language."""
 
-import copy
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import streamlit as st
 
 from iquery.app.agent import IQueryAgent
-from iquery.app.reports.labels import Labels, thread_language
-from iquery.app.web.backend import BackgroundJob, WebBackend
-from iquery.app.web.uploads import Uploads
-from iquery.app.web.words import page_labels
-from iquery.data.dataset import Dataset
-from iquery.data.sources.location import references, same_source
-from iquery.errors import UsageError
-from iquery.records import Thread
+from iquery.app.reports.labels import thread_language
+from iquery.app.web.backend import BackgroundJob, Problem, Unsent, WebBackend
+from iquery.app.web.thread_setup import ThreadSetup
+from iquery.app.web.words import PageLabels, page_labels
+from iquery.errors import DamagedThread, IQueryError
+from iquery.records import MODES, Json, Thread
+from iquery.text import Language
 
-MODES = ("expert", "confirm", "developer", "careful")
+BOX = "question"  # The key of the box at the foot of the page.
+RERUN = "rerun-job"  # Of the job whose new thread this tab is to show.
+_PROBLEM = "problem"
 
 
 def open_thread(thread_id: str | None = None) -> None:
-    st.query_params["thread"] = thread_id or uuid.uuid4().hex[:8]
+    """`new` tells a thread that has not begun from one that was deleted."""
+    for name in (RERUN, _PROBLEM):
+        st.session_state.pop(name, None)
+    for name in ("view", "new"):
+        st.query_params.pop(name, None)
+    st.query_params.update({"thread": thread_id} if thread_id else {"thread": uuid.uuid4().hex[:8], "new": "1"})
+
+
+def refocus() -> None:
+    st.session_state["focus"] = st.session_state.get("focus", 0) + 1
+
+
+def open_view(view: str | None = None) -> None:
+    st.session_state.pop(_PROBLEM, None)
+    refocus()
+    if view:
+        st.query_params["view"] = view
+    else:
+        st.query_params.pop("view", None)
+
+
+def chosen_language() -> Language | None:
+    """By the switch, or by a browser that is set to Chinese. Otherwise the page follows the questions."""
+    chosen = st.query_params.get("lang") or ("zh" if (st.context.locale or "").startswith("zh") else None)
+    return "zh" if chosen == "zh" else "en" if chosen else None
 
 
 @dataclass
 class Visit:
     backend: WebBackend
-    thread: Thread
+    setup: ThreadSetup
     job: BackgroundJob | None
-    modes: dict[str, bool]
-    say: Labels
+    say: PageLabels
+    is_deleted: bool = False
+    damage: DamagedThread | None = None
 
     @classmethod
     def from_address(cls, backend: WebBackend) -> Self:
-        address = st.query_params
-        if not address.get("thread"):
+        if (rerun := st.session_state.get(RERUN)) and rerun.leads_to:
+            open_thread(rerun.leads_to)
+        if not st.query_params.get("thread"):
             open_thread()
-        job = backend.job(
-            address["thread"]
-        )  # Before the thread is read, so that a job that ends just now is not missed.
-        try:
-            thread = backend.agent().thread(address["thread"])
-        except UsageError:
-            thread = Thread(address["thread"])
-        usual = thread_language(thread) if thread.turns else (st.context.locale or "")[:2]
-        say = page_labels("zh" if address.get("lang", usual) == "zh" else "en")
-        modes = {mode: address[mode] == "1" if mode in address else getattr(backend.agent(), mode) for mode in MODES}
-        return cls(backend, thread, job, modes, say)
+        thread_id, damage = st.query_params["thread"], None
+        job = backend.job(thread_id)  # Before the thread is read, so that a job that ends just now is not missed.
+        if thread := backend.store.thread(thread_id):
+            if "new" in st.query_params:
+                del st.query_params["new"]
+            try:
+                thread = backend.agent().thread(thread_id)
+            except DamagedThread as error:
+                damage = error
+        setup = ThreadSetup(backend, thread or Thread(thread_id), has_begun=bool(thread))
+        say = page_labels(chosen_language() or thread_language(setup.thread))
+        return cls(backend, setup, job, say, not (thread or job or "new" in st.query_params), damage)
 
     @property
-    def uploads(self) -> Uploads:
-        return Uploads(self.backend.settings.home, self.thread.id)
+    def thread(self) -> Thread:
+        return self.setup.thread
 
-    @property
-    def _source(self) -> dict[str, Any]:
-        """How this thread's source differs from the command line's. A thread that has begun keeps its own."""
-        data, dictionaries, usual = self.uploads.data, self.uploads.dictionaries, self.backend.options.get("db")
-        if data and not self.thread.turns:
-            return {"db": data, "dictionary": dictionaries}
-        if self.thread.turns and usual and not same_source(references(usual), self.thread.db):
-            return {"db": None, "dictionary": None}
-        return {"dictionary": dictionaries} if dictionaries else {}
+    def problem(self) -> Problem | None:
+        """It shows until the next action. A message that could not be sent goes back to the box, once."""
+        if new := self.backend.take_problem(self.thread.id):
+            st.session_state[_PROBLEM] = new
+            if new.unsent.message:
+                st.session_state[BOX] = new.unsent.message
+        return st.session_state.get(_PROBLEM)
 
-    @property
-    def agent(self) -> IQueryAgent:
-        """A copy that shares the graph and the connections, since tabs may differ in their modes."""
-        agent = copy.copy(self.backend.agent(**self._source))
-        for mode, was_on in self.modes.items():  # A switch and a question can arrive together, before any redraw.
-            setattr(agent, mode, st.session_state.get(mode, was_on))
+    def is_on(self, mode: str) -> bool:
+        """As it was switched in this thread; otherwise on if the last turn, the address or the server had it on."""
+        usual = mode in self.thread.modes or st.query_params.get(mode) == "1" or getattr(self.backend.agent(), mode)
+        return self.setup.choices.modes.get(mode, bool(usual))
+
+    def switch(self, mode: str) -> None:
+        is_on = st.session_state[mode]
+        self.setup.choose(modes=self.setup.choices.modes | {mode: is_on})
+        st.query_params[mode] = str(int(is_on))  # So that the next new thread has it too.
+
+    def agent(self, *, as_it_was: bool = False) -> IQueryAgent:
+        agent = self.setup.agent(as_it_was=as_it_was)
+        agent.language = chosen_language()
+        for mode in MODES:  # A switch and a question can arrive together, before any redraw.
+            setattr(agent, mode, st.session_state.get(mode, self.is_on(mode)))
         return agent
 
-    def dataset(self) -> Dataset:
-        return self.agent.dataset(self.thread.id)
+    def act(self, action: Callable[..., object], *arguments: Any, unsent: Unsent | None = None) -> None:
+        """Every callback that changes a thread goes through here, so that a stale tab brings no deleted one back."""
+        if self.is_deleted or (self.setup.has_begun and not self.backend.store.thread(self.thread.id)):
+            return
+        st.session_state.pop(_PROBLEM, None)
+        try:
+            action(*arguments)
+        except (IQueryError, OSError) as error:
+            self.backend.report(self.thread.id, error, unsent)
 
     def ask(self, question: str) -> None:
-        agent, thread_id = self.agent, self.thread.id
-        job = BackgroundJob(question, self.thread.turns)
-        self.backend.start(thread_id, job, lambda hear: agent.ask(question, thread_id, on_event=hear))
+        def start() -> None:
+            self.setup.check_key()
+            if self.setup.model:
+                self.setup.choose(model=self.setup.model)
+            agent = self.agent()
+            self.backend.start(self.thread.id, job, lambda: agent.ask(question, on_event=job.hear))
 
-    def decide(
-        self, pause_id: str | None, decision: str | None, text: str | None = None, call: int | None = None
-    ) -> None:
-        """`pause_id` is that of the pause which the user saw, so a button in a stale tab approves nothing."""
-        agent, thread_id = self.agent, self.thread.id
-        job = BackgroundJob("", self.thread.turns)
-        self.backend.start(
-            thread_id, job, lambda hear: agent.resume(thread_id, decision, text, call, pause_id=pause_id, on_event=hear)
-        )
+        job = BackgroundJob(question, self.thread.turns, Unsent(question))
+        open_view()
+        self.act(start, unsent=job.unsent)
+
+    def decide(self, decision: Json | None, unsent: Unsent | None = None) -> None:
+        """A decision has the id of the pause that the user saw, so a stale tab approves nothing. None carries on."""
+
+        def start() -> None:
+            if not decision or decision["type"] != "quit":
+                self.setup.check_key()
+            agent = self.agent(as_it_was=True)
+            self.backend.start(self.thread.id, job, lambda: agent.resume(None, decision, on_event=job.hear))
+
+        job = BackgroundJob("", self.thread.turns, unsent or Unsent())
+        self.act(start, unsent=job.unsent)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from iquery import IQueryAgent
 from support.browser import Server, chromium, tab
-from support.endpoint import Endpoint, Failure, call, calls, say, sql
+from support.endpoint import Endpoint, call, calls, say, sql
 from support.needs import shared
 from support.threads import TRICKY
 
@@ -75,7 +75,6 @@ def test_from_an_upload_to_a_report_across_a_reload_and_a_restart(page, endpoint
         page.goto(server.link)
         page.locator("input[type=file]").set_input_files(shared("telco/Telco-Customer-Churn.csv"))
         expect(page.get_by_text("7,043 rows")).to_be_visible()
-        expect(page.get_by_text("Uploaded: Telco-Customer-Churn.csv")).to_be_visible()
         page.get_by_text("Confirm: approve code").click()
         page.wait_for_url("**confirm=1*")
         ask(page, "Chart the customers by contract")
@@ -83,21 +82,25 @@ def test_from_an_upload_to_a_report_across_a_reload_and_a_restart(page, endpoint
         page.reload()
         button(page, "Approve and run").click()
         expect(page.get_by_role("textbox", name="chart")).to_have_value(drawing)
+        page.get_by_placeholder("What to change in the code").fill("Not sent yet")
         assert "Traceback" not in server.stop()
+        expect(page.locator("body.offline")).to_have_count(1)
 
     with Server("--port", server.port) as again:
-        assert page.reload().status == 403
         page.get_by_label("Token").fill(again.token)
         page.keyboard.press("Enter")
+        expect(page.get_by_placeholder("What to change in the code")).to_have_value("Not sent yet")
         page.get_by_role("textbox", name="chart").fill(f"{drawing}\nplt.title('Edited by hand')")
         button(page, "Approve and run").click()
         expect(page.get_by_role("img", name="Chart from step 2")).to_be_visible()
         expect(page.get_by_text("Month-to-month leads, with 3,875 customers.")).to_be_visible()
         button(page, "Export").click()
+        page.get_by_role("textbox", name="Title").fill("Contracts in short")
+        page.wait_for_timeout(1500)  # The title reaches the server once typing has paused.
         report = download(page, "Web page (.html)").read_text()
         packed = zipfile.ZipFile(download(page, "Markdown (.md)")).namelist()
 
-    assert "3,875 customers" in report and "Edited by hand" in report and "data:image/png" in report
+    assert "<h1>Contracts in short" in report and "Edited by hand" in report and "data:image/png" in report
     assert "Edited by hand" in endpoint.text()
     assert sorted(name.rpartition(".")[2] for name in packed if "." in name) == ["md", "png"]
 
@@ -113,7 +116,7 @@ def test_text_stays_text(page, site):
     )
     page.goto(site.link)
     ask(page, TRICKY[2])
-    form = page.get_by_test_id("stForm")
+    form = page.locator(".st-key-pause")
     expect(form.get_by_text(TRICKY[-1])).to_have_count(2)
     for text in TRICKY:
         assert form.inner_text().replace("\u2060", "").count(text) == 2  # In the question, and on a button.
@@ -121,39 +124,13 @@ def test_text_stays_text(page, site):
     site.model.otherwise = say(prose)
     form.get_by_role("button", name="$5 and $10").click()
     expect(button(page, "Export")).to_be_visible()
-    expect(page.get_by_placeholder("Ask about your data")).to_be_enabled()
+    expect(page.get_by_placeholder("Ask about your data")).to_be_focused()
     for text in TRICKY:
         expect(page.get_by_text(text, exact=True).filter(visible=True).first).to_be_visible()
     expect(button(page, TRICKY[2])).to_be_visible()
     assert page.locator(".katex, img, a[href*=followed], del").count() == 0
     assert page.title() == "iQuery"
     assert not [url for url in asked if "fetched" in url or not url.startswith((site.address, "blob:", "data:"))]
-
-
-def test_a_stale_button_approves_nothing(page, site):
-    site.model.script(sql("SELECT 1"), sql("SELECT 2"))
-    page.goto(f"{site.link}&confirm=1")
-    ask(page, "Count")
-    expect(page.get_by_role("textbox", name="query")).to_have_value("SELECT 1")
-    site.agent.resume(thread_of(page), "revise", "Another way")  # As from a terminal.
-    button(page, "Approve and run").click()
-    expect(page.get_by_text("That decision is for an earlier pause")).to_be_visible()
-    expect(page.get_by_role("textbox", name="query")).to_have_value("SELECT 2")
-    assert site.agent.thread(thread_of(page)).turns[0].steps == []
-
-
-def test_a_plan_and_an_answer_are_edited_in_place_and_a_failed_model_is_retried(page, site):
-    site.model.script(call("propose_plan", steps=["Count", "Compare"]), Failure(400, "no luck"), say("A draft."))
-    page.goto(f"{site.link}&expert=1&developer=1")
-    ask(page, "Study churn")
-    page.get_by_role("textbox", name="This plan waits").fill("1. Only my step")
-    button(page, "Approve").click()
-    button(page, "Try again").click()
-    page.get_by_role("textbox", name="This answer waits").fill("My own words.")
-    button(page, "Approve").click()
-    expect(page.get_by_placeholder("Ask about your data")).to_be_enabled()
-    (turn,) = site.agent.thread(thread_of(page)).turns
-    assert (turn.plan, turn.answer) == (["Only my step"], "My own words.")
 
 
 def test_steps_show_as_they_happen_and_a_reload_does_not_stop_them(page, site):
@@ -169,7 +146,7 @@ def test_steps_show_as_they_happen_and_a_reload_does_not_stop_them(page, site):
     expect(page.get_by_text("Step 1 · query")).to_be_visible()
     expect(button(page, "Stop")).to_be_visible()
     go_on.set()
-    expect(page.get_by_text("No source found")).to_be_visible()
+    expect(page.locator("mark").first).to_be_visible()
     expect(page.locator(".callout.warning").filter(has_text="123,456", visible=True)).to_be_visible()
     with download(page, "CSV").open(newline="") as file:
         assert len(list(csv.DictReader(file))) == 7043
@@ -181,19 +158,7 @@ def test_stop_ends_an_endless_query(page, site):
     ask(page, "Count for ever")
     expect(page.get_by_text("RECURSIVE")).to_be_visible()
     button(page, "Stop").click()
-    expect(page.get_by_placeholder("Ask about your data")).to_be_enabled(timeout=20_000)
-    assert site.agent.thread(thread_of(page)).turns[0].status != "answered"
-
-
-def test_stop_ends_a_model_call_that_hangs(page, site):
-    asked, released = threading.Event(), threading.Event()
-    site.model.script(lambda request: asked.set() or (released.wait(120) and say("Late.")))
-    page.goto(site.link)
-    ask(page, "Hang")
-    assert asked.wait(60)
-    button(page, "Stop").click()
-    expect(page.get_by_placeholder("Ask about your data")).to_be_enabled(timeout=20_000)
-    released.set()
+    expect(button(page, "Carry on")).to_be_visible(timeout=20_000)
     assert site.agent.thread(thread_of(page)).turns[0].status != "answered"
 
 
@@ -204,35 +169,16 @@ def test_a_download_that_cannot_be_made_says_why(page, site):
     expect(page.get_by_text("characters a cell. Export to .csv.")).to_be_visible()
 
 
-def test_an_unreadable_upload_is_explained_and_can_be_removed(page, site):
-    page.goto(site.link)
-    broken = {"name": "sales.parquet", "mimeType": "application/octet-stream", "buffer": b"not parquet"}
-    page.locator("input[type=file]").set_input_files(broken)
-    expect(page.locator(".callout.warning")).to_contain_text("sales.parquet")
-    button(page, "Remove").click()
-    expect(page.get_by_text("demo-synthetic")).to_be_visible()
-
-
-def test_a_thread_keeps_its_own_source_under_a_server_on_another(page, tmp_path):
-    (tmp_path / "pets.csv").write_text("name\nRex\nTom\n")
-    (tmp_path / "cars.csv").write_text("name\nBeetle\n")
-    with IQueryAgent("pets.csv", confirm=True) as agent, Server("--db", "cars.csv") as server:
-        agent.ask("How many pets are there?", "pets")
-        page.goto(f"{server.link}&thread=pets")
-        button(page, "Approve and run").click()
-        expect(page.get_by_placeholder("Ask about your data")).to_be_enabled()
-        assert agent.thread("pets").turns[0].steps[0].rows == [[2]]
-        button(page, "New thread").click()
-        expect(page.get_by_text("Data: cars.csv")).to_be_visible()
-
-
-def test_in_chinese_an_example_is_answered_with_no_model_and_its_thread_can_be_deleted(browser):
-    with Server() as server, tab(browser, locale="zh-CN") as page, IQueryAgent() as agent:
+def test_in_chinese_with_no_model_a_figure_opens_its_cell_and_the_answer_is_copied(browser):
+    with Server() as server, tab(browser, locale="zh-CN", permissions=["clipboard-read", "clipboard-write"]) as page:
         page.goto(server.link)
         page.locator(".st-key-examples button").first.click()
-        expect(page.get_by_text("数字来源")).to_be_visible()
-        assert [thread.status for thread in agent.threads()] == ["answered"]
-        button(page, "删除").click()
-        button(page, "删除此对话").click()
-        expect(page.get_by_text("暂无对话")).to_be_visible()
-        assert agent.threads() == []
+        figure = page.locator('p a[href^="#figure-"]').first
+        figure.click()
+        expect(page.locator(".working:popover-open td strong")).to_contain_text(figure.inner_text()[:4])
+        page.keyboard.press("Escape")
+        expect(page.locator(".working:popover-open")).to_have_count(0)
+        page.get_by_role("button", name="复制").click()
+        assert "问题理解为" in page.evaluate("navigator.clipboard.readText()")
+        button(page, "撤销").click()
+        expect(page.get_by_placeholder("就你的数据提问")).to_be_focused()

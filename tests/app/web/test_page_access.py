@@ -50,10 +50,11 @@ def test_it_listens_on_loopback_alone_and_keeps_the_token_off_its_command_line(s
         ("GET", "/?token=%E9%94%99"),
         ("GET", "/media/a.csv"),
         ("PUT", "/_stcore/upload_file/a/b"),
+        ("GET", "/_stcore/health"),
     ],
 )
 def test_nothing_is_served_without_the_token(server, method, path):
-    assert fetch(server, path, method).status == 403
+    assert fetch(server, path, method).status == (401 if "_stcore" in path else 403)
 
 
 def test_the_token_moves_from_the_address_to_a_cookie(server, cookie):
@@ -89,7 +90,7 @@ def test_an_upload_stays_in_its_folder(home, tmp_path, name, thread_id):
     uploads = Uploads(home, thread_id)
     path = uploads.add(name, b"a\n1\n")
     assert path.resolve().parents[2] == home / "threads"
-    assert [path] == uploads.data == [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert [path] == uploads.files == [file for file in tmp_path.rglob("*") if file.is_file()]
 
 
 @pytest.mark.parametrize("name", ["..", "", "run.exe"])
