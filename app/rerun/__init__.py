@@ -7,9 +7,10 @@ from iquery.app.reports.labels import Labels, thread_language
 from iquery.app.rerun.dates import Replacements
 from iquery.app.rerun.rerunner import Rerun, Rerunner
 from iquery.app.rerun.script import drop_computed_labels, script_of
-from iquery.app.rerun.sources import with_stand_ins
+from iquery.app.rerun.sources import with_old_names, with_stand_ins
 from iquery.app.rerun.steps import StepRunner
 from iquery.app.rerun.words import RERUN
+from iquery.data.dataset import Dataset
 from iquery.data.describe.for_people import hiding_notices
 from iquery.data.sources.location import same_source
 from iquery.errors import UsageError
@@ -40,10 +41,15 @@ def rerun_thread(
     say, script, replacements = Labels(thread_language(thread), RERUN), script_of(thread), Replacements(replace)
     replacements.apply(script)
 
+    def opened(source: SourceRef) -> Dataset:
+        return services.for_source(source).dataset
+
     old = services.with_limits_of(thread.id, sources[-1])
-    source, notices = services.locate_instead(old, db), list[str]()
+    db, notices = with_old_names(db, old, opened, say)
+    source = services.locate_instead(old, db)
     if not same_source(source["db"], old["db"]):
-        source, notices = with_stand_ins(old, source, script, lambda each: services.for_source(each).dataset, say)
+        source, of_files = with_stand_ins(old, source, script, opened, say)
+        notices += of_files
     services.pin(source)
     dataset = services.for_source(source, fresh=True).dataset
     notices += [note for catalog in dataset.catalogs for note in catalog.source.notes] + hiding_notices(dataset)

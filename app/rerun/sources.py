@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import PurePath
+from typing import Any
 
 from sqlglot import exp
 
@@ -20,6 +21,19 @@ from iquery.records import Turn
 
 Tables = dict[str, set[str]]  # Each table's columns, all in lower case.
 Opener = Callable[[SourceRef], Dataset]
+
+
+def with_old_names(db: Any, old: SourceRef, opened: Opener, say: Labels) -> tuple[Any, list[str]]:
+    """DataFrames under the names of the tables whose columns they have, and what to tell the user. Others stay."""
+    frames = db if isinstance(db, Mapping) else {"data": db} if hasattr(db, "columns") else {}
+    given = {str(name): {str(each).lower() for each in getattr(frames[name], "columns", ())} for name in frames}
+    with suppress(SetupError):
+        before = _tables(opened(old)) if given else {}
+        missing = {name: columns for name, columns in before.items() if name not in map(str.lower, given)}
+        if names := _paired(missing, {name: columns for name, columns in given.items() if name.lower() not in before}):
+            notices = [say("stands_in", *pair) for pair in names.items()]
+            return {names.get(name, name): frame for name, frame in frames.items()}, notices
+    return db, []
 
 
 def with_stand_ins(

@@ -248,3 +248,10 @@ def test_a_chosen_language_holds_for_a_rerun_and_for_the_users_own_query(asked, 
     agent = asked([sql(misspelt), say("None.")], language="zh")
     (warning, *_) = agent.sql(misspelt).warnings
     assert not warning.message.isascii() and warning in new_agent(db=None).rerun("t").warnings
+
+
+@pytest.mark.parametrize("name", [None, "April"])
+def test_a_frame_stands_in_for_the_table_whose_columns_it_has(asked, name):
+    april = pd.read_csv(file("april.csv", GROWN))
+    again = asked().rerun("t", db={name: april} if name else april)
+    assert "$2,250" in again.answer and "takes the place of the table march" in again.turns[0].notices[0]
