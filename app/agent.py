@@ -2,7 +2,7 @@
 
 import errno
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -13,33 +13,30 @@ from langgraph.types import Command
 
 from iquery.app.deletion import delete_thread
 from iquery.app.projects import Project
-from iquery.app.turns import whole_turn
+from iquery.app.stored_threads import StoredThreads
 from iquery.checks import check_step
 from iquery.data.dataset import Dataset
 from iquery.data.files import AmbiguousFile
 from iquery.data.files.choices import merged, path_of
 from iquery.data.metrics import Metric, defined_metrics
-from iquery.data.saved import Circumstances, SavedQueries, SavedQuery
+from iquery.data.saved import SavedQueries, SavedQuery
 from iquery.data.sources.location import Database, references
 from iquery.errors import SetupError, ToolError, UsageError
 from iquery.events import Listener, listening
 from iquery.graph.durable import compile_durable
 from iquery.graph.guards import PARENT
-from iquery.graph.history import address, phase_of, state_of, undone
+from iquery.graph.history import address, phase_of, state_of
 from iquery.graph.store import ThreadStore, checked_thread_id
 from iquery.graph.writing import TurnWriter
 from iquery.models.model import default_model_name
 from iquery.nodes.pauses.decisions import read_decision
 from iquery.nodes.pauses.pause import pending_of
-from iquery.nodes.remember import SAVED
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import AgentInput, Context, SourceRef, State
 from iquery.nodes.turn.conversation import checked_question
-from iquery.nodes.turn.learning import earlier_turns, question_as_meant, sole_query
-from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services, SourceServices
 from iquery.nodes.turn.transcript import new_id
-from iquery.records import MODES, Call, Explanation, Json, Step, Thread, Turn
+from iquery.records import Call, Explanation, Json, Step, Thread, Turn
 from iquery.settings import Settings
 from iquery.text import Language, language_of
 from iquery.tools.metrics import as_texts, explanation_of, metrics_step
@@ -86,6 +83,7 @@ class IQueryAgent:
         self._services = Services.of(db, dictionary, model, tools, documents, learn, settings)
         self.store = ThreadStore(lambda: self._services.settings)
         self.graph = compile_durable(self._services, self.store)
+        self._stored = StoredThreads(self.graph, self.store, self._services)
         self.expert, self.developer, self.confirm, self.careful = expert, developer, confirm, careful
         self.language = language
         self.model_name: str | None = None  # Stands in for `model`, from the next model call on.
@@ -113,6 +111,7 @@ class IQueryAgent:
         """Run one turn, up to its end or its first pause. The thread becomes the agent's current one."""
         thread_id = self._named(thread_id)
         asked = AgentInput(question=checked_question(question))
+        self._stored.check_own(thread_id)
         if self._opening and not self.store.thread(thread_id):
             asked["messages"] = self._opening
         # Opened first, so that a source that cannot be reached leaves the thread as it was.
@@ -133,10 +132,11 @@ class IQueryAgent:
     ) -> Turn:
         """Answer a pause. With no decision: return what waits, or carry on after a failure or a crash."""
         thread_id = self._named(thread_id)
+        self._stored.check_own(thread_id)
         snapshot = self.graph.get_state(address(thread_id))
         state, phase = state_of(snapshot), phase_of(snapshot)
         if decision is None and snapshot.created_at and phase in ("paused", "ended"):
-            return self._latest_turn(state)
+            return self._stored.latest_turn(state)
         value = decision if isinstance(decision, dict) else {"type": decision, "message": text, "call": call}
         if state.get("pending") and phase == "paused":
             pending = pending_of(state)
@@ -153,18 +153,7 @@ class IQueryAgent:
         """Take back the last turn, and return it. The model and the reports forget it, and its variables go."""
         thread = self._known(thread_id)
         with self.store.hold(thread.id), _disk_errors():
-            snapshot = self.graph.get_state(address(thread.id))
-            state = state_of(snapshot)
-            turn, earlier = self._latest_turn(state), self.store.records(thread.id, state["turn"]["parent"])
-            update = undone(snapshot, earlier, self._services.folder(thread.id))
-            if SAVED in turn.notices:
-                with suppress(UsageError):  # The user may have removed it already.
-                    self._services.for_source(state["source"]).saved.remove(question_as_meant(turn))
-            self.graph.update_state(snapshot.config, update, as_node="remember")
-            self.store.index(stored_turn(state | update), update["status"] if earlier else "undone")
-            if thread.project:
-                Project(thread.project, self.settings.home).drop(turn)
-        return turn
+            return self._stored.undo(thread)
 
     def rerun(
         self,
@@ -179,7 +168,7 @@ class IQueryAgent:
         from iquery.app.rerun import rerun_thread
 
         thread, reworder = self.thread(thread_id), self.next_model if reword else None
-        records = self._records(thread.id, state_of(self.graph.get_state(address(thread.id))))
+        records = self._stored.records(thread.id, self._stored.state(thread.id))
         with self.writing(_new_thread_id(), thread.language) as writer:
             sources: list[Any] = [each.get("source") or self.store.source(thread.id) for each in records]
             result = rerun_thread(
@@ -203,9 +192,7 @@ class IQueryAgent:
         with self.store.hold(thread_id), _disk_errors():
             yield (writer := TurnWriter(self.graph, self.store, Run(self._services, thread_id, context)))
         if (source := writer.state.get("source")) and source["project"]:
-            self._keep(
-                Project(source["project"], self.settings.home), source, self._latest_turn(writer.state), asked=False
-            )
+            self._keep(source, self._stored.latest_turn(writer.state), asked=False)
 
     def run_call(self, call: Call, thread_id: str) -> Step:
         """One call as a model would make it, with hiding and checks. It is not recorded."""
@@ -220,16 +207,12 @@ class IQueryAgent:
     def sql(self, query: str, source: str | None = None) -> Step:
         """The user's own query, through the same guard and checks. One that fails is a step with that status."""
         dataset = self.dataset()
-        try:
+
+        def run() -> Step:
             catalog = dataset.catalog(source)
-            step = run_query(
-                catalog, query, self.settings, *(other for other in dataset.catalogs if other is not catalog)
-            )
-        except ToolError as error:
-            return step_of_error(Call("sql_inter", {"sql_query": query}), error)
-        step = check_step(step, dataset, language=self.language or "en")
-        self._attach_frames([step], self.thread_id)
-        return step
+            return run_query(catalog, query, self.settings, *dataset.others(catalog))
+
+        return self._own_step(Call("sql_inter", {"sql_query": query}), run, dataset, self.language or "en")
 
     def choose(self, file: str | Path, thread_id: str | None = None, **choices: Any) -> None:
         """Say how to read one of the files, from the next question on. Each thread that is asked remembers it.
@@ -251,7 +234,7 @@ class IQueryAgent:
         thread = self._known(thread_id)
         self._used_threads.add(thread.id)
         with self.store.hold(thread.id):
-            revision = state_of(self.graph.get_state(address(thread.id))).get("workspace")
+            revision = self._stored.state(thread.id).get("workspace")
             return variable_frame(name, self._services.folder(thread.id), revision, self.settings)
 
     @overload
@@ -281,12 +264,9 @@ class IQueryAgent:
         call = Call(
             "query_metrics", {"metrics": as_texts(metrics)} | {name: each for name, each in given.items() if each}
         )
-        try:
-            step = check_step(metrics_step(call.args, dataset, self.settings), dataset, language=self.language or "en")
-        except ToolError as error:
-            return step_of_error(call, error)
-        self._attach_frames([step], self.thread_id)
-        return step
+        return self._own_step(
+            call, lambda: metrics_step(call.args, dataset, self.settings), dataset, self.language or "en"
+        )
 
     def explain(
         self,
@@ -301,13 +281,9 @@ class IQueryAgent:
         dataset = self.dataset()
         language = self.language or language_of(metric)
         call = Call("explain_change", {"metric": metric, "before": before, "after": after, "by": as_texts(by)})
-        try:
-            found = explanation_of(call.args, dataset, language, Path(chart) if chart else None)
-        except ToolError as error:
-            return Explanation(**vars(step_of_error(call, error)))
-        found = cast(Explanation, check_step(found, dataset, language=language))
-        self._attach_frames([found], self.thread_id)
-        return found
+        path = Path(chart) if chart else None
+        step = self._own_step(call, lambda: explanation_of(call.args, dataset, language, path), dataset, language)
+        return step if isinstance(step, Explanation) else Explanation(**vars(step))
 
     def chat(self, question: str | None = None) -> Turn | None:
         """A conversation in the terminal. Given a question: that one turn, asking the user at each pause."""
@@ -366,15 +342,7 @@ class IQueryAgent:
 
     def thread(self, thread_id: str | None = None) -> Thread:
         """The whole record: every turn, a waiting or unfinished one too."""
-        thread = self._known(thread_id)
-        state = state_of(self.graph.get_state(address(thread.id)))
-        modes: Json = dict(state.get("modes", {}))
-        thread.modes, thread.language = [mode for mode in MODES if modes.get(mode)], modes.get("language")
-        thread.status = "waiting" if state.get("pending") else thread.status
-        thread.turns = [self._whole_turn(record, thread.id) for record in self._records(thread.id, state)]
-        for turn in thread.turns[:-1]:
-            turn.resumable = False
-        return thread
+        return self._stored.with_turns(self._known(thread_id))
 
     def delete(self, thread_id: str) -> None:
         """Remove a thread, with its variables, pictures, files and cached data."""
@@ -382,18 +350,7 @@ class IQueryAgent:
 
     def save(self, thread_id: str | None = None) -> SavedQuery:
         """Confirm the thread's last answer: its question and query are kept for this source."""
-        thread = self.thread(thread_id)
-        turn = next((turn for turn in reversed(thread.turns) if turn.status == "answered"), None)
-        if not turn or not (query := sole_query(turn)):
-            raise UsageError("Only an answer that rests on one SQL query can be saved, and the last one does not.")
-        state = state_of(self.graph.get_state(address(thread.id)))
-        since = len(thread.turns) - thread.turns.index(turn) - (not state.get("closed", True))
-        asked = Circumstances(
-            earlier_turns(state.get("summary", ()), state.get("memory", ())[:-since] if since else state["memory"]),
-            self._services.documents_of(thread.id),
-            turn.steps[: turn.steps.index(query)],
-        )
-        return self.saved_queries(thread.id).add(question_as_meant(turn), query.code, query.args.get("source"), asked)
+        return self._stored.save_last_answer(self.thread(thread_id), self.saved_queries(thread_id))
 
     def saved_queries(self, thread_id: str | None = None) -> SavedQueries:
         return self._for_thread(thread_id).saved
@@ -425,6 +382,15 @@ class IQueryAgent:
             model=self.model_name,
         )
 
+    def _own_step(self, call: Call, run: Callable[[], Step], dataset: Dataset, language: Language) -> Step:
+        """What the user asks for themselves is checked as a model's step is, and not recorded."""
+        try:
+            step = check_step(run(), dataset, language=language)
+        except ToolError as error:
+            return step_of_error(call, error)
+        self._stored.attach_frames([step], self.thread_id)
+        return step
+
     def _run(self, given: Any, thread_id: str, on_event: Listener | None) -> Turn:
         previous, self.thread_id = self.thread_id, thread_id
         self._used_threads.add(thread_id)
@@ -439,13 +405,16 @@ class IQueryAgent:
             self.thread_id = previous
             raise
         if "thread_id" not in state:  # No node ran, so a checkpoint of format 1 is still as it was.
-            state = state_of(self.graph.get_state(address(thread_id)))
-        turn = self._latest_turn(state)
-        if name := state["source"]["project"]:
-            self._keep(Project(name, self.settings.home), state["source"], turn, asked=isinstance(given, dict))
+            state = self._stored.state(thread_id)
+        turn = self._stored.latest_turn(state)
+        self._keep(state["source"], turn, asked=isinstance(given, dict))
         return turn
 
-    def _keep(self, project: Project, source: SourceRef, turn: Turn, *, asked: bool) -> None:
+    def _keep(self, source: SourceRef, turn: Turn, *, asked: bool) -> None:
+        """In the thread's project, if it has one."""
+        if not source["project"]:
+            return
+        project = Project(source["project"], self.settings.home)
         # Going on with an old thread must not take the project back to that thread's source.
         if not project.exists or (asked and (turn.number == 1 or self._services.db or self._services.dictionary)):
             project.remember(source)
@@ -454,31 +423,6 @@ class IQueryAgent:
                 if project.lacks(turn.thread_id, earlier.number):
                     project.keep(earlier)
         project.keep(turn)
-
-    def _records(self, thread_id: str, state: State) -> list[Json]:
-        if "turn" not in state:  # Its checkpoints are elsewhere, as with a parent graph.
-            return self.store.records(thread_id, self.store.newest_record(thread_id)[0])
-        latest = [stored_turn(state)] if state["turn"]["number"] else []  # It says which branch the thread is on.
-        return [*self.store.records(thread_id, state["turn"]["parent"]), *latest]
-
-    def _latest_turn(self, state: State) -> Turn:
-        if "turn" not in state or not state["turn"]["number"]:
-            raise UsageError("This thread has no turn.")
-        return self._whole_turn(stored_turn(state), state["thread_id"])
-
-    def _whole_turn(self, record: Json, thread_id: str) -> Turn:
-        turn = whole_turn(record, self._services.folder(thread_id))
-        self._attach_frames(turn.steps, thread_id)
-        return turn
-
-    def _attach_frames(self, steps: Sequence[Step], thread_id: str) -> None:
-        def read_frame(step: Step) -> "pd.DataFrame":
-            from iquery.app.frames import step_frame
-
-            return step_frame(step, self._services.folder(thread_id), lambda: self.dataset(thread_id), self.settings)
-
-        for step in steps:
-            step.read_frame = read_frame
 
     def _named(self, thread_id: str | None) -> str:
         return checked_thread_id(str(self.thread_id if thread_id is None else thread_id))

@@ -12,7 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 
-from iquery.errors import ThreadBusy
+from iquery.errors import ThreadBusy, UsageError
 from iquery.graph import build_graph
 from support.endpoint import Failure, call, python, say, sql
 from support.shop import COUNT, PARIS, counted
@@ -164,3 +164,13 @@ def test_a_parents_messages_lend_no_support_to_a_figure_that_had_none(endpoint, 
     endpoint.script(*[sql(COUNT), invented, invented] * 2)
     for question in ("How many orders?", "Count them again"):
         assert "Warning: " in parent.invoke({"messages": [question]}, CONFIG)["messages"][-1].text
+
+
+def test_a_parents_thread_is_not_started_anew_from_outside(endpoint, shop, new_agent):
+    endpoint.script(*counted())
+    parent_of(build_graph(shop), InMemorySaver()).invoke({"messages": ["How many?"]}, CONFIG)
+    agent = new_agent()
+    for go_on in (lambda: agent.ask("And now?", "t1"), lambda: agent.undo("t1"), lambda: agent.resume("t1")):
+        with pytest.raises(UsageError, match="Another graph's checkpointer"):
+            go_on()
+    assert agent.rerun("t1").answer == "There are 37 orders."
