@@ -55,6 +55,9 @@ _ABOUT_CODE = re.compile(
     re.IGNORECASE,
 )
 _RUN = re.compile(r"\b(?:run|execute)\b|执行|运行", re.IGNORECASE)
+_ASKS_FOR_A_FACT = re.compile(  # Then its words need not be the schema's, which may be in another language.
+    r"\b(?:who|which|how (?:many|much))\b(?!.*\byour?\b)|^(?!.*[你您]).*(?:谁|哪[个一家位]|多少)", re.IGNORECASE
+)
 _ABOUT_SCHEMA = re.compile(
     r"\b(?:tables?|columns?|fields?|schema)\b|表(?![示现达明])|字段|列(?![出举])|结构"
     r"|\b(?:what|which|describe|about|overview|summari[sz]e)\b(?:\W+\w+){0,3}?\W+(?:data(?:base| ?set)?|files?)\b"
@@ -81,7 +84,8 @@ def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
         catalogs = run.services.for_source(state["source"]).dataset.catalogs
         tables = [table for catalog in catalogs for table in catalog.tables]
         names = [*(table.name for table in tables), *(column.name for table in tables for column in table.columns)]
-        subject = set(keys_of(question)) & set(keys_of(checked.text)) & set(keys_of(" ".join(names)))
+        echoed = set(keys_of(question)) & set(keys_of(checked.text))
+        subject = echoed if _ASKS_FOR_A_FACT.search(question) else echoed & set(keys_of(" ".join(names)))
         if checked.faults or (subject and not state["steps"] and not _ABOUT_MEANING.search(question)):
             return True
     known = "\n".join([documentation(state, run), *(old["text"] for old in remembered)]).replace(",", "")

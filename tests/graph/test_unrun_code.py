@@ -85,6 +85,8 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
         ("How many orders?", [say("Let me count them."), say("Quite a few.")]),
         ("How many orders?", [say("There are 37.")] * 2),
         ("How many orders are in the database?", [say("There are 37.")] * 2),
+        ("Who is the best buyer?", [say("John Doe is the best buyer.")] * 2),
+        ("哪个城市的订单最多？", [say("北京的订单最多。")] * 2),
         ("Who ordered most?", [say("It is Mr Doe, with 5,120.")] * 2),
         ("Which city orders least?", [say("The data cannot tell which city it is.")] * 2),
         ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
