@@ -23,6 +23,7 @@ _MAYBE_TWICE = Message(
     "{aggregate} 计入了 {table} 中标为合计或余额的行，但其余各行之和与其不符。"
     "若它们不是明细，请只保留满足 {details} 的行。",
 )
+_HIDDEN = Message("a hidden column marks them as data", "某个隐藏列所标的明细条件")
 _DOUBT = Message("{aggregate} counts rows of totals as well", "{aggregate} 同时计入了汇总行")
 
 
@@ -36,7 +37,9 @@ def totals_counted_twice(query: RanQuery) -> Iterator[Message]:
                 probe = _probe(query, copy, rows)
                 if probe and query.probes.exists(probe, _DOUBT(aggregate=query.shown(aggregate))):
                     message = _COUNTED_TWICE if rows.proved else _MAYBE_TWICE
-                    yield message(aggregate=query.shown(aggregate), table=table.full_name, details=rows.details)
+                    columns = sqlglot.parse_one(rows.details, dialect=query.dialect).find_all(exp.Column)
+                    details = rows.details if all(table.column(each.name) for each in columns) else _HIDDEN
+                    yield message(aggregate=query.shown(aggregate), table=table.full_name, details=details)
                     break
 
 

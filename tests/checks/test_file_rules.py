@@ -56,6 +56,14 @@ def test_the_model_is_told_which_rows_to_sum_and_the_warning_speaks_chinese_too(
     assert "重复计算" in warning.message
 
 
+def test_hiding_holds_for_a_warning_and_for_a_time_in_utc():
+    Path("pay.csv").write_text("who,at,n\nAnn,2024-01-05 10:00+01:00,10\nBob,2024-06-05 10:00+02:00,25\nTotal,,99\n")
+    with IQueryAgent(db="pay.csv", hide=["who", "at"]) as agent:
+        [warning] = agent.sql("SELECT SUM(n) FROM pay").warnings
+        assert '"who"' not in warning.message
+        assert [column.name for column in agent.dataset().primary.tables[0].columns] == ["n"]
+
+
 def test_left_out_rows_are_reached_by_name_but_not_where_columns_are_hidden(endpoint):
     Path("pay.csv").write_text("who,salary\nAnn,10\nBob,25\nTotal,35\n")
     with IQueryAgent(db="pay.csv") as agent:

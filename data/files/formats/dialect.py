@@ -56,9 +56,8 @@ def detect_dialect(sample: str, chosen: str | None = None) -> CsvDialect:
 
 def _candidates(lines: list[str]) -> list[str]:
     """Commas and spaces also stand inside values, as in 1,5 and Jan 5, 2024. They separate only where none else can."""
-    if all("," in line for line in lines[-2:]) or all(";" in line for line in lines[-2:]):
-        unpadded = [_PADDING_TABS.sub("", line) for line in lines]
-        lines = lines if "\t" in "".join(unpadded) else unpadded
+    unpadded = [_PADDING_TABS.sub("", line) for line in lines]
+    lines = lines if "\t" in "".join(unpadded) else unpadded
     if everywhere := [mark for mark in ";\t" if all(mark in line.strip(" ") for line in lines)]:
         return everywhere
     usual = [mark for mark in ",;\t|" if any(mark in line for line in lines)]

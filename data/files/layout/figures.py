@@ -29,7 +29,7 @@ class FigureRow:
     values: tuple[float | None, ...]
 
 
-class Figures:
+class TableFigures:
     """`FigureRow.labels` follow `label_columns`, and `FigureRow.values` follow `series`."""
 
     def __init__(self, table: GridTable, body: Body, more_labels: Sequence[int]):

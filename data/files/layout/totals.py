@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from iquery.data.files.grid import GridRow, cells_sql
 from iquery.data.files.layout.arithmetic import TotalCandidate, add_up, statistics_among
-from iquery.data.files.layout.figures import MAX_ROWS, FigureRow, Figures, agree
+from iquery.data.files.layout.figures import MAX_ROWS, FigureRow, TableFigures, agree
 from iquery.data.files.layout.header import Body
 from iquery.data.files.layout.labels import (
     MAX_LABEL_BYTES,
@@ -33,7 +33,7 @@ _FEW_ROWS = 5000
 def find_totals(table: GridTable, body: Body, tail: Sequence[GridRow]) -> None:
     sample = [*body.rows[1:], *tail]
     labelled = [n for n in range(table.grid.width) if any(map(is_summary_label, {row.cells[n] for row in sample}))]
-    figures = Figures(table, body, labelled[:4])
+    figures = TableFigures(table, body, labelled[:4])
     if not figures.series or not figures.describing:
         return
     totals = _Totals(table, body, figures, sample)
@@ -42,7 +42,7 @@ def find_totals(table: GridTable, body: Body, tail: Sequence[GridRow]) -> None:
 
 
 class _Totals:
-    def __init__(self, table: GridTable, body: Body, figures: Figures, sample: Sequence[GridRow]):
+    def __init__(self, table: GridTable, body: Body, figures: TableFigures, sample: Sequence[GridRow]):
         self._table, self._body, self._figures = table, body, figures
         self._kept = set(table.grid.choices.keep_rows)
         self._sample = [row for row in {row.line: row for row in sample}.values() if body.values(row)]
@@ -153,8 +153,10 @@ class _Totals:
         """The lines of the candidates that are totals."""
         sums = {line: found for line, found in candidates.items() if not statistic_of(found.label)}
         proved: set[int] = set()
-        # The second round counts those that failed the first as data, as a total below them would.
-        for uncounted in (candidates.keys(), proved) if candidates else ():
+        sparse = {line for line, found in candidates.items() if found.is_sparse}
+        # Later rounds count more and more of the unproved candidates as data, as a total below them would.
+        for suspected in (set(candidates), sparse, set[int]()) if candidates else ():
+            uncounted = suspected | proved
             for position in range(len(self._figures.series)):
                 add_up(rows, sums, position, uncounted)
                 add_up(rows[::-1], {line: found for line, found in sums.items() if found.label}, position, uncounted)
@@ -211,7 +213,7 @@ class _Totals:
             is_below = line > data[-1].line
             near_the_sum = any(agree(value, total, 0.5) for value, total in zip(found.row.values, sums, strict=True))
             looks_final = is_bare_total(found.label) and (is_below or line < data[0].line) and near_the_sum
-            among_totals = proved and (is_result(found.label) or (is_below and max(proved) > data[-1].line))
+            among_totals = proved and (is_result(found.label) or (is_below and data[-1].line < max(proved) < line))
             may_be_a_name = " " in found.label and statistic_of(found.label)  # Capitol Records
             if (found.is_sparse and not may_be_a_name) or looks_final or among_totals:
                 labels[found.column].add(found.label)

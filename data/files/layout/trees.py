@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from iquery.data.files.layout.figures import FigureRow, Figures, agree
+from iquery.data.files.layout.figures import FigureRow, TableFigures, agree
 from iquery.data.files.layout.header import Body
 from iquery.data.files.layout.labels import names_everything
 from iquery.data.files.layout.table import GridTable
@@ -25,7 +25,9 @@ class RowTree:
     """By line, for the rows below the top level, which is 1."""
 
 
-def find_tree(rows: Sequence[FigureRow], figures: Figures, body: Body, kept: Collection[int] = ()) -> RowTree | None:
+def find_tree(
+    rows: Sequence[FigureRow], figures: TableFigures, body: Body, kept: Collection[int] = ()
+) -> RowTree | None:
     """The hierarchy that codes or indents suggest, if it adds up; or else one that the arithmetic alone shows."""
     for children in _proved(rows, figures, body):
         children |= _root_above(rows, children)
@@ -71,7 +73,7 @@ def mark_tree(table: GridTable, tree: RowTree) -> None:
     )
 
 
-def _proved(rows: Sequence[FigureRow], figures: Figures, body: Body) -> Iterator[_Children]:
+def _proved(rows: Sequence[FigureRow], figures: TableFigures, body: Body) -> Iterator[_Children]:
     for is_under, fewest in _relations(rows, figures, body):
         for ordered in (rows, rows[::-1]):
             if (children := _nest(ordered, is_under)) and _adds_up(rows, children, fewest):
@@ -87,7 +89,7 @@ def _proved(rows: Sequence[FigureRow], figures: Figures, body: Body) -> Iterator
 
 
 def _relations(
-    rows: Sequence[FigureRow], figures: Figures, body: Body
+    rows: Sequence[FigureRow], figures: TableFigures, body: Body
 ) -> Iterator[tuple[Callable[[FigureRow, FigureRow], bool], int]]:
     """Ways in which one row may lie under another, each with the fewest parents that must add up."""
     if any(row.indent for row in rows):
@@ -107,7 +109,8 @@ def _by_code(codes: dict[int, str]) -> Callable[[FigureRow, FigureRow], bool]:
         code, prefix = codes[row.line], codes[above.line]
         rest = code.removeprefix(prefix)
         is_sibling = "." in prefix and rest.isdecimal() and len(prefix.rpartition(".")[2]) == 1  # 1.10 beside 1.1
-        return rest not in ("", code) and not is_sibling
+        is_code = any(map(str.isdigit, prefix)) or rest.lstrip()[:1] in ":/>_-."  # Batman II is not under Batman.
+        return rest not in ("", code) and is_code and not is_sibling
 
     return is_under
 
@@ -140,8 +143,9 @@ def _adds_up(rows: Sequence[FigureRow], children: _Children, fewest: int) -> boo
         agreeing = [row for row in stated if position in summing[row.line]]
         # An only child equals its parent, but so does any row in a column of few values.
         distinct = len({row.values[position] for row in rows}) >= len(rows) - len(agreeing) > 1
-        telling = [row for row in agreeing if len(children[row.line]) > 1 or (distinct and fewest == 1)]
-        if len(telling) >= fewest and len(agreeing) >= _MOSTLY * len(stated):
+        if not distinct or fewest > 1:
+            stated = [row for row in stated if len(children[row.line]) > 1]
+        if sum(position in summing[row.line] for row in stated) >= max(fewest, _MOSTLY * len(stated)):
             return True
     return False
 
@@ -167,7 +171,7 @@ def _by_arithmetic(rows: Sequence[FigureRow], position: int) -> _Children | None
     return {last.line: members} if position in _summing(last, members) else None
 
 
-def _is_no_chance(rows: Sequence[FigureRow], children: _Children, figures: Figures) -> bool:
+def _is_no_chance(rows: Sequence[FigureRow], children: _Children, figures: TableFigures) -> bool:
     groups = [(row, children[row.line]) for row in rows if len(children.get(row.line, ())) > 1]
     if len(groups) != 1:
         # In a column of ones and twos, much adds up by itself.

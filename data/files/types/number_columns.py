@@ -215,6 +215,8 @@ class NumberReader:
         cell = self.column.cell
         if mark == "." and all(_PLAIN.fullmatch(shape.text) for shape in self.numbers):
             return cell
+        if mark == "," and all(re.fullmatch(r"-?\d+(,\d+)?", shape.text) for shape in self.numbers):
+            return f"replace({cell}, ',', '.')"
         signed = number_sql(cell, mark, has_unit=any(number.unit for number in self.numbers.values()))
         has_infinity = any(INFINITY.fullmatch(shape.text) for shape in self.numbers)
         return f"if(contains({cell}, 'nf'), {cell}, {signed})" if has_infinity else signed

@@ -25,6 +25,7 @@ SAME_AS_CLEAN = {
     "sep line": ("sep=;\n" + CLEAN.replace(",", ";"), None),
     "mixed line ends": (CLEAN.replace("\n", "\r\n", 1).replace("10\n", "10\r"), None),
     "padding": (CLEAN.replace(",", " ,\xa0 "), None),
+    "padding tabs and a note": (CLEAN.replace(",", "\t,") + "Source: us\n", "below the table"),
     "padded quotes": (CLEAN.replace("Ann,Oslo", '"Ann" , "Oslo" '), None),
     "single quotes": ("'name','city','qty'\n'Ann','Oslo',10\n'Bob','Rome',25\n'Cy','Oslo',7\n", None),
     "trailing separators": (CLEAN.replace("\n", ",,\n") + ",,,,\n", None),

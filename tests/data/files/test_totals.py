@@ -33,6 +33,7 @@ LEFT_OUT = {
     "a dated payment": ("day,to,n|2024-01-05,a,5|2024-01-06,b,7|2024-01-07,Total Gas,12", []),
     "a person": ("k,n|Ann,10|Bob,25|Max,25", []),
     "a person above the total": ("k,n|Ann,10|Bob,25|Max,25|Total,60", [5]),
+    "a person within groups": ("g,k,n|A,Max,1|A,x,5|A Total,,6|B,y,9|B,Max,2|B Total,,11|Total,,17", [4, 7, 8]),
     "products": ("k,n|a,1|b,2|Total Care,3|c,9|Total Fresh,4|d,1", []),
     "a chance sum": ("k,n|a,10|b,25|c,7|d,42", []),
 }
@@ -81,7 +82,13 @@ def test_parents_stay_and_are_marked(content, levels):
 
 
 @pytest.mark.parametrize(
-    "content", ["code,n|1,30|1.1,10|1.2,25|2,5", "id,year,n|1,2024,5|10,2024,7|2,2024,1", "k,n|a,1|b,1|c,2|d,2"]
+    "content",
+    [
+        "code,n|1,30|1.1,10|1.2,25|2,5",
+        "id,year,n|1,2024,5|10,2024,7|2,2024,1",
+        "k,n|a,1|b,1|c,2|d,2",
+        "k,n|Bat,7|Bat II,7|Cat,3",
+    ],
 )
 def test_what_does_not_add_up_is_no_tree(content):
     assert "is_leaf" not in load_text(lines(content)).types()
