@@ -48,10 +48,11 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
         notes = noted(state, ("debug", f"{stage}: {said}"))
         return update | {"transcript": [*state["transcript"], model_entry(said)], "notes": notes}
     if words_only:
-        reply = replace(reply, text="", calls=[], original=None) if reply.calls else reply
-    elif state["model"] != BUILTIN and (as_query := query_in_text(reply, state)) is not reply:
+        return update | dispatch(state, run, replace(reply, text="", calls=[], original=None) if reply.calls else reply)
+    reply = plan_in_text(reply) if planning else reply
+    if state["model"] != BUILTIN and (as_query := query_in_text(reply, state)) is not reply:
         state, reply = state | {"notes": noted(state, ("draft", reply.text))}, as_query
-    return update | dispatch(state, run, plan_in_text(reply) if planning else reply, planning=planning)
+    return update | dispatch(state, run, reply, planning=planning)
 
 
 def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:

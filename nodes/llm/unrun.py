@@ -16,9 +16,9 @@ from iquery.nodes.turn.verification import documentation
 _BLOCK = re.compile(r"```[ \t]*((?!select\s|with\s)\w+(?=\s)|)(.*?)(```|\Z)", re.DOTALL | re.IGNORECASE)
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _QUERY = re.compile(rf"(?:\s|\(|(?>{_COMMENT}))*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
-_BARE_QUERY = re.compile(
-    r"(?:^[ \t]*|`|[:：] ?)((?:SELECT|WITH)\s[^`;]*?\bFROM\s.*?)(?:[;`。]|\n\s*\n|\Z)", re.S | re.M
-)
+_STATEMENT = r"((?:SELECT|WITH)\s[^`;]*?\bFROM\s.*?)(?:[;`。]|\n\s*\n|\Z)"
+_ON_ITS_OWN_LINE = re.compile(rf"^[ \t]*`?{_STATEMENT}", re.DOTALL | re.MULTILINE)
+_IN_A_SENTENCE = re.compile(rf"(?:^|[`:：])[ \t]*{_STATEMENT}", re.DOTALL | re.MULTILINE)
 _BROKEN_CALL = re.compile(
     r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({]|\b(?:sql_query|py_code)[\"']?\s*[:=]"
 )
@@ -38,6 +38,7 @@ _OFFER = re.compile(
     r"|如果|如需|若|告诉我|可以|建议|[吗？]",
     re.IGNORECASE,
 )
+_EXAMPLE = re.compile(r"\b(?:example|for instance)\b|例如|比如|示例", re.IGNORECASE)
 # Data has codes, queries and things that do not run too, so each of these needs the words around it.
 _DO_NOT_RUN = re.compile(
     r"\b(?:don['’]?t|not|never|without|no need to)\s+(?:actually\s+)?(?:run|execut)\w*\s*"
@@ -116,10 +117,13 @@ def leaves_work_undone(text: str, state: State) -> bool:
 
 
 def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> list[str]:
-    """Beside a sound result, a query that is only offered to the reader is part of the answer."""
+    """A query that is only offered beside a sound result, or that illustrates the schema, is part of the answer."""
 
     def is_offered(found: re.Match[str]) -> bool:
-        return state["verdict"] == "sound" and bool(_OFFER.search(_sentences(found.string[: found.start()])[-1]))
+        lead_in = _sentences(found.string[: found.start()])[-1]
+        if state["verdict"] == "sound":
+            return bool(_OFFER.search(lead_in))
+        return bool(_EXAMPLE.search(lead_in) and _ABOUT_SCHEMA.search(state["turn"]["question"]))
 
     blocks = [found for found in _BLOCK.finditer(text) if found[3] or not cut_off]
     entries = [entry for turn in (*state["memory"], state["transcript"]) for entry in turn]
@@ -129,7 +133,8 @@ def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> lis
         return [code for code in cells if not any(_normalized(code) in cell for cell in tried)]
     tried += [_normalized(step.get("sql", "")) for step in state["steps"]]
     fenced = [(found, found[2].strip()) for found in blocks if _QUERY.fullmatch(found[2].strip())]
-    bare = () if fenced or cut_off else _BARE_QUERY.finditer(_BLOCK.sub("\n\n", text))
+    unfenced = _ON_ITS_OWN_LINE if any(tried) else _IN_A_SENTENCE  # A sentence may sketch a query that has run.
+    bare = () if fenced or cut_off else unfenced.finditer(_BLOCK.sub("\n\n", text))
     shown = fenced or [(found, found[1].strip()) for found in bare]
     return [code for found, code in shown if _normalized(code) not in tried and not is_offered(found)]
 

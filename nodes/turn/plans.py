@@ -54,9 +54,9 @@ def steps_of(text: str) -> list[str]:
 
 
 def plan_in_text(reply: Reply) -> Reply:
-    """Read a numbered list as a plan, unless its opening shows it to be an answer ("There are three kinds:")."""
+    """Read a numbered list as a plan, unless it follows code, or an opening such as "There are three kinds:"."""
     before, items = numbered_items(reply.text)
-    is_plan = len(items) > 1 and (not before or _SPEAKS_OF_WORK.search(reply.text))
+    is_plan = len(items) > 1 and "```" not in before and (not before or _SPEAKS_OF_WORK.search(reply.text))
     if reply.calls or reply.cut_off or not is_plan:
         return reply
     return replace(reply, text=before, calls=[ProposedCall(PROPOSE_PLAN.name, {"steps": items})])

@@ -112,6 +112,8 @@ def test_what_still_rests_on_no_step_is_not_clean(endpoint, new_agent, question,
         ("Just the query for Paris, please. Do not run it.", block(PARIS)),
         ("How do I count those from Paris in SQL?", block(PARIS)),
         ("Explain that", "Let's look at what it means. Each row is one order."),
+        ("Which columns are there?", f"Id, city and amount. For example:\n{block(PARIS)}"),
+        ("How was that counted?", "With `SELECT COUNT(*) FROM orders`, unfiltered."),
         ("Remove them all", f"I only read. You could use:\n{block('DELETE FROM orders')}"),
     ],
 )
@@ -179,3 +181,15 @@ def test_an_answer_may_quote_its_query_or_offer_another(endpoint, new_agent, rep
     endpoint.script(sql(COUNT), say(reply))
     turn = new_agent().ask("How many orders?")
     assert (turn.answer, len(turn.steps), turn.warnings) == (reply, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (f"My plan:\n1. Count them with `{COUNT}`\n2. Draw them", "waiting"),
+        (f"{block(COUNT)}\nIts steps:\n1. Read the orders\n2. Count them", "answered"),
+    ],
+)
+def test_a_plan_that_shows_a_query_is_reviewed_and_an_explained_query_runs(endpoint, new_agent, reply, status):
+    endpoint.script(say(reply), say("37."))
+    assert new_agent(expert=True).ask("Count the orders and draw them").status == status
