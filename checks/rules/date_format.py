@@ -63,7 +63,7 @@ def date_format(query: RanQuery) -> Iterator[Message]:
 
 
 def _compared(query: RanQuery, comparison: Comparison, stored: Stored) -> Message | None:
-    bound, condition = comparison.bound, query.shown(comparison.condition)
+    bound = comparison.bound
     text, is_typed = bound.name if bound.is_string else "", query.dialect != "sqlite" and stored.column.kind != "text"
     if is_typed:
         parts = _YEAR_LAST.fullmatch(text) if stored.column.kind in ("date", "datetime") else None
@@ -71,7 +71,9 @@ def _compared(query: RanQuery, comparison: Comparison, stored: Stored) -> Messag
         return _AMBIGUOUS(bound=query.shown(bound)) if is_ambiguous else None
     values: list[Any] = _dates_as_text(query, stored)
     if values and comparison.is_range and not _sorts_by_time(values):
-        return _UNSORTABLE(column=stored.shown, example=_example(query, stored, values), use=condition)
+        return _UNSORTABLE(
+            column=stored.shown, example=_example(query, stored, values), use=query.shown(comparison.condition)
+        )
     if values:
         differs = _differs(query, comparison, stored, values)
     else:  # SQLite may keep dates as numbers, and puts every number before any text.
@@ -79,7 +81,7 @@ def _compared(query: RanQuery, comparison: Comparison, stored: Stored) -> Messag
         differs = bool(values) and all(isinstance(value, int | float) for value in values)
     if not differs:
         return None
-    example = _example(query, stored, values)
+    example, condition = _example(query, stored, values), query.shown(comparison.condition)
     return _OTHER_FORMAT(condition=condition, bound=query.shown(bound), column=stored.shown, example=example)
 
 

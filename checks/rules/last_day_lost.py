@@ -46,7 +46,10 @@ def last_day_lost(query: RanQuery) -> Iterator[Message]:
 
 def _period(query: RanQuery, comparison: Comparison, stored: Stored) -> tuple[str, str] | None:
     """The conditions for being in the day or month that the bound names, and for being no later than it."""
-    subject, text = query.spelt(comparison.subject), comparison.literal.name if comparison.literal else ""
+    text = comparison.literal.name if comparison.literal else ""
+    if not (_MONTH.fullmatch(text) or _DAY.fullmatch(text) or _is_a_date(comparison.bound)):
+        return None
+    subject = query.spelt(comparison.subject)
     is_text = stored.column.kind == "text" or query.dialect == "sqlite"
     if is_text and _MONTH.fullmatch(text) and comparison.operator == "<=":
         year, month = divmod(int(text[:4]) * 12 + int(text[5:]), 12)

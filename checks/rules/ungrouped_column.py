@@ -25,13 +25,15 @@ def ungrouped_column(query: RanQuery) -> Iterator[Message]:
             continue  # SQLite takes the row that has the one MIN or MAX.
         if query.names.reads_outside(select, select) or isinstance(select.parent, exp.Exists):
             continue
-        graph = JoinGraph(query, select)
-        pinned, known = graph.pinned([], keys, by_keys_alone=True)
         order = select.args.get("order")
         ranked = [order.expressions[0].this] if order and select.args.get("limit") else []
-        for item in dict.fromkeys([*(each.unalias() for each in select.expressions), *ranked]):
-            if not isinstance(item, exp.Column) or item.is_star or item in keys or query.names.aliased(item):
-                continue
+        items = dict.fromkeys([*(each.unalias() for each in select.expressions), *ranked])
+        columns = [item for item in items if isinstance(item, exp.Column) and not item.is_star and item not in keys]
+        if not (columns := [column for column in columns if not query.names.aliased(column)]):
+            continue
+        graph = JoinGraph(query, select)
+        pinned, known = graph.pinned([], keys, by_keys_alone=True)
+        for item in columns:
             is_fixed = all(field in known or field[0] in pinned for field in graph.fields_in(item))
             if not is_fixed and _varies(query, select, item, keys):
                 yield _ARBITRARY(column=query.shown(item))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -34,8 +35,13 @@ class Comparison:
         return bound if isinstance(bound, exp.Literal) else None
 
 
-def comparisons(query: RanQuery) -> Iterator[Comparison]:
+@lru_cache(maxsize=1)  # A dozen rules ask in turn.
+def comparisons(query: RanQuery) -> tuple[Comparison, ...]:
     """Those that test single rows of their own SELECT."""
+    return tuple(_comparisons(query))
+
+
+def _comparisons(query: RanQuery) -> Iterator[Comparison]:
     for condition in query.find(exp.Predicate):
         select = condition.find_ancestor(exp.Select)
         for subject, operator, bound in _sides(condition):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -17,7 +18,12 @@ class KeyPair:
     relations: tuple[Relation, ...]
 
 
-def key_pairs(query: RanQuery) -> Iterator[KeyPair]:
+@lru_cache(maxsize=1)  # Several rules ask in turn.
+def key_pairs(query: RanQuery) -> tuple[KeyPair, ...]:
+    return tuple(_key_pairs(query))
+
+
+def _key_pairs(query: RanQuery) -> Iterator[KeyPair]:
     names = query.names
     for select in query.find(exp.Select):
         joins, relations = select.args.get("joins") or [], names.relations(select)

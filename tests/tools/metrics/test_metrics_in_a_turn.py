@@ -50,6 +50,15 @@ def test_approval_shows_the_compiled_query_and_may_edit_it(endpoint, sales_agent
     assert (step.rows, step.code) == ([[4]], "SELECT COUNT(*) FROM refund")
 
 
+def test_a_definition_that_changes_during_the_pause_is_shown_again(endpoint, new_agent, tmp_path):
+    (words := tmp_path / "words.md").write_text("- **takings**: `SUM(orders.amount)`")
+    endpoint.script(*[call("query_metrics", metrics=["takings"])] * 2)
+    new_agent(confirm=True, dictionary=words).ask("What are the takings?", "t1")
+    words.write_text("- **takings**: `MAX(orders.amount)`")
+    turn = new_agent().resume("t1", "approve")
+    assert [step.status for step in turn.steps] == ["error"] and "MAX(" in turn.pending.content
+
+
 def test_a_filter_passes_the_guard_hiding_and_the_checks(sales_agent):
     agent = sales_agent(hide=["refund.reason"])
     assert agent.metrics("SUM(total)", where="id IN (SELECT id FROM refund WHERE reason = 'late')").status == "refused"
