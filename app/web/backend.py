@@ -59,6 +59,7 @@ class WebBackend:
         self.options = options
         self._agents: dict[str, IQueryAgent] = {}
         self._jobs: dict[str, BackgroundJob] = {}
+        self._latest: BackgroundJob | None = None
         self._problems: dict[str, Problem] = {}
         self._searched: dict[tuple[str, str], str] = {}
         self._lock = threading.Lock()
@@ -113,6 +114,10 @@ class WebBackend:
             finally:
                 del self._jobs[thread_id]
 
+        last, self._latest = self._jobs.get(thread_id) or self._latest, job
+        is_alike = last and (last.question, last.unsent) == (job.question, job.unsent)
+        if last and is_alike and (thread_id in self._jobs or last.before is job.before):
+            return  # A browser may send one press twice, where it meets a timed redraw.
         if self._jobs.setdefault(thread_id, job) is job:
             threading.Thread(target=run, daemon=True).start()
         else:

@@ -69,8 +69,8 @@ def _rerun(visit: Visit) -> None:
         replace(setup, thread=new).choose(model=setup.model, modes=modes)
         job.leads_to = new.id
 
-    st.session_state[RERUN] = job
     visit.backend.start(visit.thread.id, job, work)
+    st.session_state[RERUN] = visit.backend.job(visit.thread.id) or job
 
 
 def _others_on_uploads(visit: Visit) -> list[str]:

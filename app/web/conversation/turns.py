@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from iquery.app.reports.blocks import Block, TableBlock, paragraph
+from iquery.app.reports.blocks import Block, TableBlock, paragraph, small_print
 from iquery.app.reports.compose import Section, warning_blocks
 from iquery.app.reports.results import chart_blocks, chart_paths
 from iquery.app.web.conversation.downloads import file_button, step_buttons, table_buttons
@@ -44,7 +44,7 @@ def show_answer(visit: Visit, section: Section) -> None:
             show(chart_blocks(step, number, say))
             for index, path in enumerate(path for path in map(Path, step.files) if path not in chart_paths(step)):
                 file_button(path, f"file-{number}-{index}")
-    show(section.footnotes())
+    show(list(map(small_print, section.turn.notices)) if turn.pending else section.footnotes())
 
 
 def _show_prose(visit: Visit, answer: LinkedAnswer) -> None:

@@ -48,6 +48,7 @@ def test_stop_ends_a_hanging_call_and_leaves_another_thread_running(open_tab, en
     first, second = (open_tab().send("Hang", wait=False) for _ in range(2))
     eventually(lambda: len(endpoint.requests) == 2, 60)
     assert first.press("Stop").buttons("Carry on")
+    assert "still working" not in second.send("Hang", wait=False).text  # One press that came twice.
     second.send("Too soon", wait=False)
     assert "still working" in second.text and second.app.chat_input[0].proto.value == "Too soon"
     released.set()
