@@ -35,6 +35,8 @@ def turn_result(turn: Turn) -> CallToolResult:
 def check_result(turn: Turn) -> CallToolResult:
     if turn.warnings:
         verdict = f"{findings_text(turn.warnings)}\nCorrect these and check again, or tell the user of them."
+    elif not turn.figures:
+        verdict = f"It has no figure to check. If a query shows all that it says of the data, give it:\n{turn.answer}"
     else:
         verdict = f"Passed: {len(turn.figures)} figure(s) checked. Give the user this text:\n{turn.answer}"
     content = {key: turn.to_dict()[key] for key in ("answer", "figures", "claims", "warnings", "thread_id")}

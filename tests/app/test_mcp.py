@@ -123,5 +123,6 @@ async def test_a_thread_from_before_something_was_hidden_stays_closed_to_the_hos
     async with served("--db", shop, IQUERY_HIDE="city") as use:
         refusal = await use("resume", thread_id="earlier")
         assert refusal["is_error"] and "Paris" not in str(refusal)
+        assert not (await use("check_answer", answer="Paris has the most orders."))["text"].startswith("Passed")
         own = await use("ask", question="How many orders are there?")
         assert (await use("resume", thread_id=own["thread_id"]))["status"] == "answered"
