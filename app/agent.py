@@ -313,6 +313,7 @@ class IQueryAgent:
         from iquery.app.reports import export_thread
         from iquery.app.reports.inputs import check_not_an_input
         from iquery.app.reports.options import ExportOptions
+        from iquery.app.reports.whole import choose_step
         from iquery.app.summary import summarize as summary_of
 
         options = ExportOptions(turns, title, appendix, summarize, step)
@@ -328,7 +329,7 @@ class IQueryAgent:
             thread,
             Path(path),
             options,
-            dataset=lambda: self.dataset(thread.id),
+            dataset=lambda: self._stored.dataset_behind(thread, choose_step(thread, options)),
             settings=self.settings.model_copy(update=thread.reading),
             summary=summary,
         )

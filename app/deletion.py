@@ -48,7 +48,11 @@ def _forget_sources(thread: Thread, store: ThreadStore, settings: Settings) -> N
 
 def _forget_frames(thread: Thread, store: ThreadStore, settings: Settings, own_db: Sequence[str]) -> None:
     """The copy of a DataFrame goes with the last thread on it, unless the deleting agent may still ask it."""
-    in_use = {*own_db, *(ref for other in store.threads() if other.id != thread.id for ref in other.db)}
-    for ref in set(thread.db) - in_use:
-        if Path(ref).is_relative_to(frames_folder(settings.home).resolve()):
+    folder = frames_folder(settings.home).resolve()
+
+    def copies(thread_id: str) -> set[str]:
+        return {ref for source in store.sources(thread_id) for ref in source["db"] if Path(ref).is_relative_to(folder)}
+
+    if own := copies(thread.id) - set(own_db):
+        for ref in own.difference(*(copies(other.id) for other in store.threads() if other.id != thread.id)):
             remove_tree(Path(ref).parent)

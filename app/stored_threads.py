@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from iquery.app.projects import Project
 from iquery.data.dataset import Dataset
 from iquery.data.saved import Circumstances, SavedQueries, SavedQuery
+from iquery.data.sources.location import same_source
 from iquery.errors import UsageError
 from iquery.graph.history import Graph, address, state_of, undone
 from iquery.graph.store import ThreadStore
 from iquery.nodes.remember import SAVED
-from iquery.nodes.state import State
+from iquery.nodes.state import SourceRef, State
 from iquery.nodes.turn.learning import earlier_turns, question_as_meant, sole_query
 from iquery.nodes.turn.record import stored_turn
 from iquery.nodes.turn.services import Services
@@ -70,16 +71,24 @@ class StoredThreads:
             raise UsageError("This thread has no turn.")
         return self._whole_turn(stored_turn(state), state["thread_id"])
 
-    def attach_frames(self, steps: Sequence[Step], thread_id: str) -> None:
-        services = self.services
+    def dataset(self, thread_id: str, asked_of: SourceRef | None) -> Dataset:
+        """The thread's data; or, where it has moved on since a turn, what that turn was `asked_of`."""
+        latest = self.store.source(thread_id)
+        has_moved = asked_of and latest and not same_source(asked_of["db"], latest["db"])
+        source = asked_of if asked_of and has_moved else self.services.locate(latest)
+        return self.services.for_source(self.services.with_limits_of(thread_id, source), fresh=True).dataset
 
+    def dataset_behind(self, thread: Thread, step: Step) -> Dataset:
+        turns = zip(thread.turns, self.records(thread.id, self.state(thread.id)), strict=False)
+        record = next(record for turn, record in turns if any(each is step for each in turn.steps))
+        return self.dataset(thread.id, record.get("source"))
+
+    def attach_frames(self, steps: Sequence[Step], thread_id: str, asked_of: SourceRef | None = None) -> None:
         def read_frame(step: Step) -> "pd.DataFrame":
             from iquery.app.frames import step_frame
 
-            def dataset() -> Dataset:
-                return services.for_source(services.locate(self.store.source(thread_id)), fresh=True).dataset
-
-            return step_frame(step, services.folder(thread_id), dataset, services.settings)
+            folder, settings = self.services.folder(thread_id), self.services.settings
+            return step_frame(step, folder, lambda: self.dataset(thread_id, asked_of), settings)
 
         for step in steps:
             step.read_frame = read_frame
@@ -116,5 +125,5 @@ class StoredThreads:
     def _whole_turn(self, record: Json, thread_id: str) -> Turn:
         turn = DisplayedTurn.from_dict({**record, "steps": []})
         turn.steps = [load_step(step, self.services.folder(thread_id)) for step in record["steps"]]
-        self.attach_frames(turn.steps, thread_id)
+        self.attach_frames(turn.steps, thread_id, record.get("source"))
         return turn

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from iquery import IQueryAgent
 from iquery.errors import SetupError, UsageError
 from support.cli import iquery
-from support.endpoint import call, python, say
+from support.endpoint import call, python, say, sql
 
 TYPED = pd.DataFrame(
     {
@@ -104,3 +104,15 @@ long
         agent.frame("number", "t1")
     with pytest.raises(UsageError, match="gave no table"):
         silent.to_frame()
+
+
+def test_each_turn_of_a_thread_that_moved_keeps_its_own_data_until_the_thread_goes(endpoint, new_agent, home):
+    endpoint.script(*[sql("SELECT v FROM data"), say("Listed.")] * 3)
+    for thread, last in (("moved", 3), ("moved", 40), ("other", 3)):
+        new_agent(db=pd.DataFrame({"v": [1, 2, last]}), max_rows=2).ask("List them", thread)
+    agent = new_agent(db=None)
+    agent.delete("other")
+    assert [turn.steps[0].to_frame().v.iloc[-1] for turn in agent.thread("moved").turns] == [3, 40]
+    assert agent.export("first.csv", "moved", turns=[1]).read_text().split()[-1] == "3"
+    agent.delete("moved")
+    assert not list(home.rglob("*.duckdb"))
