@@ -111,12 +111,6 @@ class Section:
         score, table = max(scores, key=lambda scored: scored[0], default=(0, None))
         return table if score else None
 
-    def step_behind(self, table: TableBlock) -> int | None:
-        """The step whose result a table in the answer is most like; of equals, the last."""
-        scores = [(self._likeness(table, number), number) for number, _ in self.numbered_steps]
-        score, number = max(scores, default=(0, 0))
-        return number if score else None
-
     def _likeness(self, table: TableBlock, number: int) -> float:
         position = number - self.first_step
         figures = [figure for figure in self.turn.figures if position in figure.steps]

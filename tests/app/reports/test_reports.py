@@ -14,9 +14,7 @@ from PIL import Image
 from iquery import IQueryAgent
 from iquery.app.reports import export_thread
 from iquery.app.reports.blocks import Span, TableBlock, paragraph
-from iquery.app.reports.compose import Section
 from iquery.app.reports.html import turn_html
-from iquery.app.reports.labels import report_labels
 from iquery.app.reports.markdown import MarkdownWriter
 from iquery.app.reports.options import ExportOptions
 from iquery.app.reports.prose import read_prose
@@ -149,13 +147,6 @@ def test_a_table_that_the_answer_holds_is_not_shown_again(export, labels):
 def test_another_table_in_the_answer_does_not_hide_the_result(export):
     report = read(export(thread(turn("Q", "| idea |\n|---|\n| discounts |", CONTRACTS)), "r.html"))
     assert "Monthly" in report.text.split("Appendix")[0]
-
-
-def test_a_table_in_an_answer_is_matched_to_the_step_that_it_is_most_like():
-    sizes = query_step("SELECT contract, n FROM sizes", ["contract", "n"], [["Monthly", 31], ["Yearly", 17]])
-    answer = "| kind | n |\n|---|---|\n| Monthly | 31 |\n| Yearly | 17 |"
-    section = Section(turn("Q", answer, sizes, CONTRACTS), 5, report_labels("en"))
-    assert section.step_behind(section.prose[0]) == 5
 
 
 def test_a_cut_table_says_so(export):
