@@ -72,7 +72,8 @@ class Rerunner:
 
     def _answered(self, old: Turn, turn: Turn) -> Turn:
         say, earlier = self.say, self.result.turns
-        checked = restate_answer(old, turn.steps, earlier=earlier, reference=self.reference)
+        language = self.writer.state["modes"].get("language")
+        checked = restate_answer(old, turn.steps, earlier=earlier, reference=self.reference, language=language)
         turn.answer, turn.figures, turn.claims = checked.text, checked.figures, checked.claims
         turn.warnings = [*unresolved_warnings(turn.steps, turn.figures), *checked.warnings]
         for start, text, column, now in dict.fromkeys(outdated_texts(old, turn)):

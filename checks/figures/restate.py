@@ -14,14 +14,19 @@ from iquery.checks.figures.text.prose import plain_digits
 from iquery.checks.figures.text.spelled import spelled_before
 from iquery.checks.figures.wording import Wording
 from iquery.records import Figure, Step, Turn
-from iquery.text import language_of
+from iquery.text import Language, language_of
 
 
 def restate_answer(
-    turn: Turn, steps: Sequence[Step], *, earlier: Sequence[Turn] = (), reference: str = ""
+    turn: Turn,
+    steps: Sequence[Step],
+    *,
+    earlier: Sequence[Turn] = (),
+    reference: str = "",
+    language: Language | None = None,
 ) -> CheckedAnswer:
     """`steps` are the turn's, run again. The words stay and are checked anew; a figure whose row is gone is marked."""
-    answer, say = turn.answer or "", Wording(language_of(turn.question))
+    answer, say = turn.answer or "", Wording(language or language_of(turn.question))
     figures = turn.figures
     if any(figure.start is None for figure in figures):  # Stored without provenance, which its own steps still give.
         figures = check_answer(answer, turn.steps, question=turn.question, reference=reference).figures
@@ -41,7 +46,9 @@ def restate_answer(
         known.append(replace(figure, start=len(text), end=len(text) + len(figure.text)))
         text, done = text + figure.text, figure.end or done
     text += answer[done:]
-    checked = check_answer(text, steps, question=turn.question, reference=reference, earlier=earlier, known=known)
+    checked = check_answer(
+        text, steps, question=turn.question, reference=reference, earlier=earlier, known=known, language=language
+    )
     lost = {figure.start: figure for figure in known if figure.origin == "unsupported"}
     return replace(checked, figures=[lost.get(figure.start, figure) for figure in checked.figures])
 

@@ -245,9 +245,11 @@ def test_the_command_suits_a_scheduled_job(asked):
 
 def test_a_chosen_language_holds_for_a_rerun_and_for_the_users_own_query(asked, new_agent):
     misspelt = "SELECT amount FROM march WHERE region = 'north'"
-    agent = asked([sql(misspelt), say("None.")], language="zh")
+    agent = asked([sql(misspelt), *[say("It is 5,120.")] * 2], language="zh")
     (warning, *_) = agent.sql(misspelt).warnings
-    assert not warning.message.isascii() and warning in new_agent(db=None).rerun("t").warnings
+    warnings = new_agent(db=None).rerun("t").warnings
+    assert warning in warnings and warnings[-1].kind == "unsupported_number"
+    assert not any(each.message.isascii() for each in warnings)
 
 
 @pytest.mark.parametrize("name", [None, "April"])
