@@ -16,9 +16,10 @@ from iquery.checks.figures.text.prose import Extent, Passage, Prose
 from iquery.records import Claim, ClaimKind, Origin
 
 _CLAUSE_BREAK = re.compile(r"[,;](?!\d)|[，；、|]| (?:and|but|while|whereas|though|although|so) |—|[而但]")
-_HEAD = re.compile(r"[^:(,，|\d]{1,24}(?=[:(|])")
+_HEAD = re.compile(r"[^:(,，|]{1,24}(?=[:(|])")
 _GLOSS = re.compile(r"([A-Za-z][\w -]{0,30}?) ?\(([\u3400-\u9fff]{1,12})\)")
 _TIES_TO_NEXT = re.compile(r"(?: \w+){0,2} (?:in|for|on|at|of|to|by|among)(?: the)? | ?\(?|\w{0,3}的")
+_VERSUS = re.compile(r"\d.*\b(?:vs\.?|versus|against|compared (?:with|to)) $")
 _NEAR = 48  # Characters between a label and its figure.
 
 
@@ -201,7 +202,7 @@ class Draft:
             gap = self.unlabelled[mention.end : after[0].start]
             if near or (_TIES_TO_NEXT.fullmatch(gap) and not words.AGAINST.search(gap)):
                 near += after[:1] if len(gap) <= _NEAR and not self.figures_in(mention.end, after[0].start) else []
-                near += before[-1:]
+                near += [] if _VERSUS.search(self.text, start, mention.start) else before[-1:]
         return near
 
     def claim(self, kind: ClaimKind, reason: str, *positions: int) -> Claim:

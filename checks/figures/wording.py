@@ -39,7 +39,8 @@ _PHRASES = {
         "变化幅度应以起始值为基数，{how} 等于 {value}",
     ),
     "share_base": ("it is worked on {used}, which is not the total named", "它的分母是 {used}，不是所说的总数"),
-    "should_be": ("{how} is {value}", "{how} 等于 {value}"),
+    "in_points": ("it is a difference, in points and not in per cent", "它是差值，单位应是点，而不是百分比"),
+    "in_percent": ("it is a relative change, in per cent and not in points", "它是相对变化，应是百分比，而不是百分点"),
 }
 
 

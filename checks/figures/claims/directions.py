@@ -1,10 +1,9 @@
 """A direction, such as "rose" or "lower than", against the figures or rows that it speaks of."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 
-from iquery.checks.figures.claims.measures import measures_meant
+from iquery.checks.figures.claims.measures import MOST_PERIODS, measures_meant
 from iquery.checks.figures.comparisons import (
     Difference,
     Direction,
@@ -38,9 +37,12 @@ _OPENS_A_PAIR = re.compile(r"(?: [a-z]+){0,3}(?: ?\(|: ?|, (?:at )?|，)")
 _VERSUS = re.compile(r"\w{0,3}(?: [a-z]+){0,2},? ?(?:vs\.?|versus|against|compared (?:with|to)|对比?|比) ?")
 _CHANGE_COLUMN = re.compile(r"change|growth|yoy|mom|增长|变化|[同环]比")
 _SINCE = re.compile(
-    r"\b(?:since|from|over|than|vs|versus|compared|against|between|year.on.year|yoy|after|before|until)\b|[比较从自]|以来",
+    r"\b(?:since|from|over|than|vs|versus|compared|against|between|year.on.year|yoy|after|before|until)\b"
+    r"|except|apart|[比较从自除]|以来",
     re.I,
 )
+_EVERY_PERIOD = re.compile(r"\b(?:every|each) (?:year|quarter|month|week)\b|\bsteadily\b|逐[年季月周]")
+_OF_A_GAP = re.compile(r"\b(?:gap|difference|lead|spread|loss|deficit)|widened|narrowed|幅|差|亏", re.I)
 _SLOWS = re.compile(r"growth|rising|falling|growing|.幅|增长", re.I)
 
 Pair = tuple[Quantity, Quantity]
@@ -166,20 +168,16 @@ def _from_to(draft: Draft, word: Direction, say: Wording) -> Claim | None:
     if not (old and new and old[0].quantity and new[0].quantity) or old[0] is new[0]:
         return None
     first, second = old[0].mention, new[0].mention
-    if first.is_rate != second.is_rate or re.search(r"rank|place|position|rang|排名|名次", draft.text[start:end], re.I):
+    are_unlike = first.is_rate != second.is_rate and not (first.borrowed or second.borrowed)
+    if are_unlike or re.search(r"rank|place|position|rang|排名|名次", draft.text[start:end], re.I):
         return None
-    if (first.unit not in (second.unit, None) and second.unit) or (second.value - first.value) * word.sign >= 0:
+    if len({first.unit, second.unit} - {None}) > 1 or (second.value - first.value) * word.sign >= 0:
+        return None
+    if first.sign == second.sign == -1:  # A loss "grows" as it falls.
         return None
     texts = [draft.text[mention.start : mention.end] for mention in (first, second)]
-    return draft.claim(
-        "direction",
-        say("went", first=texts[0], second=texts[1]),
-        word.start,
-        word.end,
-        first.start,
-        first.end,
-        second.end,
-    )
+    places = (word.start, word.end, first.start, first.end, second.end)
+    return draft.claim("direction", say("went", first=texts[0], second=texts[1]), *places)
 
 
 def _than(draft: Draft, word: Direction, say: Wording) -> Claim | None:
@@ -211,9 +209,8 @@ def _than(draft: Draft, word: Direction, say: Wording) -> Claim | None:
                 draft, evidence, phrase, draft.unlabelled[draft.prose.passage_at(start).start : start]
             )
             pairs += [(for_rows(each, evidence, other.all), for_rows(each, evidence, subject.all)) for each in measures]
-    if not _all_contradict(pairs, word):
-        return None
-    return draft.claim("direction", _values(pairs[0], word, say), word.start, word.end, *_trimmed(draft, against))
+    end = against[0] + len(draft.text[slice(*against)].rstrip(" .。"))
+    return _contradicted(draft, pairs, word, say, against[0], end)
 
 
 def _than_the_other(draft: Draft, word: Direction, before: Extent, say: Wording) -> Claim | None:
@@ -238,11 +235,7 @@ def _than_the_other(draft: Draft, word: Direction, before: Extent, say: Wording)
                 (for_rows(each, evidence, evidence.rows - naming.all), for_rows(each, evidence, naming.all))
                 for each in measures
             ]
-    return (
-        draft.claim("direction", _values(pairs[0], word, say), word.start, word.end)
-        if _all_contradict(pairs, word)
-        else None
-    )
+    return _contradicted(draft, pairs, word, say)
 
 
 def _in_a_period(draft: Draft, word: Direction, say: Wording) -> Claim | None:
@@ -252,14 +245,19 @@ def _in_a_period(draft: Draft, word: Direction, say: Wording) -> Claim | None:
     is_a_noun = _SLOWS.fullmatch(draft.text, word.start, word.end) or re.search(
         r"\b(?:the|an?|of)(?: \w+)? $", draft.text[start : word.start]
     )
-    if (is_a_noun and clause.isascii()) or "幅" in clause or len(directions_in(draft, start, end)) > 1:
+    if (is_a_noun and clause.isascii()) or _OF_A_GAP.search(clause) or len(directions_in(draft, start, end)) > 1:
         return None
     pairs: list[Pair] = []
-    for evidence in dict.fromkeys(naming.evidence for naming in draft.namings_in(start, end)):
+    is_steady = _EVERY_PERIOD.search(clause) and not _SINCE.search(clause)
+    named_in = dict.fromkeys(naming.evidence for naming in draft.namings_in(start, end))
+    for evidence in named_in or [each for each in draft.results if is_steady and each.turn is None]:
         namings = draft.namings_in(start, end, evidence)
         rows = evidence.rows.intersection(*(each.all for each in namings if each.key and not each.key.periods))
         dated = [rows & members for each in namings if each.key and each.key.periods for members in each.members]
-        measures = measures_meant(draft, evidence, clause)
+        # "Order value rose every month" says nothing of `orders`.
+        subject = draft.unlabelled[start : word.start].strip()
+        subject = subject if words.PER.search(subject) else subject.rpartition(" ")[2]
+        measures = measures_meant(draft, evidence, subject if is_steady else clause)
         quoted = [
             f.quantity
             for f in draft.figures_in(start, end)
@@ -268,14 +266,17 @@ def _in_a_period(draft: Draft, word: Direction, say: Wording) -> Claim | None:
         timed = sorted((column for column in evidence.measures if column.time), key=lambda column: column.time or ())
         if len(timed) == 2 and len(named := rows.intersection(*dated)) == 1:
             pairs.append((cell(timed[0], min(named)), cell(timed[1], min(named))))
-        if not dated or any(len(each) != 1 or min(each) not in evidence.times for each in dated):
+        points = [min(each) for each in dated if len(each) == 1 and min(each) in evidence.times]
+        points.sort(key=evidence.times.__getitem__)
+        if is_steady and len(rows) <= MOST_PERIODS:
+            moves = [(old, new) for new in sorted(rows.intersection(*dated)) for old in evidence.rows_before(new)[:1]]
+        elif not points or len(points) < len(dated):
             continue
-        first, *later = sorted((min(each) for each in dated), key=evidence.times.__getitem__)
-        if len(later) == 1 and re.search(r"\b(?:from|between)\b|[从由比较]", clause):
-            moves = [(first, later[0])]
-        elif not later and not _SINCE.search(clause):
-            earlier = evidence.rows_before(first)
-            moves = [(row, first) for row in earlier if row == earlier[0] or re.search(r"\bto\b|[至到]", clause)]
+        elif len(points) == 2 and re.search(r"\b(?:from|between)\b|[从由比较]", clause):
+            moves = [(points[0], points[1])]
+        elif len(points) == 1 and not _SINCE.search(clause):
+            earlier = evidence.rows_before(points[0])
+            moves = [(row, points[0]) for row in earlier[: None if re.search(r"\bto\b|[至到]", clause) else 1]]
         else:
             return None
         pairs += [
@@ -283,26 +284,21 @@ def _in_a_period(draft: Draft, word: Direction, say: Wording) -> Claim | None:
             for each in quoted or measures
             for old, new in moves
         ]
-    return (
-        draft.claim("direction", _values(pairs[0], word, say), word.start, word.end)
-        if _all_contradict(pairs, word)
-        else None
-    )
+    return _contradicted(draft, pairs, word, say)
 
 
 def _are_comparable(one: Quantity, other: Quantity) -> bool:
     return one.columns == other.columns and (shape_of(one) == shape_of(other) or one.core.sign == other.core.sign)
 
 
-def _all_contradict(pairs: Sequence[Pair], word: Direction) -> bool:
+def _contradicted(draft: Draft, pairs: Sequence[Pair], word: Direction, say: Wording, *places: int) -> Claim | None:
+    """Only if every pair that may be meant goes the other way."""
     moves = [(end.value - start.value) * word.sign for start, end in pairs]
-    return all(move <= 0 and not math.isnan(move) for move in moves) and any(moves)
+    if all(move <= 0 for move in moves) and any(moves):
+        return draft.claim("direction", _values(pairs[0], word, say), word.start, word.end, *places)
+    return None
 
 
 def _values(pair: Pair, word: Direction, say: Wording) -> str:
     start, end = map(say.labelled, pair)
     return say("went", first=start, second=end) if word.in_time else say("against", first=end, second=start)
-
-
-def _trimmed(draft: Draft, extent: Extent) -> Extent:
-    return extent[0], extent[0] + len(draft.text[slice(*extent)].rstrip(" .。"))

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from iquery.checks.figures.claims.measures import measures_meant
+from iquery.checks.figures.claims.measures import MOST_PERIODS, measures_meant
 from iquery.checks.figures.comparisons import difference_in, directions_in, for_rows, row_formulas, shape_of
 from iquery.checks.figures.draft import Draft
 from iquery.checks.figures.results.evidence import Evidence
@@ -22,7 +22,7 @@ SUPERLATIVE = re.compile(
           |leads(?![ ]to)|(?:ranks?|comes?|came)[ ]first|(?<=the[ ])(?:top|most)(?![ -](?:\d|of\b|recent))
           |most(?=[ ](?:common|popular|frequent|expensive|profitable|valuable))|best(?=[ -]sell)|tops)
       | (?P<low>lowest|smallest|fewest|shortest|lightest|cheapest|quietest|low[ ]point|bottomed[ ]out|(?<=the[ ])least)
-      | (?P<either>best|worst|strongest|weakest
+      | (?P<either>best|worst|strongest|weakest|(?<=grew[ ]|rose[ ]|fell[ ])(?:fast|slow)est
           |(?<=the[ ])(?:fast|slow|steep|sharp|deep|wid|narrow|thinn|old|young|rich|poor)est)
     )(?![a-z])
     | (?P<high_zh>最(?:[高多大长贵重]|畅销|常见|受欢迎)(?!的?[ ]?\d+[ ]?[个名位])|居首|位?[居列]第一|排名?第一|峰值)
@@ -33,7 +33,7 @@ SUPERLATIVE = re.compile(
 )
 _NOT_THE_FIRST = re.compile(
     rf"(?:second|third|fourth|fifth|\d(?:nd|rd|th)|next|one of|\ba|among|near|of|to|from|than|below|behind|after"
-    rf"|{COUNT}|\d)[ -](?:the |its |our |their )?$|(?:其次|第.|仅次于|[比较于])\w{0, 3}$",
+    rf"|{COUNT}|\d)[ -](?:the |its |our |their )?$|(?:其次|第.|仅次于|[比较于])\w{{0,3}}$",
     re.I,
 )
 _SEVERAL = re.compile(rf"[ -]{COUNT}|.{{0,12}}之一|的?前?{COUNT}[个名位家种类]", re.I)
@@ -56,16 +56,18 @@ _OF_A_CHANGE = re.compile(
 )
 _IS = re.compile(
     r"(?:[\w%' -]{0,48}?(?: (?:is|was|are|were|in|for|on|at|to|from|by)|:)(?: the)? "
-    r"|\w{0,12}?(?:[是为:]|在|来自) ?| ?\(| )"
+    r"|\w{0,12}?(?:[是为:]|在|来自) ?| ?\()"
+)
+_COPULA = re.compile(r" (?:is|are|was|were) (?:\w+ )?the $")
+_A_QUALITY = re.compile(r" [a-z]+(?:al|ive|ous|ble|ent|ant|ful|ic|ed|ly|ile)\b")
+_STANDS_ALONE = re.compile(
+    r" ?(?:the \w+est(?: of (?:all|any \w+|the year))?|[为是](?:全年)?最[高低多少])(?:[.。，]|$)"
 )
 _AT = re.compile(r"(?:[\w' -]{0,32}?,? (?:at|of)|\w{0,6}，?[达为]到?|[\w' -]{0,24}\() ?(?:about |just |only |约)?")
 _A_LEVEL = re.compile("peak|low point|bottomed|峰值|低谷", re.I)
 _IN_PERCENT = re.compile(r"percent|%|relative|百分比", re.I)
 _IN_AMOUNT = re.compile(r"in dollars|absolute|绝对", re.I)
-_MOST_PERIODS = 200
-Ranking = tuple[
-    str, dict[int, float], tuple[int, ...]
-]  # What is ranked, each row's value, and which ends may be meant.
+Ranking = tuple[str, dict[int, float], tuple[int, ...]]  # A measure, each row's value, the ends that may be meant.
 _NOBODY = re.compile(r"none|null|nan|unknown|others?|n/a|未知|其他|", re.I)
 
 
@@ -127,12 +129,15 @@ def _subjects(draft: Draft, word: re.Match[str]) -> list[Naming]:
             text[start : before[-1].start],
             re.I,
         )
-        owns_it = re.match(r"'s", text[before[-1].end :]) or (
-            re.match(r"的?\w{0,6}[是为]\D", text[word.end() : end]) and text[word.end()] == "的"
-        )
+        gap, rest = text[before[-1].end : word.start()], text[word.end() : end]
+        owns_it = (gap.startswith("'s") and not _COPULA.search(gap)) or re.match(r"的\w{0,6}[是为]\D", rest)
         chosen = [] if is_a_setting or owns_it else before[-1:]
-    else:
+    elif after:
         chosen = after[:1]
+    else:  # "May sold 500, the highest of the year" is said of the label that opens it, if it has no other.
+        earlier = [naming for naming in namings if naming.start < start]
+        is_sole = earlier and all(naming.start - passage.start <= 4 for naming in earlier)
+        chosen = earlier[:1] if is_sole and _STANDS_ALONE.match(text, start, passage.end) else []
     if len({naming.key for naming in before if naming.evidence is before[-1].evidence}) > 1:
         return []
     return [naming for naming in namings if chosen and naming.start < chosen[0].end and chosen[0].start < naming.end]
@@ -173,14 +178,8 @@ def _refuted(draft: Draft, word: re.Match[str], subject: Naming, say: Wording) -
             return ""
         is_high = ends[0] > 0 and not re.match("worst|weakest|slowest|最[差慢弱]", word[0], re.I)
         best = (max if is_high else min)(values, key=values.__getitem__)
-        reasons.append(
-            say(
-                "highest" if is_high else "lowest",
-                measure=name,
-                label=say.label(evidence, best),
-                value=rounded(values[best]),
-            )
-        )
+        told = {"measure": name, "label": say.label(evidence, best), "value": rounded(values[best])}
+        reasons.append(say("highest" if is_high else "lowest", **told))
     return say("semicolon").join(list(dict.fromkeys(reasons))[:2])
 
 
@@ -196,21 +195,15 @@ def _changes(draft: Draft, word: re.Match[str], evidence: Evidence, say: Wording
     moves = {each.sign for each in directions_in(draft, *near) if each.in_time}
     if _A_LEVEL.match(word[0]) or not (moves or _OF_A_CHANGE.search(draft.unlabelled, *near)):
         return None
-    ends = (
-        (moves.pop(),)
-        if len(moves) == 1
-        and not (word.lastgroup or "").startswith("low")
-        and "slow" not in word[0]
-        and "慢" not in word[0]
-        else (1, -1)
-    )
+    is_greatest = len(moves) == 1 and not re.search("low|慢", f"{word.lastgroup} {word[0]}")
+    ends = tuple(moves) if is_greatest else (1, -1)
     named = [
         column for column in evidence.measures if _OF_A_CHANGE.search(column.words) or words.GAP.search(column.words)
     ]
     rankings: list[Ranking] = [(column.name, column.values, (1, -1)) for column in named]
     timed = sorted((column for column in evidence.measures if column.time), key=lambda column: column.time or ())
     periods = [(f"{timed[0].name} → {timed[1].name}", timed[0].values, timed[1].values)] if len(timed) == 2 else []
-    if not periods and len(evidence.times) <= _MOST_PERIODS and evidence.times:
+    if not periods and len(evidence.times) <= MOST_PERIODS and evidence.times:
         before = {row: earlier[0] for row in evidence.rows if (earlier := evidence.rows_before(row))}
         for measure in measures_meant(draft, evidence, clause.replace("percent", "").replace("%", "")):
             scores = _scores(measure, evidence)
@@ -218,17 +211,12 @@ def _changes(draft: Draft, word: re.Match[str], evidence: Evidence, say: Wording
                 (say.measure(measure), {row: scores.get(old, math.nan) for row, old in before.items()}, scores)
             )
     for name, old, new in periods:
-        rows = [row for row in old if row in new and old[row]]
+        moved = {row: new[row] - old[row] for row in old if row in new and old[row]}
         if not _IN_AMOUNT.search(clause):
-            rankings.append(
-                (
-                    say("change_of", name=name) + " (%)",
-                    {row: 100 * (new[row] - old[row]) / abs(old[row]) for row in rows},
-                    ends,
-                )
-            )
+            relative = {row: 100 * move / abs(old[row]) for row, move in moved.items()}
+            rankings.append((say("change_of", name=name) + " (%)", relative, ends))
         if not _IN_PERCENT.search(clause):
-            rankings.append((say("change_of", name=name), {row: new[row] - old[row] for row in rows}, ends))
+            rankings.append((say("change_of", name=name), moved, ends))
     gaps = [formula for formula in row_formulas(draft, evidence) if difference_in(formula) and not periods]
     return rankings + [(say.measure(gap), _scores(gap, evidence), (1, -1)) for gap in gaps]
 
@@ -253,12 +241,10 @@ def _measures(draft: Draft, word: re.Match[str], evidence: Evidence) -> list[Qua
         draft, evidence, text[word.start() : end] if clause.isascii() else clause, f"{lead_in} {clause}"
     )
     is_open = len(measures) >= len(evidence.measures)
-    quality = re.match(r" [a-z]+(?:al|ive|ous|ble|ent|ant|ful|ic|ed|ly|ile|y)\b", text[word.end() : end])
-    if (
-        word[0].lower() in ("most", "least")
-        and quality
-        and not (columns_named(quality[0], evidence) or _THE_MOST.match(quality[0]))
-    ):
+    following = text[word.end() : end]
+    is_a_quality = _A_QUALITY.match(following) or _COPULA.search(text, start, word.start())
+    is_measured = _THE_MOST.match(following) or columns_named(following.strip().partition(" ")[0], evidence)
+    if word[0].lower() in ("most", "least") and is_a_quality and not is_measured:
         return []  # "The most punctual" may be the lowest of some column.
     quoted = [
         (f, f.quantity.core)

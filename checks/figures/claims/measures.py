@@ -11,6 +11,7 @@ from iquery.checks.figures.results.quantities import Quantity, cell
 from iquery.checks.figures.text import words
 from iquery.data.retrieval.words import keys_of, thesaurus
 
+MOST_PERIODS = 200
 _LENGTH = re.compile(r"longe(?:r|st)|shorte(?:r|st)|talle(?:r|st)|[最更][长短]")
 _COUNTED = re.compile(r"(?:^|[_的\W])([\u3400-\u9fff]{2})(?<!销量)(?:数量?|量)?(?=最[多少]|排名|[多少]于|比)")
 _MONEY_COLUMN = re.compile(
@@ -25,7 +26,8 @@ def measures_meant(draft: Draft, evidence: Evidence, phrase: str, setting: str =
     if not named and _LENGTH.search(phrase):
         named = _of_the_kind(evidence, phrase)
     if words.RATE.search(f"{phrase} {setting}") or words.PER.search(f"{phrase} {setting}"):
-        rates = [cell(column, 0) for column in evidence.measures if not column.is_additive] + formulas
+        rates = [cell(column, 0) for column in evidence.measures if not column.is_additive]
+        rates += [formula for formula in formulas if formula.sign == "/"]
         amounts = [cell(column, 0) for column in evidence.measures[:6] if column.is_additive]
         if not rates:
             ratios = [top / bottom for top, bottom in permutations(amounts, 2)]

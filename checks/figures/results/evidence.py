@@ -92,7 +92,8 @@ class Series:
 
     @cached_property
     def unit(self) -> Unit | None:
-        return unit_named(self.words)
+        may_be_a_minimum = re.search(r"min\b(?:\(|['\"])", self.evidence.step.code, re.I)
+        return unit_named(self.words if may_be_a_minimum else re.sub(" min$", " minutes", self.words))
 
     @cached_property
     def scale(self) -> float:

@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -97,13 +97,21 @@ class Quantity:
         """Whether it must be multiplied by 100 to be told in per cent."""
         if self.ref:
             return bool(self.ref.column and self.ref.column.is_fraction and self.ref.of != "count")
-        if not self.parts or 100 in self.constants or 0.01 in self.constants:
+        if not self.parts or self.hundreds > 0:
             return False
         left, right = self.parts
         if self.sign == "/" and right.refs:
             is_a_mean = any(column.is_rate for column in left.columns - right.columns) or right.is_count_of_rows
             return not is_a_mean or left.is_fraction
         return left.is_fraction or right.is_fraction
+
+    @property
+    def hundreds(self) -> int:
+        """How many times it has been multiplied by 100, less those that it has been divided."""
+        if not self.parts:
+            return 0 if self.ref else {100: 1, 0.01: -1}.get(self.value, 0)
+        left, right = (part.hundreds for part in self.parts)
+        return {"*": left + right, "/": left - right}.get(self.sign, max(left, right))
 
     @property
     def is_count_of_rows(self) -> bool:
@@ -177,11 +185,6 @@ def total(column: Series, rows: Iterable[int]) -> Quantity:
 def added(parts: Iterable[Quantity]) -> Quantity:
     listed = list(parts)
     return reduce(operator.add, listed) if 0 < len(listed) <= 60 else Quantity(math.nan)
-
-
-def both_ways(first: Quantity, second: Quantity) -> Iterator[tuple[Quantity, Quantity]]:
-    yield first, second
-    yield second, first
 
 
 def number_text(value: float) -> str:

@@ -23,6 +23,8 @@ def scales(mention: Mention, quantity: Quantity) -> list[float]:
     """The likeliest first."""
     found: list[float] = []
     column = quantity.ref.column if quantity.ref and not quantity.is_count_of_rows else None
+    if mention.form == "times" and column and column.is_amount and mention.after.startswith((" the ", " as ")):
+        return []  # A multiple is no count.
     if not mention.is_rate:
         stored = {each.scale for each in quantity.columns}
         worked_in_it = [1.0] if quantity.constants & {mention.scale, 1 / mention.scale} else []
@@ -31,7 +33,7 @@ def scales(mention: Mention, quantity: Quantity) -> list[float]:
     elif quantity.is_fraction:
         found.append(100 / mention.scale)
     elif not quantity.ref:
-        found += [1 / mention.scale] if 100 in quantity.constants else [1 / mention.scale, 100 / mention.scale]
+        found += [1 / mention.scale] if quantity.hundreds > 0 else [1 / mention.scale, 100 / mention.scale]
     elif column and column.is_measure and not column.is_amount:
         may_be_a_fraction = column.is_rate or (abs(quantity.value) <= 1 and not column.is_whole)
         found += [

@@ -1,4 +1,4 @@
-"""Units of size, time, weight, length and money, as an answer writes them and as a column's name tells them."""
+"""Units of measure, as an answer writes them and as a column's name tells them."""
 
 import re
 from typing import NamedTuple
@@ -25,11 +25,22 @@ _UNITS = {
     "years?|yrs?|年": Unit("time", (31_557_600, 31_536_000)),
     "kg|kilo(?:gram)?s?|千克|公斤": Unit("weight", (1e3,)),
     "g|grams?|克": Unit("weight", (1,)),
+    "lbs?|磅": Unit("weight", (453.592,)),
     "tonnes?|tons?|吨": Unit("weight", (1e6,)),
     "km|kilomet(?:re|er)s?|公里|千米": Unit("length", (1e3,)),
+    "miles|英里": Unit("length", (1609.344,)),
     "mm|毫米": Unit("length", (1e-3,)),
     "cm|centimet(?:re|er)s?|厘米": Unit("length", (1e-2,)),
     "m|met(?:re|er)s?|米": Unit("length", (1,)),
+    "lit(?:re|er)s?": Unit("volume", (1,)),
+    "ml|毫升": Unit("volume", (1e-3,)),
+    "Wh|瓦时": Unit("energy", (1,)),
+    "kWh|千瓦时": Unit("energy", (1e3,)),
+    "MWh|兆瓦时": Unit("energy", (1e6,)),
+    "GWh|吉瓦时": Unit("energy", (1e9,)),
+    "TWh": Unit("energy", (1e12,)),
+    "kW|千瓦": Unit("power", (1e3,)),
+    "MW|兆瓦": Unit("power", (1e6,)),
     "cents?|pence": Unit("money", (1e-2,)),
     "dollars?|euros?|美?元": Unit("money", (1,)),
 }
@@ -40,7 +51,7 @@ _IN_A_NAME = re.compile(
     rf"(?<![a-z])(?<!per )(?<!by )(?<!last )(?<!this )(?<![每今去上本全])(?:{_ANY})(?![a-z均龄份])", re.I
 )
 # What a column most often holds when its name does not say.
-_USUALLY_STORED = {"data": (1,), "time": (1e-3, 1, 60), "weight": (1, 1e3), "length": (1e-2, 1)}
+_USUALLY_STORED = {"data": (1,), "time": (1e-3, 1, 60), "weight": (1, 1e3), "length": (1e-2, 1), "energy": (1e3,)}
 
 
 def unit_after(text: str, position: int) -> Unit | None:
@@ -56,9 +67,7 @@ def unit_named(words: str) -> Unit | None:
 
 def conversions(stored: Unit | None, written: Unit | None) -> list[float]:
     """What a stored value may be multiplied by, to be told in the written unit."""
-    if not written or (stored and stored.dimension != written.dimension):
-        return [1]
-    if stored == written:
+    if not written or stored == written or (stored and stored.dimension != written.dimension):
         return [1]
     if stored:
         return [size / other for size in stored.sizes for other in written.sizes]

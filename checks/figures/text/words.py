@@ -19,15 +19,16 @@ DIRECTION = re.compile(
     rf"""
       (?<![a-z-])(?:
         (?P<rise>rose|risen|ris(?:es?|ing)|gr[eo]wn?|grow(?:s|ing|th)|increas(?:e[sd]?|ing)|climb(?:s|ed|ing)?
-          |gain(?:s|ed)?|jump(?:s|ed)?|surg(?:e[sd]?)|soar(?:s|ed)|rebounded
+          |gain(?:s|ed)?|jump(?:s|ed)?|surg(?:e[sd]?)|soar(?:s|ed)|rebounded|widened
           |added(?=[ ][$\d])|{_NOT_IDIOM}up(?![ ]to\b))
       | (?P<fall>fell|fallen|fall(?:s|ing)?|drop(?:s|ped|ping)?|declin(?:e[sd]?|ing)|decreas(?:e[sd]?|ing)
-          |slip(?:s|ped)|slid|dip(?:s|ped)?|shr[aiu]nks?|plunged|sank|lost(?=[ ][$\d])|{_NOT_IDIOM}down)
+          |slip(?:s|ped)|slid|dip(?:s|ped)?|shr[aiu]nks?|plunged|sank|narrowed
+          |lost(?=[ ][$\d])|{_NOT_IDIOM}down)
       | (?P<more>higher|greater|larger|bigger|longer|heavier|taller|more|above|ahead|exceeds?|outsells?)
       | (?P<less>lower|smaller|shorter|lighter|cheaper|less|fewer|below|behind|trails?)
       )(?![a-z-])
-    | (?P<rise_zh>增长|增加|上升|上涨|提高|提升|回升|攀升|[增涨]幅|[增升涨](?=[至到了]|[ ]?\d))
-    | (?P<fall_zh>下降|减少|下滑|下跌|降低|回落|缩减|萎缩|[降跌]幅|[降跌减](?=[至到了]|[ ]?\d))
+    | (?P<rise_zh>增长|增加|上升|上涨|提高|提升|回升|攀升|扩大|[增涨]幅|[增升涨](?=[至到了]|[ ]?\d))
+    | (?P<fall_zh>下降|减少|下滑|下跌|降低|回落|缩减|萎缩|缩小|收窄|[降跌]幅|[降跌减](?=[至到了]|[ ]?\d))
     | (?<![最至提\d])(?:
         (?P<more_zh>[高多大长]于|[高多超]出|领先|更[高多大长]|[高多长贵](?=了?[约近]?[ ]?[$¥]?\d|[了得]|[，。；]|$))
       | (?P<less_zh>[低少小短]于|低出|落后|不及|更[低少小短]
@@ -38,7 +39,7 @@ DIRECTION = re.compile(
 )
 GAP = _any(
     r"gaps?|differ(?:s|ed|ences?)?|apart|spread|change[sd]?|swing|margin of|lead|extra|recover\w*|added"
-    r"|vs|versus|delta|yoy|mom|net|premium|short(?:fall)?|separate[sd]?|range",
+    r"|sav(?:e[sd]|ings?)|vs|versus|delta|yoy|mom|net|premium|short(?:fall)?|separate[sd]?|range",
     "差|变[化动]|[同环]比|增减|[多少高低]",
 )
 PER = _any(r"per|each|averag\w*|avg|mean|apiece|typical\w*|an? (?:day|week|month|quarter|year)", "均|每|单价")

@@ -69,6 +69,13 @@ def parse(text: str) -> Expression:
     return _parsed(plain_digits(text).translate(_SIGNS), DEEPEST)
 
 
+def is_readable(text: str) -> bool:
+    try:
+        return bool(parse(text))
+    except MalformedWorking:
+        return False
+
+
 def parse_formula(text: str) -> Expression:
     """One of our own, which may hold several workings inside one another."""
     return _parsed(text, 200)

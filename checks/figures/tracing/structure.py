@@ -9,17 +9,16 @@ from itertools import combinations, permutations
 from iquery.checks.figures.comparisons import direction_of, for_rows, row_formulas, shape_of
 from iquery.checks.figures.draft import Draft, Traced
 from iquery.checks.figures.results.evidence import Evidence, Series
-from iquery.checks.figures.results.labels import columns_named
-from iquery.checks.figures.results.quantities import Quantity, added, aggregate, both_ways, cell, row_count, total
-from iquery.checks.figures.results.scaling import scales
+from iquery.checks.figures.results.labels import columns_named, tokens_of
+from iquery.checks.figures.results.quantities import Quantity, aggregate, cell, row_count, total
+from iquery.checks.figures.results.scaling import scale_for, scales
 from iquery.checks.figures.text import words
 from iquery.checks.figures.text.prose import Passage
 from iquery.checks.figures.text.spelled import count_of
 
 Rows = frozenset[int]
 _MOST_WORKINGS = 60
-_MOST_SUBJECTS, _MOST_COLUMNS, _MOST_QUOTED, _MOST_RANKED = 6, 6, 8, 50
-_BOTH_ENDS = re.compile(r"\b(?:range|spread|(?:\w+est|top)\b.{1,30}\b(?:\w+est|worst|bottom))\b|最.{1,20}最", re.I)
+_MOST_SUBJECTS, _MOST_COLUMNS, _MOST_QUOTED = 6, 6, 8
 _OF_A_WHOLE = re.compile(r" of\b")
 
 
@@ -28,23 +27,40 @@ class Structure:
         self._figure, self._draft, self._passage = figure, draft, figure.passage
         mention = figure.mention
         heading = figure.passage.heading_at(mention.start)
-        self._sentence = draft.unlabelled[figure.passage.start : figure.passage.end]
-        self._words = f"{heading} {self._sentence}"
+        self._words = f"{heading} {draft.unlabelled[figure.passage.start : figure.passage.end]}"
         self._clause = f"{heading} {draft.text[slice(*draft.clause_at(mention.start))]}"
         self._counts_the_unlisted = mention.before.endswith("and ") and mention.after.startswith(" more")
         self._tells_the_rest = bool(words.REST.search(self._clause) or self._counts_the_unlisted)
         self._spoken_of, self._named_in = cache(self._find_spoken_of), cache(self._find_named_in)
+        self._is_a_ratio = mention.form in ("percent", "times")
         self._tables = [evidence for evidence in draft.results if evidence.turn is None and not evidence.printed]
 
-    def workings(self) -> list[Quantity]:
-        """The few that the sentence allows, the plainest first. Where it allows many, one might fit by chance."""
-        found: dict[Quantity, None] = {}
-        for working in self._workings():
-            if working.value and math.isfinite(working.value):
-                found[working] = None
-            if len(found) > _MOST_WORKINGS:
-                return []
-        return list(found)
+    def working(self) -> tuple[Quantity, float, bool] | None:
+        """The one that gives the figure, its scale, and whether no other cells would. None if it may be chance."""
+        mention = self._figure.mention
+        allowed = dict.fromkeys(each for each in self._workings() if each.value and math.isfinite(each.value))
+        fitting = {
+            each: scale
+            for each in allowed
+            if (scale := scale_for(mention, each)) and not self._draft.misplaced(self._figure, each)
+        }
+        if not fitting or len(allowed) > _MOST_WORKINGS:
+            return None
+        best = max(fitting, key=self._closeness)
+        rivals = [
+            abs(other.value * scale)
+            for other, scale in fitting.items()
+            if set(other.refs) != set(best.refs) and self._closeness(other) == self._closeness(best)
+        ]
+        # Where other cells give another value that rounds alike, only the writer knows which was meant.
+        if not all(math.isclose(rival, abs(best.value * fitting[best]), rel_tol=1e-3) for rival in rivals):
+            return None
+        # Some column gives any short share or ratio, so it must be one that the sentence speaks of.
+        is_short = self._is_a_ratio and mention.digits < 3
+        is_unspoken = best.columns and not best.columns & self._spoken_columns
+        if is_unspoken and is_short and any(column.is_additive for column in self._spoken_columns):
+            return None
+        return best, fitting[best], not rivals
 
     def _workings(self) -> Iterator[Quantity]:
         mention = self._figure.mention
@@ -52,14 +68,14 @@ class Structure:
         is_a_gap = word and not self._counts_the_unlisted and not _OF_A_WHOLE.match(mention.after)
         compares = is_a_gap or words.GAP.search(self._words) or words.DIRECTION.search(self._words)
         if mention.form == "times":
-            yield from (first / second for pair in self._pairs() for first, second in both_ways(*pair))
+            yield from (first / second for pair in self._pairs() for first, second in permutations(pair))
             return
         if mention.form == "percent" and not is_a_gap:
             yield from self._shares()
         if mention.form == "percent" and compares:
-            changes = [(new - old) / old for pair in self._pairs() for new, old in both_ways(*pair)]
+            changes = [(new - old) / old for pair in self._pairs() for new, old in permutations(pair)]
             yield from sorted(changes, key=lambda change: change.value * (word.sign if word else 0) < 0)
-        if mention.form == "points" or (mention.form == "percent" and is_a_gap):
+        if mention.form == "points" or (mention.form == "percent" and mention.borrowed and is_a_gap):
             yield from (first - second for first, second in self._pairs() if _is_a_rate(first))
         if mention.form and not mention.borrowed:
             return
@@ -73,12 +89,15 @@ class Structure:
             wholes = [*self._quoted, *(self._quoted_before if self._tells_the_rest else ())]
             yield from (_larger_first(one, other) for one, other in combinations(wholes, 2) if _are_alike(one, other))
 
-    def closeness(self, working: Quantity) -> tuple[bool, bool, bool]:
+    def _closeness(self, working: Quantity) -> tuple[bool, bool, bool]:
         """Whether the sentence quotes all its cells; whether it speaks of its columns; whether it is no subtotal."""
         quoted = {ref for quantity in self._quoted for ref in quantity.refs}
-        spoken = {ref.column for ref in quoted} | {ref.column for each in self._quoted_before for ref in each.refs}
-        spoken |= {column for evidence in self._tables for column in columns_named(self._words, evidence)}
-        return set(working.refs) <= quoted, working.columns <= spoken, "+" not in working.written()
+        return set(working.refs) <= quoted, working.columns <= self._spoken_columns, "+" not in working.written()
+
+    @cached_property
+    def _spoken_columns(self) -> set[Series]:
+        quoted = {column for quantity in [*self._quoted, *self._quoted_before] for column in quantity.columns}
+        return quoted | {column for evidence in self._tables for column in columns_named(self._words, evidence)}
 
     def _totals(self) -> Iterator[Quantity]:
         for evidence in self._tables:
@@ -92,18 +111,7 @@ class Structure:
             for column in self._columns(evidence) if self._tells_the_rest and evidence.size > 1 else ():
                 yield from (whole - row_count(evidence) for whole in self._lone_totals if evidence.is_top_rows)
                 yield from (whole - aggregate(column, "sum") for whole in self._lone_totals if column.is_additive)
-            for ref in (
-                quantity.ref for quantity in self._quoted if quantity.ref and quantity.ref.evidence is evidence
-            ):
-                if (
-                    ref.column
-                    and ref.row is not None
-                    and (alike := aggregate(ref.column, "count", f"= {ref.column.cells[ref.row]}")).value > 1
-                ):
-                    yield alike
         yield from (quantity.times(12) for quantity in self._quoted if words.YEARLY.search(self._clause))
-        if words.TOGETHER.search(self._words):
-            yield from map(added, self._quoted_alike())
 
     def _shares(self) -> Iterator[Quantity]:
         for evidence in self._tables:
@@ -115,31 +123,20 @@ class Structure:
             for column in columns if evidence.is_top_rows and words.TOGETHER.search(self._words) else ():
                 yield from (aggregate(column, "sum") / whole for whole in self._lone_totals)
             for rows in self._subjects(evidence, or_all=True):
-                yield from (
-                    for_rows(formula, evidence, rows)
-                    for formula in row_formulas(self._draft, evidence)
-                    if formula.sign == "/"
-                )
-                for top, bottom in permutations(
-                    [column for column in evidence.measures[:_MOST_COLUMNS] if column.is_additive], 2
-                ):
-                    if abs((part := total(top, rows)).value) < (whole := total(bottom, rows)).value:
-                        yield part / whole
+                yield from (each for each in self._ratios(evidence, rows) if abs(each.value) < 1)
         amounts = [quantity for quantity in self._quoted if not _is_a_rate(quantity)]
         wholes = [*amounts, *self._lone_totals]
         yield from (part / whole for part in amounts for whole in wholes if 0 < part.value < whole.value)
-        for rate in (quantity for quantity in self._quoted if quantity.is_fraction):
-            yield Quantity(1) - rate
 
     def _means(self) -> Iterator[Quantity]:
         for evidence in self._tables:
-            columns = evidence.measures[:_MOST_COLUMNS]
             yield from (aggregate(column, "mean") for column in self._columns(evidence) if evidence.size > 1)
             for rows in self._subjects(evidence, or_all=True):
-                for top, bottom in permutations([column for column in columns if column.is_additive], 2):
-                    if bottom.is_whole:
-                        yield total(top, rows) / total(bottom, rows)
-        yield from (top / bottom for top, bottom in permutations(self._quoted, 2) if bottom.value % 1 == 0)
+                yield from (each for each in self._ratios(evidence, rows) if each.parts[1].value % 1 == 0)
+
+    def _ratios(self, evidence: Evidence, rows: Rows) -> Iterator[Quantity]:
+        amounts = [total(column, rows) for column in evidence.measures[:_MOST_COLUMNS] if column.is_additive]
+        return (top / bottom for top, bottom in permutations(amounts, 2))
 
     def _wholes(self, column: Series, rows: Rows) -> Iterator[Quantity]:
         evidence = column.evidence
@@ -170,18 +167,11 @@ class Structure:
             for rows in self._subjects(evidence, or_all=True):
                 for left, right in combinations(evidence.measures[:_MOST_COLUMNS], 2):
                     pair = (total(right, rows), total(left, rows))
-                    if _are_alike(*pair) and (len(rows) == 1 or left.is_additive):
+                    is_meant = not self._is_a_ratio or evidence.size == 1 or _are_kin(left, right)
+                    if is_meant and _are_alike(*pair) and (len(rows) == 1 or left.is_additive):
                         yield pair
             for one, other in self._pairs_of_rows(evidence, subjects):
                 yield from ((for_rows(each, evidence, one), for_rows(each, evidence, other)) for each in measures)
-            for measure in measures if evidence.size <= _MOST_RANKED and _BOTH_ENDS.search(self._sentence) else ():
-                values = [
-                    each
-                    for row in evidence.rows
-                    if not math.isnan((each := for_rows(measure, evidence, frozenset([row]))).value)
-                ]
-                if values:
-                    yield max(values, key=lambda each: each.value), min(values, key=lambda each: each.value)
             for own in (cell(column, min(rows)) for rows in subjects if len(rows) == 1 for column in columns):
                 yield from ((own, other) for other in self._counterparts(own) if _are_alike(own, other))
 
@@ -203,8 +193,7 @@ class Structure:
         ref = own.refs[0]
         assert ref.column and ref.row is not None
         if words.PER.search(self._words) or words.WHOLE.search(self._words):
-            yield from self._lone_totals
-            yield aggregate(ref.column, "mean")
+            yield from (whole for whole in self._lone_totals if not whole.rows(ref.evidence))
         for earlier in (evidence for evidence in self._draft.results if evidence.turn is not None):
             same = [row for row in range(earlier.size) if earlier.label(row) == ref.evidence.label(ref.row)]
             if len(same) == 1 and (column := earlier.column(ref.column.name)):
@@ -228,11 +217,6 @@ class Structure:
         quantities = [figure.quantity for figure in figures if figure.quantity and figure.quantity.refs]
         measured = [each for each in quantities if all(column.is_measure for column in each.columns)]
         return list(dict.fromkeys(measured))[:_MOST_QUOTED]
-
-    def _quoted_alike(self) -> Iterator[list[Quantity]]:
-        for columns in dict.fromkeys(quantity.columns for quantity in self._quoted):
-            if len(alike := [quantity for quantity in self._quoted if quantity.columns == columns]) > 1:
-                yield alike
 
     @cached_property
     def _lone_totals(self) -> list[Quantity]:
@@ -316,6 +300,11 @@ def _are_alike(one: Quantity, other: Quantity) -> bool:
     results = {ref.evidence for ref in (*one.refs, *other.refs)}
     counts = {column.is_whole for column in one.columns | other.columns}
     return len(results) > 1 or len(counts) == 1 or all(column.time for column in one.columns | other.columns)
+
+
+def _are_kin(one: Series, other: Series) -> bool:
+    """As `before` and `after` are, or `good_avg` and `bad_avg`."""
+    return bool((one.time and other.time) or set(tokens_of(one.words)) & set(tokens_of(other.words)))
 
 
 def _larger_first(one: Quantity, other: Quantity) -> Quantity:

@@ -1,6 +1,5 @@
 """Finds where each figure of an answer came from."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,12 +7,12 @@ from dataclasses import replace
 from iquery.checks.figures.draft import Draft, Traced
 from iquery.checks.figures.provenance import quantity_of
 from iquery.checks.figures.results.labels import Naming, tokens_of
-from iquery.checks.figures.results.scaling import scale_for
 from iquery.checks.figures.text import conventions
 from iquery.checks.figures.text.mentions import Mention, mentions_in
 from iquery.checks.figures.text.prose import Passage, plain_digits
 from iquery.checks.figures.text.spelled import spelled_before
 from iquery.checks.figures.tracing.cells import cell_matches
+from iquery.checks.figures.tracing.expressions import is_readable
 from iquery.checks.figures.tracing.given import Given, Restated, sizes_in
 from iquery.checks.figures.tracing.structure import Structure, bounded_by
 from iquery.checks.figures.tracing.workings import Unproven, WorkingCheck
@@ -47,8 +46,8 @@ class Tracer:
         self._repeat(self._by_working, with_working=True)
         draft.learn_labels(self._given.reference)
         for figure in self._open():
-            if figure not in self._refuted or figure.mention.digits >= 3:
-                self._in_a_label(figure) or self._in_results(figure, plainly=figure.working is None)
+            if figure not in self._refuted:
+                self._in_a_label(figure) or self._in_results(figure, plainly=True)
         self._try(self._restated)
         self._repeat(self._by_structure)
         if self._try(self._in_results) | self._try(self._in_context):
@@ -89,10 +88,9 @@ class Tracer:
         elif before and _UNIT_WORDS.fullmatch(draft.text, min(at, before[-1].mention.end), at):
             before[-1].working = working.expression
         else:  # At the end of a phrase, it belongs to whichever figure it gives.
-            for figure in before[:-4:-1]:
-                if self._gives(figure, working):
-                    figure.working = working.expression
-                    return
+            given = (figure for figure in before[:-4:-1] if self._gives(figure, working))
+            if owner := next(given, None) or (before and not is_readable(working.expression) and before[-1]):
+                owner.working = working.expression
 
     def _gives(self, figure: Traced, working: WrittenWorking) -> bool:
         try:
@@ -113,7 +111,9 @@ class Tracer:
             quantity, scale, is_sure = check.verify(figure.working or "")
         except Unproven as failure:
             figure.reason = failure.reason
-            self._refuted |= {figure} if failure.was_worked_out else set()
+            # It may still copy a cell, unless it is short enough to equal one by chance.
+            if (failure.was_worked_out and figure.mention.digits < 3) or not is_readable(figure.working or ""):
+                self._refuted.add(figure)
         else:
             figure.rest_on(quantity, scale, is_sure=is_sure)
 
@@ -174,23 +174,8 @@ class Tracer:
     def _by_structure(self, figure: Traced) -> None:
         if self._fills_a_column(figure):
             return
-        structure = Structure(figure, self._draft)
-        fitting = [
-            (quantity, scale)
-            for quantity in structure.workings()
-            if (scale := scale_for(figure.mention, quantity)) and not self._draft.misplaced(figure, quantity)
-        ]
-        if not fitting:
-            return
-        quantity, scale = max(fitting, key=lambda fit: structure.closeness(fit[0]))
-        rivals = [
-            abs(other.value * its_scale)
-            for other, its_scale in fitting
-            if set(other.refs) != set(quantity.refs) and structure.closeness(other) == structure.closeness(quantity)
-        ]
-        # Where other cells give another value that rounds alike, only the writer knows which was meant.
-        if all(math.isclose(rival, abs(quantity.value * scale), rel_tol=1e-3) for rival in rivals):
-            figure.rest_on(quantity, scale, is_sure=not rivals)
+        if found := Structure(figure, self._draft).working():
+            figure.rest_on(*found[:2], is_sure=found[2])
 
     def _in_context(self, figure: Traced) -> None:
         draft, mention, passage = self._draft, figure.mention, figure.passage

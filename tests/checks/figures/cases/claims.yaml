@@ -160,3 +160,47 @@ plans:
     - Pro的用户约为Basic的1/3[=1350/4100]，Pro的订单数最多。
     - «Basic的订单数最多»。
     - Orders go from 90 on Free to a peak of 950 on Pro.
+couriers:
+  steps:
+    - sql: SELECT courier, COUNT(*) AS parcels, SUM(gone) AS missing, AVG(h) AS avg_hours FROM parcels GROUP BY 1
+      columns: [courier, parcels, missing, avg_hours]
+      rows: [[Swift, 2100, 42, 30.5], [Arrow, 900, 63, 22.1], [Comet, 5200, 78, 41.0], [Dart, 400, 12, 18.4]]
+  answers:
+    - Arrow mislaid 7%[=63/900] of its parcels, which is 0.7%[=63/sum(parcels)] of all parcels.
+    - Arrow mislaid «0.7%»[=63/sum(parcels)] of its parcels.
+    - Arrow took 900 parcels and mislaid 63 of them (7%[=63/900]).
+    - Arrow took 900 parcels and mislaid 63 of them («32%»[=63/sum(missing)]).
+    - Of 195[=sum(missing)] that went astray, Arrow had 32%[=63/195] of the parcels.
+    - Arrow's 7%[=63/900] is 5 points[=7-2] higher than Swift's 2%[=42/2100], or 250%[=(63/900)/(42/2100)-1] higher.
+    - Arrow's 7%[=63/900] is «5%»[=63/900-42/2100] higher than Swift's 2%[=42/2100].
+    - Comet takes «34 percentage points»[=(41-30.5)/30.5] longer than Swift.
+    - Comet's deliveries are the longest, and Swift's parcels are the most secure.
+    - «Swift's deliveries are the longest».
+    - The slowest Swift parcel took days.
+    - "Comet is slow: 41.0 hours versus 30.5 for Swift."
+    - "Comet is slow: «30.5» hours versus «41.0» for Swift."
+a steady trend:
+  steps:
+    - sql: SELECT month, SUM(paid) AS revenue, COUNT(*) AS orders FROM orders GROUP BY 1
+      columns: [month, revenue, orders]
+      rows: [["2024-01", 100500.0, 1000], ["2024-02", 120300.0, 900], ["2024-03", 115200.0, 850], ["2024-04", 161000.0, 700]]
+  answers:
+    - Orders fell every month. Order value rose every month, and revenue per order rose steadily.
+    - Revenue rose every month except March.
+    - Orders «rose» every month.
+    - February brought $120,300, the highest so far. April brought $161,000, the highest of the year.
+    - «February brought $120,300, the highest» of the year.
+    - The gap «widened from 900 to 850».
+budgets:
+  steps:
+    - {sql: "SELECT * FROM t", columns: [team, budget, spent], rows: [[Sales, 40000, 50000], [Legal, 30000, 27000]]}
+  answers:
+    - Sales is 25%[=(50000-40000)/40000] over, and Legal 10%[=1-27000/30000] under.
+    - Sales is «20%»[=(50000-40000)/50000] over.
+a whole that is named:
+  steps:
+    - {sql: "SELECT * FROM t", columns: [收入, 折扣额], rows: [[880000.5, 64000.5]]}
+    - {sql: "SELECT * FROM u", columns: [门店, 折扣], rows: [[朝阳店, 16000.0], [海淀店, 9000.0]]}
+  answers:
+    - 朝阳店占折扣总额的25%[=16000/64000.5]，占总收入的1.8%[=16000/880000.5]。
+    - 朝阳店占折扣总额的«1.8%»[=16000/880000.5]。

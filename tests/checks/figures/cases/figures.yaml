@@ -142,3 +142,12 @@ a list cut short:
   answers:
     - They are Ada, Bert, Cleo and 4 more.
     - They are Ada, Bert, Cleo and «5» more.
+chance:
+  steps:
+    - sql: SELECT shelf, COUNT(*) AS titles, SUM(paid) AS paid FROM t GROUP BY 1
+      columns: [shelf, titles, paid]
+      rows: [[Crime, 120, 310.5], [Poetry, 48, 96.25], [Travel, 332, 593.25]]
+  answers:
+    - Crime took $310.50, or 31% of the whole.
+    - Crime took $310.50, or «24%» of the whole.
+    - Poetry sells «48 times» as well as it did.

@@ -47,3 +47,18 @@ prose in a cell:
   answers:
     - Sales were «48,200», which is «37%» more, or «4,017»[=48200/12] a month.
     - Mina wrote "Sales hit 48,200 last spring, up 37% on the year", and Joel mentions Area 51.
+units in a column's name:
+  question: What if we used 15% less?
+  steps:
+    - {sql: "SELECT * FROM t", columns: [hall, kwh, stop_min], rows: [[East, 349622, 12.5], [West, 125517, 75.0]]}
+    - {sql: "SELECT MIN(s) AS trip_min FROM t", columns: [trip_min], rows: [[47.5]]}
+  answers:
+    - East used 350 MWh and West 125,517 kWh, 0.48 GWh[=sum(kwh)] in all; not «350» kWh.
+    - West stops for 75 minutes, or 1.25 hours, not «75» hours. The quickest trip took 47.5 seconds.
+    - East would save 52,443[=349622*15/100] kWh, 11%[=52443/sum(kwh)] of the whole.
+a working that cannot be read:
+  steps:
+    - {sql: "SELECT * FROM t", columns: [shop, orders], rows: [[North, 412], [South, 260]]}
+  answers:
+    - North has «412»[=412+] orders.
+    - North has «61.3%» of all the orders that we took this year [=412//].
