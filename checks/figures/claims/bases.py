@@ -95,9 +95,9 @@ def _named_whole(draft: Draft, figure: Traced, part: Quantity, whole: Quantity) 
     own = _stems(used.words)
     may_point_back = used is column and mention.after.startswith(" of the ")  # To "the parcels" that were lost.
     if not (noun >= own or noun <= own or may_point_back):
-        for other in (each for each in used.evidence.measures if each.is_additive and _stems(each.words) == noun):
+        for meant in (each for each in used.evidence.measures if each.is_additive and _stems(each.words) == noun):
             rows = whole.rows(used.evidence)
-            return total(other, rows if rows and other is not column else used.evidence.rows)
+            return total(meant, rows if rows and meant is not column else used.evidence.rows)
     if used.evidence is not evidence or not column.is_additive or evidence.printed:
         return None
     clause = f"{passage.heading_at(mention.start)} {draft.unlabelled[slice(*draft.clause_at(mention.start))]}"

@@ -164,10 +164,11 @@ class Structure:
         for evidence in self._tables:
             subjects, columns = self._subjects(evidence), self._columns(evidence)
             measures = [*(cell(column, 0) for column in columns), *row_formulas(self._draft, evidence)]
+            takes_any_two = not self._is_a_ratio or (self._figure.mention.form == "times" and evidence.size == 1)
             for rows in self._subjects(evidence, or_all=True):
                 for left, right in combinations(evidence.measures[:_MOST_COLUMNS], 2):
                     pair = (total(right, rows), total(left, rows))
-                    is_meant = not self._is_a_ratio or evidence.size == 1 or _are_kin(left, right)
+                    is_meant = takes_any_two or _are_kin(left, right)
                     if is_meant and _are_alike(*pair) and (len(rows) == 1 or left.is_additive):
                         yield pair
             for one, other in self._pairs_of_rows(evidence, subjects):
