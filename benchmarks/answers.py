@@ -8,6 +8,7 @@ Each line of FILE has `db`, `question`, `queries`, the right answer as `answer` 
 
 import argparse
 import json
+import sqlite3
 import tempfile
 import time
 from collections import Counter
@@ -24,6 +25,13 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FORMS = {"worked": "with workings", "answer": "with none"}
 
 
+def built(script, folder):
+    path = folder / f"{script.stem}.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script.read_text(encoding="utf-8"))
+    return path
+
+
 def cases_in(file, data, settings):
     """Each case, with what the check is given in a real turn."""
     datasets = {}
@@ -31,6 +39,7 @@ def cases_in(file, data, settings):
         for case in map(json.loads, filter(str.strip, file.read_text(encoding="utf-8").splitlines())):
             if case["db"] not in datasets:
                 path = next((path for path in (file.parent / case["db"],) if path.exists()), data / case["db"])
+                path = built(path, settings.home) if path.suffix == ".sql" else path
                 datasets[case["db"]] = opened.enter_context(closing(open_dataset(path, settings=settings)))
             dataset = datasets[case["db"]]
             steps = [run_query(dataset.primary, sql, settings) for sql in case["queries"]]
