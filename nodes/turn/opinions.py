@@ -16,6 +16,7 @@ from iquery.nodes.turn.transcript import last_reply
 from iquery.records import Figure, Finding, Step
 
 OPINIONS = 2
+_QUERY_TOOLS = ("sql_inter", "query_metrics")
 
 _DOUBT = Message("a second opinion differs", "第二意见与本回答不一致")
 _NO_ONE_QUERY = Message("the answer rests on more than a query", "本回答依据的不只是一条查询")
@@ -84,7 +85,7 @@ def opinion_findings(state: State, run: Run, figures: Sequence[Figure]) -> list[
         reason = _obstacle(state, run, steps, basis)
     elif _user_said(state, opinion, "reply"):  # The user has said which reading was meant.
         return []
-    elif any(steps[position].tool != "sql_inter" for position in basis):
+    elif any(steps[position].tool not in _QUERY_TOOLS for position in basis):
         reason = _NO_ONE_QUERY
     elif others := differing(steps, basis, opinion):
         return [Finding("disagreement", readings(state, run, steps[basis[-1]], steps[others[0]]))]
@@ -115,7 +116,7 @@ def _basis(steps: Sequence[Step], figures: Sequence[Figure]) -> list[int]:
 
 
 def _obstacle(state: State, run: Run, steps: Sequence[Step], basis: Sequence[int]) -> Message | None:
-    if any(steps[position].tool != "sql_inter" for position in basis) or (state["plan"] and len(basis) > 1):
+    if any(steps[position].tool not in _QUERY_TOOLS for position in basis) or (state["plan"] and len(basis) > 1):
         return _NO_ONE_QUERY
     if state["model"] == BUILTIN and run.settings.second_model in (None, BUILTIN):
         return _NO_OTHER_READER

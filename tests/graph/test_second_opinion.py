@@ -100,6 +100,14 @@ def test_an_answer_that_could_not_be_compared_says_so(new_agent, endpoint, setti
     assert len(endpoint.requests) == 2 + len(replies)
 
 
+@pytest.mark.parametrize(("other", "warnings"), [(SAME, []), (PARIS, ["disagreement"])])
+def test_a_metric_is_compared_like_any_query(new_agent, endpoint, tmp_path, other, warnings):
+    (terms := tmp_path / "terms.md").write_text("- **volume**: `COUNT(orders.id)`\n")
+    answer = say("The volume is 37.")
+    endpoint.script(call("query_metrics", metrics=["volume"]), answer, sql(SAME), sql(other), answer)
+    assert kinds(new_agent(careful=True, dictionary=terms).ask("What is the volume?").warnings) == warnings
+
+
 def test_an_answer_from_python_has_no_query_to_write_again(new_agent, endpoint):
     endpoint.script(python("len('orders') * 7"), say("It is 42."))
     turn = new_agent(careful=True, allow_unconfined=True).ask("What does the code give?")

@@ -50,6 +50,8 @@ def read_workbook(staging: Staging, file: DataFile, choices: FileChoices) -> tup
         )
     if package.errors:
         notes.append(f"read {counted(package.errors, 'cell')} with an error such as #N/A as missing")
+    if package.hidden_rows:
+        notes.append(f"it has {counted(package.hidden_rows, 'hidden row')}; rows are read whether hidden or not")
     return grids, notes
 
 

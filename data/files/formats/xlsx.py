@@ -16,6 +16,7 @@ MAX_CELLS = 30_000_000
 _MAX_INDENTED_CELLS = 500_000  # Styles are slow to read, and a large hierarchy is known by its arithmetic too.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _FORMULA = re.compile(rb"<(?:\w+:)?c ([^>]*)>\s*<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>([^<]*))?")
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row [^>]*\bhidden="(?:1|true)"[^>]*(?<!/)>\s*<(?:\w+:)?c ')
 _ZEROS_FORMAT = re.compile(rb'formatCode="0{2,}"')
 _INDENT = re.compile(rb' indent="[1-9]')
 _CALCULATE_ON_OPENING = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
@@ -35,6 +36,7 @@ class SheetStyles:
 @dataclass
 class Package:
     errors: int = 0
+    hidden_rows: int = 0
     cells: int = 0
     empty_results: bool = False
     zero_results: bool = False
@@ -71,6 +73,7 @@ def _scan_sheet(file: DataFile, archive: zipfile.ZipFile, name: str, package: Pa
             while not chunk.endswith(b"</c>") and len(chunk) % 2**22 < 2000 and (more := stream.read(1)):
                 chunk += more  # Up to the end of the cell, so that none is cut in two.
             package.errors += chunk.count(b' t="e"')
+            package.hidden_rows += len(_HIDDEN_ROW.findall(chunk))
             for attributes, result in _FORMULA.findall(chunk):
                 package.empty_results |= not result and b't="str"' not in attributes
                 package.zero_results |= result in (b"0", b"0.0")

@@ -23,6 +23,8 @@ class TotalCandidate:
     column: int
     is_sparse: bool
     """Whether it leaves out what describes the other rows."""
+    is_dated: bool
+    """Whether it is as complete as any entry, with a label that could be a payee's."""
     proofs: set[int] = field(default_factory=set)
     """The series in which it adds up."""
 
@@ -37,7 +39,7 @@ def add_up(
         value = row.values[position]
         if found := candidates.get(row.line):
             tolerance = _ROUNDED if found.label else 1e-9
-            fewest = 1 if found.label or len(starts) > 1 else 2
+            fewest = 1 if (found.label or len(starts) > 1) and not found.is_dated else 2
             runs = (total for total, before in (*starts[:-_MAX_STARTS:-1], starts[0]) if count - before >= fewest)
             adds_up = any(agree(value, running - total, tolerance) for total in runs)
             if found.label and found.is_sparse and not adds_up:  # The group above may have had no total of its own.
@@ -51,6 +53,17 @@ def add_up(
         if row.line not in uncounted and value is not None:
             nearby.append((running, count))
             running, count, previous = running + value, count + row.count, value
+
+
+def opens_balance(row: FigureRow, following: FigureRow) -> bool:
+    """Whether the next entry's balance differs from this row's by that entry's amount."""
+    return any(
+        agree(abs(amount), abs(after - before))
+        for position, (before, after) in enumerate(zip(row.values, following.values, strict=True))
+        if before is not None and after is not None
+        for other, amount in enumerate(following.values)
+        if amount and other != position
+    )
 
 
 def statistics_among(

@@ -8,7 +8,7 @@ from iquery.data.files.layout.header import Body
 from iquery.data.files.types.cells import kind_of
 
 NOTE = (
-    r"(?i:[*†‡©]|#\W|```|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
+    r"(?i:[*†‡©]|#\W|```|[-=_]{10}|(?:共计?|\S+[:：]) ?\d+ ?[笔条]|\(?\d+ (?:rows?|records?)\b|\[\d\]|\(\d\) |"
     r"(?:notes?|sources?|data source|quelle|fuente|legend|key)\s*\d*\s*[:：]|"
     r"(?:generated|exported|printed|created|prepared|downloaded|updated|last updated) (?:on|by|at|from|\d)|"
     r"copyright|end of (?:report|file|data)|(?:注|备注|備註|说明|(?:数据|资料)?来源|制表人?)\s*\d*[:：])"
@@ -39,6 +39,8 @@ def count_notes(tail: Sequence[GridRow], body: Body) -> int:
 
 def _may_be_note(row: GridRow, body: Body) -> bool:
     filled = len(row.filled)
+    if row.fields <= body.rows[0].fields / 2 and filled and _is_worded(row):
+        return True  # A note with a comma in it.
     if filled > 1 and any(kind == "number" == kind_of(row.cells[index]) for index, kind in body.kinds.items() if index):
         return False  # A figure leaves the data only by its arithmetic.
     if body.usual_filled == 1 or filled <= max(1, body.usual_filled / 2):

@@ -81,8 +81,10 @@ def fill_down(table: GridTable, body: Body) -> None:
             rows = table.grid.rows(table.rows_sql, _SAMPLE_ROWS)
             inner = [other for other in columns[position + 1 :] if body.kinds.get(other) != "number"][:3]
             if _heads_groups(rows, index, filled, inner or columns[position + 1 : position + 2], body):
-                chosen = _is_sure(table, rows, index, inner)
-                if not chosen:
+                labels = [row.cells[index] for row in rows if row.cells[index]]
+                is_often_empty = len(rows) - len(labels) >= max(2, len(rows) / 4)
+                chosen = _has_group_totals(table, labels) or (is_often_empty and _is_sure(table, rows, index, inner))
+                if not chosen and (is_often_empty or _is_statement(index, body)):
                     table.doubts[index] = "blank_labels"
         if chosen:
             _fill(table, index, filled)
@@ -109,21 +111,33 @@ def _fill_years(table: GridTable, body: Body, index: int) -> None:
 
 
 def _heads_groups(rows: Sequence[GridRow], index: int, outer: list[int], inner: list[int], body: Body) -> bool:
-    """Whether the column begins with a label, often has none, and never has the same one twice running."""
+    """Whether the column begins with a label, and never has the same one twice running."""
     cells = [row.cells[index] for row in rows]
     labels = [tuple(row.cells[n] for n in (*outer, index)) for row in rows if row.cells[index]]
     is_label = body.kinds.get(index) != "number" or all(cell.isdecimal() for cell in cells if cell)
     return (
         is_label
         and bool(cells[0])
-        and cells.count("") >= max(2, len(cells) / 4)
         and all(above != below for above, below in pairwise(labels))
         and all(any(row.cells[n] for n in inner) for row in rows if not row.cells[index])
     )
 
 
+def _has_group_totals(table: GridTable, labels: Sequence[str]) -> bool:
+    [(totals,)] = table.grid.staging.run(
+        f"SELECT count(*) FROM {table.grid.name} WHERE {table.lines_sql} AND reason = 'total'"
+    )
+    return totals >= len(labels) > 1
+
+
+def _is_statement(index: int, body: Body) -> bool:
+    """Where no date is written twice, even a few empty ones may be a day's further entries."""
+    dates = [row.cells[index] for row in body.rows if row.cells[index]]
+    return body.kinds.get(index) == "date" and len(set(dates)) == len(dates)
+
+
 def _is_sure(table: GridTable, rows: Sequence[GridRow], index: int, inner: list[int]) -> bool:
-    """The labels are periods, or totals divide the groups, or the same members recur from group to group."""
+    """The labels are periods, or the same members recur from group to group."""
     labels = [row.cells[index] for row in rows if row.cells[index]]
     if all(_PERIOD.fullmatch(label) or kind_of(label) == "date" for label in labels):
         return True
@@ -132,10 +146,7 @@ def _is_sure(table: GridTable, rows: Sequence[GridRow], index: int, inner: list[
         if row.cells[index]:
             groups.append([])
         groups[-1].append(row)
-    [(totals,)] = table.grid.staging.run(
-        f"SELECT count(*) FROM {table.grid.name} WHERE {table.lines_sql} AND reason = 'total'"
-    )
-    if len(groups) < 2 or table.is_tree or totals >= len(groups):
+    if len(groups) < 2 or table.is_tree:
         return len(groups) > 1
     for other in inner:
         members = [[row.cells[other] for row in group if row.cells[other]] for group in groups]

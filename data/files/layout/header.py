@@ -14,6 +14,7 @@ from iquery.errors import SetupError
 from iquery.text import language_of
 
 _DETAIL = re.compile(r"(?i)report|title|source|export|generat|creat|print|author|owner|date|period|version|filter")
+_STATED_DETAIL = re.compile(r"[^\d:：]+(?:： ?|: )\S")  # Company: Acme
 _COMMENT = re.compile(r"#|//|```")
 _UNFINISHED = re.compile(r"(?i)(?:\b(?:of|per|in|by|to|for|at|on|and)|[-/&])$")
 _HEADER_WORD = re.compile(
@@ -307,7 +308,7 @@ def _groups(above: GridRow, row: GridRow, body: Body, *, joined: bool) -> bool:
     """Whether the row above holds group names, which the header needs to tell its columns apart."""
     is_top_of_three = joined and len(above.filled) > 1 and not body.values(above)
     is_needed = is_top_of_three or all(map(is_year, above.filled)) or not _is_complete(row.cells, above.cells)
-    if not any(above.cells[1:]) or not is_needed:
+    if not any(above.cells[1:]) or not is_needed or _STATED_DETAIL.match(above.cells[0]):
         return False
     return not (len(above.filled) == 2 and _is_caption(above, body))
 

@@ -12,11 +12,13 @@ _SUM = rf"(?:[合共小累]{_GAP}[计計]|[总總]{_GAP}[计計和额額数數]|
 _SUBTOTAL = r"sub-? ?totals?|zwischensumme|sous-total"
 _BARE = (
     rf"(?:grand |net |overall )?totals?|total (?:amount|sum|general|général)|{_SUBTOTAL}|total[et]|totaal|totaux|sum|"
-    rf"summ[ae]|gesamt\S*|insgesamt|итого|всего|합계|(?:本[页頁日月期季年]|金额|总)?{_SUM}(?:金额|金額)?|总金额"
+    rf"summ[ae]|gesamt\S*|insgesamt|итого|всего|합계|(?:[本当當][页頁日月期季年]|金额|总)?{_SUM}(?:金额|金額)?|总金额"
 )
 _BALANCE = (
-    r"(?:opening|closing|beginning|ending) balance|(?:balance )?(?:brought|carried) forward|balance [bc]/[fd]|"
-    r"(?:期初|期末|年初)余额|[承过][前次]页|上[年期月]结转"
+    r"(?:(?:opening|closing|beginning|starting|ending|previous) balance|(?:anfangs|end|eröffnungs|schluss)saldo|"
+    r"(?:(?:alter|neuer|letzter) )?kontostand|(?:anfangs|end)bestand|saldovortrag)"
+    r"(?: (?:as of|as at|on|am|vom|per) .*)?|"
+    r"(?:balance )?(?:brought|carried) forward|balance [bc]/[fd]|(?:期初|期末|年初)余额|[承过][前次]页|上[年期月]结转"
 )
 _RESULT = r"(?:net|gross|operating) (?:\w+ )?(?:income|profit|loss|earnings)|(?:净|毛|营业)利润?|利润总额"
 _EVERYTHING = r"all(?: .*)?|both(?: .*)?|every(?:one|thing)|overall|world|全[国部省市体区]|所有.*"
@@ -30,7 +32,8 @@ STATISTICS: dict[str, Statistic] = {
 }
 _END = r"(?: ?[(（].*)?\.? ?[:：]?"
 
-_OF_A_GROUP = rf".*[ -](?:totals?|ergebnis|{_SUBTOTAL})|(?:totals?|{_SUBTOTAL})[ :].*|.*{_SUM}|{_SUM}.*"
+_GROUP_SUM = rf"totals?|sum|summe|gesamt\S*|insgesamt|ergebnis|übertrag|{_SUBTOTAL}"
+_OF_A_GROUP = rf"(?:.*[ -])?(?:{_GROUP_SUM}|\S+summe)|(?:{_GROUP_SUM})[ :].*|.*{_SUM}|{_SUM}.*"
 
 TOTAL = rf"(?i)(?:{_BARE}|{_BALANCE}|{_RESULT}|{_OF_A_GROUP}){_END}"
 STATISTIC = rf"(?i)(?:.* )?(?:{'|'.join(STATISTICS)}){_END}"
@@ -57,7 +60,7 @@ def is_result(cell: str) -> bool:
 
 def names_everything(cell: str) -> bool:
     """Such a word may be one category among others, as in the tables of statistics offices."""
-    return _is(_EVERYTHING, cell) or (is_bare_total(cell) and not re.search(rf"(?i){_SUBTOTAL}|[小本累]", cell))
+    return _is(_EVERYTHING, cell) or (is_bare_total(cell) and not re.search(rf"(?i){_SUBTOTAL}|[小本当當累]", cell))
 
 
 def statistic_of(cell: str) -> Statistic | None:

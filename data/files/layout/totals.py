@@ -6,9 +6,10 @@ only the one or the other stays, and is marked so that the checks can catch a su
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from iquery.data.files.grid import GridRow, cells_sql
-from iquery.data.files.layout.arithmetic import TotalCandidate, add_up, statistics_among
+from iquery.data.files.layout.arithmetic import TotalCandidate, add_up, opens_balance, statistics_among
 from iquery.data.files.layout.figures import MAX_ROWS, FigureRow, TableFigures, agree
 from iquery.data.files.layout.header import Body
 from iquery.data.files.layout.labels import (
@@ -145,24 +146,31 @@ class _Totals:
             or any(kind_of(cells[index]) == "missing" for index in self._expected)
         )
         has_date = any(self._body.kinds.get(index) == kind_of(cell) == "date" for index, cell in cells.items())
-        if row.line in self._kept or (has_date and not is_sparse and not is_bare_total(label)):
+        is_dated = has_date and not is_sparse and not is_bare_total(label)
+        if row.line in self._kept or (is_dated and statistic_of(label)):
             return None
-        return TotalCandidate(row, label, column, is_sparse)
+        return TotalCandidate(row, label, column, is_sparse, is_dated)
 
     def _prove(self, rows: Sequence[FigureRow], candidates: dict[int, TotalCandidate]) -> set[int]:
         """The lines of the candidates that are totals."""
         sums = {line: found for line, found in candidates.items() if not statistic_of(found.label)}
         proved: set[int] = set()
         sparse = {line for line, found in candidates.items() if found.is_sparse}
+        may_head = {line: found for line, found in sums.items() if found.label or found.row is rows[0]}
         # Later rounds count more and more of the unproved candidates as data, as a total below them would.
         for suspected in (set(candidates), sparse, set[int]()) if candidates else ():
             uncounted = suspected | proved
             for position in range(len(self._figures.series)):
                 add_up(rows, sums, position, uncounted)
-                add_up(rows[::-1], {line: found for line, found in sums.items() if found.label}, position, uncounted)
+                add_up(rows[::-1], may_head, position, uncounted)
             proved |= self._accepted(sums.values(), rows)
             if len(proved) == len(sums):
                 break
+        for row, following in pairwise(rows):
+            # Elsewhere an opening balance does no harm, but among dates its label would make them all text.
+            found = candidates.get(row.line)
+            if found and is_balance(found.label) and found.column in self._body.kinds and opens_balance(row, following):
+                proved.add(row.line)
         return proved | set(statistics_among(rows, candidates, proved)) - self._kept
 
     def _accepted(self, candidates: Collection[TotalCandidate], rows: Sequence[FigureRow]) -> set[int]:
@@ -171,12 +179,15 @@ class _Totals:
         kinds: dict[str, list[TotalCandidate]] = defaultdict(list)
         for found in candidates:
             row = found.row
-            at_an_end = row is rows[-1] or (row is rows[0] and bool(found.label))
+            at_an_end = row is rows[-1] or row is rows[0]
             has_words = any(kind_of(cell) == "text" for cell in row.labels)
             if not found.label and has_words:  # Such as a closing line, with words of its own but no date.
                 is_total = self._figures.count_columns(found.proofs) > 1 or (
                     bool(found.proofs) and kind_of(row.labels[0]) == "text"
                 )
+            elif found.is_dated:
+                is_total = False
+                kinds["dated"].append(found)
             elif is_bare_total(found.label) and not any(value is not None for value in row.values):
                 is_total = sum(map(bool, row.labels)) == 1 and (found.is_sparse or at_an_end)  # It holds no data.
             else:
@@ -187,7 +198,7 @@ class _Totals:
         for kind, alike in kinds.items():
             adding_up = [found.row.line for found in alike if found.proofs]
             stated = [found for found in alike if any(found.row.values) and not is_result(found.label)]
-            if len(adding_up) >= max(0.8 * len(stated), 2 if kind == "bare" else 1):
+            if len(adding_up) >= max(0.8 * len(stated), 1 if kind == "labelled" else 2):
                 # A group's total may be nothing, which no arithmetic proves.
                 accepted.update(adding_up, (f.row.line for f in alike if f.is_sparse and set(f.row.values) == {0}))
         return accepted
@@ -208,7 +219,7 @@ class _Totals:
         sums = [sum(row.values[position] or 0 for row in data) for position in range(len(self._figures.series))]
         labels: dict[int, set[str]] = defaultdict(set)
         for line, found in candidates.items():
-            if line in proved or not found.label or not any(found.row.values) or not data:
+            if line in proved or not found.label or found.is_dated or not any(found.row.values) or not data:
                 continue
             is_below = line > data[-1].line
             near_the_sum = any(agree(value, total, 0.5) for value, total in zip(found.row.values, sums, strict=True))

@@ -96,6 +96,14 @@ def test_approvals_stay_on_after_a_restart(serve, open_tab, endpoint, shops):
         assert again.press(title).send("Count").turns[-1].pending.kind == "code"
 
 
+def test_the_careful_switch_gets_a_second_opinion(open_tab, endpoint):
+    own, other = sql("SELECT sum(sales) FROM shops"), sql("SELECT max(sales) FROM shops")
+    endpoint.script(own, say("Sales are 1,500."), other, other, say("Sales are 1,500."))
+    tab = open_tab()
+    tab.app.toggle("careful").set_value(True)
+    assert "The other reading" in tab.send("What are the sales?").text
+
+
 def test_a_cut_stream_is_a_failure(serve, endpoint, shops):
     part = {"id": "a", "created": 0, "model": "m", "object": "chat.completion.chunk"}
     endpoint.otherwise = Raw(events=[{**part, "choices": [{"index": 0, "delta": {"content": "Sales rose by"}}]}])

@@ -37,6 +37,13 @@ def test_each_visible_sheet_with_cells_is_a_table():
     assert loaded.notes == ['book.xlsx: skipped the hidden sheet "secret".']
 
 
+def test_hidden_rows_are_read_with_a_note():
+    book = workbook(s=[["a"], [1], [5]])
+    book["s"].row_dimensions[2].hidden = book["s"].row_dimensions[9].hidden = True
+    loaded = load_book(book)
+    assert loaded.rows() == [(1,), (5,)] and "1 hidden row;" in loaded.said
+
+
 def test_cells_keep_their_stored_types():
     values = [1.234, True, date(2024, 3, 4), datetime(2024, 3, 4, 5, 6), time(7, 8), "007"]
     loaded = load_book(workbook(s=[list("abcdefg"), [*values, 0.1 + 0.2]]))

@@ -45,6 +45,7 @@ SAME_AS_CLEAN = {
     "note": (CLEAN + "Source: stocktake\n", "1 row below the table"),
     "note with commas": (CLEAN + "\nFigures are rounded, unaudited, provisional, and may change\n", "below the table"),
     "short note after a gap": (CLEAN + ",,\nConfidential,,\n", "below the table"),
+    "summary below a rule": (CLEAN + "-" * 30 + "\nIn: 1 entry,10 kg\nOut: 2 entries,32 kg\n", "3 rows below"),
     "row count": (CLEAN + "(3 rows)\n", "below the table"),
     "details below": (CLEAN + "\nRows:,3\nChecked by:,Jo\n", "2 rows below"),
     "total": (CLEAN + "Total,,42\n", "1 total row"),
@@ -252,12 +253,27 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, message):
         *[("gbk", word) for word in ("北京", "男", "张伟", "销售额合计")],
         *[("big5", word) for word in ("臺北", "許功蓋", "訂單編號")],
         *[("cp1252", word) for word in ("Muñoz", "£ sterling", "São Paulo", "it’s hot", "Größe")],
+        ("cp1252", "Nómina de José Muñoz en Málaga; ¿qué día? Perú y 5 €"),
+        ("cp1250", "Płatność kartą: Małgorzata Dąbrowska z Łodzi; opłata za prąd w Gdańsku i Krakowie"),
+        ("cp1250", "Příchozí úhrada: Jiří Dvořák a Kateřina Němcová z Českých Budějovic"),
         ("cp1251", "Москва"),
         ("cp932", "さとう"),
     ],
 )
 def test_encodings(encoding, word):
     assert load_text(f"id,word\n1,{word}\n".encode(encoding)).rows() == [(1, word)]
+
+
+def test_counts_of_entries_below_a_statement_are_notes():
+    loaded = load_text("单号,订单,对方,金额\n甲,11,乙,5\n丙,12,丁,7\n共2笔记录\n已收入:1笔,5.00元\n已支出:1笔,7.00元\n")
+    assert loaded.rows() == [("甲", 11, "乙", 5), ("丙", 12, "丁", 7)]
+
+
+def test_details_above_a_header_of_two_rows_are_no_part_of_it():
+    loaded = load_text(
+        "Company: Acme,,March,Unit: EUR\nAccount,Opening,Moves,\n,,Debit,Credit\nCash,1,5,9\nBank,4,2,3\n"
+    )
+    assert list(loaded.types()) == ["Account", "Opening", "Moves Debit", "Moves Credit"]
 
 
 def test_the_encoding_is_judged_on_the_whole_file():

@@ -29,6 +29,26 @@ LEFT_OUT = {
     "sections": ("k,n|In,|a,9|Sales,|b,10|c,3|Total Sales,13|Total In,22|Out,|d,4|Total Out,4", [7, 8, 11]),
     "durations": ("k,worked|a,20:00:00|b,9:30:00|Total,29:30:00", [4]),
     "negative amounts": ("k;n|a;1.200,50-|b;(3,00)|c;3,50|Summe;-1.200,00", [5]),
+    "German classes": ("Nr;Text;n|1;a;10|2;b;25|;Summe Klasse 0;35|3;c;7|;Klasse 1 gesamt;7|;Endsumme;42", [4, 6, 7]),
+    "sums carried over": (
+        "Tag;Text;n|13.01.2024;a;10|14.01.2024;b;25|;Übertrag;35|;Übertrag;35|15.01.2024;c;7",
+        [4, 5],
+    ),
+    "totals with their day's date": (
+        "day,shop,n|2024-03-01,a,10|2024-03-01,b,25|2024-03-01,Daily total,35|"
+        "2024-03-02,a,3|2024-03-02,b,4|2024-03-02,Daily total,7",
+        [4, 7],
+    ),
+    "one day's total": ("日期,店,额|2024-03-01,甲,10|2024-03-01,乙,25|2024-03-01,当日合计,35", [4]),
+    "a first row with no label": ("ad,clicks,cost|,150,45.5|a,100,30|b,30,10|c,20,5.5", [2]),
+    "an opening balance among dates": (
+        "day,who,n,left|Beginning Balance,,,500|2024-01-15,a,200,700|2024-01-20,b,-50,650",
+        [2],
+    ),
+    "transfers of what came in": (
+        "Tag;Text;n|13.01.2024;Lohn;50|14.01.2024;Übertrag;50|13.02.2024;Lohn;60|14.02.2024;Übertrag;60",
+        [],
+    ),
     "a company": ("k,n|Shell,300|Total,200|BP,250", []),
     "a dated payment": ("day,to,n|2024-01-05,a,5|2024-01-06,b,7|2024-01-07,Total Gas,12", []),
     "a person": ("k,n|Ann,10|Bob,25|Max,25", []),
@@ -53,6 +73,18 @@ def test_what_was_left_out_can_be_queried():
         (5, "total", "Total", "6"),
         (6, "below the table", "Source: us", None),
     ]
+
+
+def test_balances_among_the_amounts_are_marked():
+    loaded = load_text(
+        lines("Tag;Text;n|14.03.2024;a;23|15.03.2024;b;7|01.03.2024;Anfangssaldo;100|31.03.2024;Endsaldo;130")
+    )
+    assert 'kept 2 rows labelled "Anfangssaldo", "Endsaldo"' in loaded.said
+
+
+def test_a_statement_with_few_empty_dates_is_in_doubt():
+    loaded = load_text(lines("day,to,n|2024-01-05,a,1|,b,5|2024-01-06,c,9|2024-01-08,d,2"))
+    assert "may stand for the label above" in loaded.said
 
 
 def test_totals_in_a_table_too_long_to_fetch(monkeypatch):
@@ -99,6 +131,7 @@ GAPS = {
     "a year in its month's cell": ("month,n|2023 Dec,5|2024 Jan,7|Feb,9", "2023 Dec 2024 Jan 2024 Feb"),
     "members that recur": ("shop,q,n|A,Q1,1|,Q2,5|B,Q1,9|,Q2,2", "A A B B"),
     "groups with totals": ("g,k,n|A,p,1|,q,5|A Total,,6|B,r,9|,s,2|B Total,,11", "A A B B"),
+    "totals, and one empty cell": ("g,k,n|A,p,1|,q,5|A Total,,6|B,r,9|B Total,,9", "A A B"),
     "values that may be missing": ("title,who,n|Dr,Ann,1|,Bob,5|Prof,Cy,9|,Dee,2", "Dr None Prof None"),
     "a year that is repeated elsewhere": ("year,k,n|2023,a,1|2023,b,5|,c,9|,d,2", "2023 2023 None None"),
 }
