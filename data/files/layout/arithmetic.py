@@ -24,7 +24,7 @@ class TotalCandidate:
     is_sparse: bool
     """Whether it leaves out what describes the other rows."""
     is_dated: bool
-    """Whether it is as complete as any entry, with a label that could be a payee's."""
+    """Whether it has a date like any entry, and a label that an entry could have."""
     proofs: set[int] = field(default_factory=set)
     """The series in which it adds up."""
 

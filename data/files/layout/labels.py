@@ -20,6 +20,7 @@ _BALANCE = (
     r"(?: (?:as of|as at|on|am|vom|per) .*)?|"
     r"(?:balance )?(?:brought|carried) forward|balance [bc]/[fd]|(?:期初|期末|年初)余额|[承过][前次]页|上[年期月]结转"
 )
+_CARRIED = "übertrag"
 _RESULT = r"(?:net|gross|operating) (?:\w+ )?(?:income|profit|loss|earnings)|(?:净|毛|营业)利润?|利润总额"
 _EVERYTHING = r"all(?: .*)?|both(?: .*)?|every(?:one|thing)|overall|world|全[国部省市体区]|所有.*"
 STATISTICS: dict[str, Statistic] = {
@@ -32,8 +33,8 @@ STATISTICS: dict[str, Statistic] = {
 }
 _END = r"(?: ?[(（].*)?\.? ?[:：]?"
 
-_GROUP_SUM = rf"totals?|sum|summe|gesamt\S*|insgesamt|ergebnis|übertrag|{_SUBTOTAL}"
-_OF_A_GROUP = rf"(?:.*[ -])?(?:{_GROUP_SUM}|\S+summe)|(?:{_GROUP_SUM})[ :].*|.*{_SUM}|{_SUM}.*"
+_GROUP_SUM = rf"totals?|summe|(?:ins)?gesamt|gesamtsumme|{_SUBTOTAL}"
+_OF_A_GROUP = rf".*[ -](?:{_GROUP_SUM}|ergebnis)|(?:{_GROUP_SUM}|sum of)[ :].*|\S+summe|{_CARRIED}|.*{_SUM}|{_SUM}.*"
 
 TOTAL = rf"(?i)(?:{_BARE}|{_BALANCE}|{_RESULT}|{_OF_A_GROUP}){_END}"
 STATISTIC = rf"(?i)(?:.* )?(?:{'|'.join(STATISTICS)}){_END}"
@@ -51,6 +52,11 @@ def is_bare_total(cell: str) -> bool:
 
 def is_balance(cell: str) -> bool:
     return _is(_BALANCE, cell)
+
+
+def may_be_transfer(cell: str) -> bool:
+    """German has one word for a sum that is carried over and for a transfer."""
+    return _is(_CARRIED, cell)
 
 
 def is_result(cell: str) -> bool:

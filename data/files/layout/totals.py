@@ -20,6 +20,7 @@ from iquery.data.files.layout.labels import (
     is_bare_total,
     is_result,
     is_summary_label,
+    may_be_transfer,
     names_everything,
     statistic_of,
 )
@@ -146,7 +147,7 @@ class _Totals:
             or any(kind_of(cells[index]) == "missing" for index in self._expected)
         )
         has_date = any(self._body.kinds.get(index) == kind_of(cell) == "date" for index, cell in cells.items())
-        is_dated = has_date and not is_sparse and not is_bare_total(label)
+        is_dated = has_date and (may_be_transfer(label) or not (is_sparse or is_bare_total(label)))
         if row.line in self._kept or (is_dated and statistic_of(label)):
             return None
         return TotalCandidate(row, label, column, is_sparse, is_dated)
