@@ -14,7 +14,7 @@ from iquery.errors import SetupError
 from iquery.text import language_of
 
 _DETAIL = re.compile(r"(?i)report|title|source|export|generat|creat|print|author|owner|date|period|version|filter")
-_STATED_DETAIL = re.compile(r"[^\d:：]+(?:： ?|: )\S")  # Company: Acme
+_STATED_DETAIL = re.compile(r"(?!Unnamed)[^\d:：]+(?:： ?|: )\S")  # Company: Acme
 _COMMENT = re.compile(r"#|//|```")
 _UNFINISHED = re.compile(r"(?i)(?:\b(?:of|per|in|by|to|for|at|on|and)|[-/&])$")
 _HEADER_WORD = re.compile(
@@ -134,6 +134,8 @@ def _is_caption(row: GridRow, body: Body) -> bool:
     filled = row.filled
     if len(filled) <= 2 and filled[0].endswith((":", "：")) and not filled[-1].endswith((":", "：")):
         return True
+    if _STATED_DETAIL.match(row.cells[0]) and len(filled) < body.usual_filled and not _is_above_data(row, body):
+        return True
     if _COMMENT.match(filled[0]) and (len(filled) < body.usual_filled or _comment_goes_on(row, body)):
         return True
     if len(filled) == 1 and _names_the_figures(row, body):
@@ -143,9 +145,12 @@ def _is_caption(row: GridRow, body: Body) -> bool:
 
 def _names_the_figures(row: GridRow, body: Body) -> bool:
     """A header may name nothing but its one column of figures."""
+    return _is_above_data(row, body) and not row.cells[0] and body.labels(row) + body.numbered_labels(row) == 1
+
+
+def _is_above_data(row: GridRow, body: Body) -> bool:
     following = next((other for other in body.rows if other.line > row.line), None)
-    is_above_data = following is not None and following.line == row.line + 1 and body.is_data(following)
-    return is_above_data and not row.cells[0] and body.labels(row) + body.numbered_labels(row) == 1
+    return following is not None and following.line == row.line + 1 and body.is_data(following)
 
 
 def _comment_goes_on(row: GridRow, body: Body) -> bool:

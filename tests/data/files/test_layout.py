@@ -271,7 +271,7 @@ def test_counts_of_entries_below_a_statement_are_notes():
 
 def test_details_above_a_header_of_two_rows_are_no_part_of_it():
     loaded = load_text(
-        "Company: Acme,,March,Unit: EUR\nAccount,Opening,Moves,\n,,Debit,Credit\nCash,1,5,9\nBank,4,2,3\n"
+        "Company: Acme,,March,Unit: EUR\nAccount,Opening,Moves,\n,,Debit,Credit\nCash,1,5,9\nBank,4,2,3\nTax,2,8,1\n"
     )
     assert list(loaded.types()) == ["Account", "Opening", "Moves Debit", "Moves Credit"]
 

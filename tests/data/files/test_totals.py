@@ -77,7 +77,7 @@ def test_what_was_left_out_can_be_queried():
 
 def test_balances_among_the_amounts_are_marked():
     loaded = load_text(
-        lines("Tag;Text;n|14.03.2024;a;23|15.03.2024;b;7|01.03.2024;Anfangssaldo;100|31.03.2024;Endsaldo;130")
+        lines("Tag;Text;n|14.03.2024;a;23|15.03.2024;b;7|01.03.2024;Anfangssaldo;100|31.03.2024;Endsaldo;116")
     )
     assert 'kept 2 rows labelled "Anfangssaldo", "Endsaldo"' in loaded.said
 
