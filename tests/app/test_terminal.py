@@ -1,6 +1,7 @@
 """The command in a real pseudo-terminal."""
 
 import os
+import re
 from contextlib import contextmanager
 
 import pexpect
@@ -79,6 +80,7 @@ def test_text_stays_text(endpoint, shop):
     with terminal("ask", "Show it", "--db", shop) as (child, _):
         shown = child.read()
     assert "\x1b]0;" not in shown and "\u202e" not in shown and "[red]c" in shown
+    shown = re.sub(r"\x1b\[[\d;]*m", "", shown).replace("[?]", "")  # The answer's numbers are marked.
     assert shown.count(r"[bold]x[/nope] <b>y</b> :smile: \x1b]0;owned\x07 $5 and $10") >= 3
 
 

@@ -1,22 +1,12 @@
-import multiprocessing
-import multiprocessing.forkserver
-
 import pytest
 
 from support.catalogs import numbered, sqlite_file
-from support.needs import ROOT
+from support.forks import fork_context
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def forks():
-    """A multiprocessing context whose processes start in milliseconds, from a parent that has done the imports."""
-    context = multiprocessing.get_context("forkserver")
-    lazy = ["jsonschema", "iquery.tools.custom.binding", "iquery.tools.python.worker.workspace"]
-    context.set_forkserver_preload(["pytest", "support.load", *lazy, "support.warm"])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(ROOT / "tests"))
-        multiprocessing.forkserver.ensure_running()
-    return context
+    return fork_context()
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from itertools import count, pairwise
 import psutil
 import pytest
 
-from iquery.errors import UsageError
+from iquery.errors import ThreadBusy, UsageError
 from support import load
 from support.endpoint import Failure, call, calls, python, say, sql
 from support.workspace import eventually, is_gone
@@ -19,6 +19,7 @@ NODES = [
     *("intake", "clarify", "decompose", "review_plan", "reason", "approve_code", "call_tool", "check_result"),
     *("efficient_debug", "deep_debug", "answer", "approve_answer", "recover", "remember"),
 ]
+CAREFUL_NODES = ["second_opinion", "compare_opinions"]
 
 
 def with_a_user_tool(ledger):
@@ -64,7 +65,13 @@ def kill_at_random(forks, chance, gaps, *job):
         victim.suspend()  # Listing its workers takes longer than the turn.
         workers = victim.children(recursive=True)
         process.kill()
+    eventually(lambda: is_free(*job[:2]))  # A worker that has forked and not yet started shares the lock for a moment.
     return workers
+
+
+def is_free(options, thread):
+    with suppress(ThreadBusy), load.open_agent(options) as agent, agent.store.hold(thread):
+        return True
 
 
 def has_ended(agent, thread):
@@ -144,7 +151,7 @@ def kill_at(forks, options, node, moment):
 
 
 def test_every_node_is_listed(options):
-    assert set(load.open_agent(options).graph.nodes) - {"__start__"} == set(NODES)
+    assert set(load.open_agent(options).graph.nodes) - {"__start__"} == {*NODES, *CAREFUL_NODES}
 
 
 @pytest.mark.parametrize("moment", ["call", "return"])
@@ -163,6 +170,16 @@ def test_a_kill_at_each_node(forks, options, endpoint, tmp_path, node, moment):
         assert sum(note.text == "approve (code)" for note in turn.notes) == 4 + len(unsaved)
         assert len(agent.thread("t").turns) == 1
     assert load.entries(ledger) == [*unsaved, 1, 2]
+
+
+@pytest.mark.parametrize("moment", ["call", "return"])
+@pytest.mark.parametrize("node", CAREFUL_NODES)
+def test_a_kill_during_a_second_opinion(forks, options, endpoint, node, moment):
+    endpoint.otherwise = load.following(lambda question: [sql("SELECT COUNT(*) FROM items")])
+    kill_at(forks, {**options, "careful": True}, node, moment)
+    with load.open_agent(options) as agent:
+        turn = agent.resume("t")
+    assert (turn.answer, turn.warnings, turn.usage.model_calls) == (load.answer(400), [], 4)
 
 
 @pytest.mark.parametrize("moment", ["call", "return"])
