@@ -36,6 +36,8 @@ def written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[Wri
         for found in pattern.finditer(text):
             body = found[1].strip()
             written = _calls(body) or ([_garbled(body)] if body.startswith(("{", "[")) else [])
+            if calls and text[[*calls][-1].end() : found.start()].strip():
+                break  # After more prose, a call is an example, or builds on a result that was made up.
             if written and all(name in tool_names for name, _ in written):
                 calls[found] = written
         if calls:

@@ -1,4 +1,4 @@
-"""The main job on a real model that calls tools. `make test-model` runs it, in about ten minutes on two cores."""
+"""The main job on a real model that calls tools. `make test-model` runs it, in about a quarter of an hour."""
 
 import socket
 import subprocess
@@ -19,7 +19,8 @@ pytestmark = [pytest.mark.external, pytest.mark.timeout(7200)]
 def server_url():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen([ROOT / "benchmarks" / "real_model" / "serve.sh", str(port), "--parallel", "1"]) as server:
+    command = [ROOT / "benchmarks" / "real_model" / "serve.sh", str(port), "--temp", "0.2", "--log-disable"]
+    with subprocess.Popen(command) as server:
         try:
             while True:
                 assert server.poll() is None
@@ -32,11 +33,17 @@ def server_url():
             server.terminate()
 
 
+def show(event):
+    print(event.text if event.kind == "token" else f"\n[{event.step.output if event.step else event.text}]", end="")
+
+
 def test_a_question_a_follow_up_and_a_chart(server_url):
     with IQueryAgent(model="SmolLM3-3B", base_url=server_url, model_timeout=1800) as agent:
 
         def ask(question):
-            turn = agent.ask(question, on_event=lambda event: print(event.text or "\n", end=""))
+            turn = agent.ask(question, on_event=show)
+            if turn.pending or turn.resumable:  # As its user would, once.
+                turn = agent.resume(None, *(["reply", question] if turn.pending else []), on_event=show)
             assert turn.status == "answered", turn.answer
             return turn
 

@@ -36,7 +36,9 @@ def test_a_query_in_the_text_is_the_call(endpoint, new_agent, reply):
 @pytest.mark.parametrize("finish_reason", ["stop", "length"])
 def test_a_result_made_up_after_a_written_call_is_dropped(endpoint, new_agent, finish_reason):
     written = block(json.dumps({"name": "sql_inter", "arguments": {"sql_query": COUNT}}), "json")
-    endpoint.script(say(f"Counting.\n{written}\nThe result is 5,120, led by John Doe", finish_reason), say("37."))
+    example = block(json.dumps({"name": "ask_user", "arguments": {"question": "More?"}}), "json")
+    reply = say(f"Counting.\n{written}\nThe result is 5,120, led by John Doe. Next:\n{example}", finish_reason)
+    endpoint.script(reply, say("37."))
     assert new_agent().ask("How many orders?").steps[0].rows == [[37]]
     assert "Counting." in endpoint.text() and "John Doe" not in endpoint.text()
 
