@@ -5,7 +5,7 @@ from iquery.events import report_progress, without_tokens
 from iquery.models.replies import ProposedCall, Reply
 from iquery.nodes.llm.call import ask_model
 from iquery.nodes.llm.dispatch import dispatch
-from iquery.nodes.llm.unrun import query_in_text
+from iquery.nodes.llm.unrun import code_in_text
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import Entry, State, Update, turn_language
 from iquery.nodes.turn.opinions import opinions_wanted
@@ -57,5 +57,5 @@ def _written_anew(state: State, run: Run, *, is_first: bool) -> tuple[Json, Upda
     extra = " ".join([prompt("second_opinion"), *([] if is_first else [prompt("second_opinion_again")])])
     with without_tokens():
         reply, cost = ask_model(blind, run, tools, extra)
-    calls = [call for call in query_in_text(reply, blind).calls if call.name == _TOOL and not call.fault]
+    calls = [call for call in code_in_text(reply, blind).calls if call.name == _TOOL and not call.fault]
     return calls[0].args if calls else {}, {"usage": cost["usage"]}

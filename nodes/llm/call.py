@@ -12,7 +12,7 @@ from iquery.models.replies import Reply
 from iquery.models.tokens import count_tokens, request_tokens
 from iquery.nodes.llm.dispatch import dispatch
 from iquery.nodes.llm.request import ModelRequest, builtin_request, fitted_request
-from iquery.nodes.llm.unrun import query_in_text
+from iquery.nodes.llm.unrun import code_in_text
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import ModelChoice, ModelNode, Modes, State, Update
@@ -50,8 +50,8 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
     if words_only:
         return update | dispatch(state, run, replace(reply, text="", calls=[], original=None) if reply.calls else reply)
     reply = plan_in_text(reply) if planning else reply
-    if state["model"] != BUILTIN and (as_query := query_in_text(reply, state)) is not reply:
-        state, reply = state | {"notes": noted(state, ("draft", reply.text))}, as_query
+    if state["model"] != BUILTIN and (as_call := code_in_text(reply, state)) is not reply:
+        state, reply = state | {"notes": noted(state, ("draft", reply.text))}, as_call
     return update | dispatch(state, run, reply, planning=planning)
 
 

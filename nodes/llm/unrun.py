@@ -38,6 +38,7 @@ _OFFER = re.compile(
     r"|如果|如需|若|告诉我|可以|建议|[吗？]",
     re.IGNORECASE,
 )
+_DRAWS = re.compile(r"\bplt\.|\.plot\b")
 _EXAMPLE = re.compile(r"\b(?:example|for instance)\b|例如|比如|示例", re.IGNORECASE)
 # Data has codes, queries and things that do not run too, so each of these needs the words around it.
 _DO_NOT_RUN = re.compile(
@@ -93,11 +94,16 @@ def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
     return any(each.origin == "dictionary" and each.text.replace(",", "") not in known for each in checked.figures)
 
 
-def query_in_text(reply: Reply, state: State) -> Reply:
-    """The reply as a call, where it shows a query that has not run. Its prose goes, as it may make up the result."""
-    if reply.calls or wants_code_only(state) or not (queries := _unrun(reply.text, state, "sql", reply.cut_off)):
+def code_in_text(reply: Reply, state: State) -> Reply:
+    """The reply as a call, where it shows a query or a chart that has not run. Its prose may make up the result."""
+    if reply.calls or wants_code_only(state):
         return reply
-    call = ProposedCall("sql_inter", {"sql_query": queries[-1]})
+    if queries := _unrun(reply.text, state, "sql", reply.cut_off):
+        call = ProposedCall("sql_inter", {"sql_query": queries[-1]})
+    elif charts := [code for code in _unrun(reply.text, state, "python", reply.cut_off) if _DRAWS.search(code)]:
+        call = ProposedCall("fig_inter", {"py_code": charts[-1].strip()})
+    else:
+        return reply
     return replace(reply, text="", calls=[call], cut_off=False, original=None)
 
 

@@ -43,6 +43,12 @@ def test_a_result_made_up_after_a_written_call_is_dropped(endpoint, new_agent, f
     assert "Counting." in endpoint.text() and "John Doe" not in endpoint.text()
 
 
+def test_a_chart_in_the_text_is_drawn(endpoint, new_agent):
+    endpoint.script(sql(COUNT), say(block("plt.bar(['all'], [37])", "python")), say("It is drawn."))
+    turn = new_agent().ask("Chart how many orders there are")
+    assert (turn.steps[1].tool, len(turn.steps[1].files), turn.warnings) == ("fig_inter", 1, [])
+
+
 def test_it_passes_the_approval_and_the_guard(endpoint, new_agent):
     endpoint.script(say(block("SELECT 1; DROP TABLE orders")), *counted())
     agent = new_agent(confirm=True)
@@ -92,7 +98,7 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
         ("Who ordered most?", [say("It is Mr Doe, with 5,120.")] * 2),
         ("Which city orders least?", [say("The data cannot tell which city it is.")] * 2),
         ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
-        ("Chart them", [sql(COUNT), *[say(block("plt.bar(x, y)", "python"))] * 2]),
+        ("Describe them", [sql(COUNT), *[say(block("print(df.describe())", "python"))] * 2]),
     ],
 )
 def test_what_still_rests_on_no_step_is_not_clean(endpoint, new_agent, question, replies):
