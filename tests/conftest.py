@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -36,6 +37,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("IQUERY_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def clear_of_streamlit(monkeypatch):
+    """A child would inherit its backend for matplotlib, and run the script that AppTest leaves as `__main__`."""
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
