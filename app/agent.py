@@ -115,7 +115,7 @@ class IQueryAgent:
         if self._opening and not self.store.thread(thread_id):
             asked["messages"] = self._opening
         # Opened first, so that a source that cannot be reached leaves the thread as it was.
-        self._services.for_source(source := self._source(thread_id), fresh=True)
+        self._services.for_source(source := self.source(thread_id), fresh=True)
         context = replace(self._context(), model=self.model_name or self._services.model_option)
         asked["asked_with"] = {"context": asdict(context), "source": source}
         return self._run(asked, thread_id, on_event)
@@ -202,7 +202,7 @@ class IQueryAgent:
 
     def source(self, thread_id: str | None = None) -> SourceRef:
         """Where the data is that a question on that thread would be asked of."""
-        return self._source(thread_id)
+        return self._services.locate(self.store.source(self._named(thread_id)))
 
     def sql(self, query: str, source: str | None = None) -> Step:
         """The user's own query, through the same guard and checks. One that fails is a step with that status."""
@@ -219,7 +219,7 @@ class IQueryAgent:
 
         docs/files.md lists the choices; None takes one back. Choices that do not fit the file raise, and are dropped.
         """
-        services, path = self._services, path_of(file, self._source(thread_id)["db"])
+        services, path = self._services, path_of(file, self.source(thread_id)["db"])
         before = services.file_choices
         services.file_choices = merged(before, {path: choices})
         try:
@@ -319,10 +319,10 @@ class IQueryAgent:
         options = ExportOptions(turns, title, appendix, summarize, step)
         options.check(Path(path))
         thread, summary = self.thread(thread_id), None
-        sources = [*self.store.sources(thread.id), self._source(thread.id)]
+        sources = [*self.store.sources(thread.id), self.source(thread.id)]
         check_not_an_input(Path(path), sources, self._services.document_files(thread.id))
         if summarize:
-            model = self._services.model_named(self.next_model, self._source(thread.id))
+            model = self._services.model_named(self.next_model, self.source(thread.id))
             chosen = replace(thread, turns=options.chosen(thread))
             summary = summary_of(chosen, model, self.dataset(thread.id).primary.dictionary.text)
         written = export_thread(
@@ -434,11 +434,8 @@ class IQueryAgent:
             raise UsageError(f"There is no thread {thread_id!r}. `iquery threads` lists them.")
         return thread
 
-    def _source(self, thread_id: str | None) -> SourceRef:
-        return self._services.locate(self.store.source(self._named(thread_id)))
-
     def _for_thread(self, thread_id: str | None) -> SourceServices:
-        source = self._source(thread_id)
+        source = self.source(thread_id)
         opened = self._services.for_source(source, fresh=True)
         if self.project and self._services.db and not self.project.exists:
             self.project.remember(source)  # A project may begin with `schema` or `sql`.

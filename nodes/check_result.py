@@ -20,10 +20,9 @@ def check_result(state: State, run: Run) -> Update:
     checked, language = [], turn_language(state)
     for result in latest_results(transcript):
         position = result["step"]
-        steps[position] = step = check_step(
-            steps[position], dataset, steps[:position], language, state["turn"]["question"]
-        )
-        stored[position] = store_step(step, run.folder)
+        step = check_step(steps[position], dataset, steps[:position], language, state["turn"]["question"])
+        if step != steps[position]:  # Storing it again rewrites a large result's file.
+            steps[position], stored[position] = step, store_step(step, run.folder)
         transcript = replaced(transcript, {**result, "text": step_text(transcript, result["call_id"], step)})
         checked.append(step)
 

@@ -13,7 +13,7 @@ from iquery.nodes.state import ModelCall, State, Update
 from iquery.nodes.turn.conversation import published
 from iquery.nodes.turn.plans import numbered, without_number
 from iquery.nodes.turn.record import noted
-from iquery.nodes.turn.transcript import as_call, model_entry, new_id, result_entry
+from iquery.nodes.turn.transcript import as_call, known_calls, model_entry, new_id, result_entry
 from iquery.records import Call, Json
 from iquery.tools.conversation import ASK_USER, PROPOSE_PLAN, STEERING
 from iquery.tools.python.tool import confinement_gap
@@ -57,8 +57,7 @@ def code_text(calls: Sequence[Call]) -> str:
 
 def _with_unique_ids(state: State, proposed: Sequence[ProposedCall]) -> list[ModelCall]:
     """Local servers leave ids out, or give every call the same one."""
-    entries = [entry for turn in (*state["memory"], state["transcript"]) for entry in turn]
-    taken = {call["id"] for entry in entries for call in entry.get("calls", ())}
+    taken = {call["id"] for call in known_calls(state)}
     calls = []
     for sent in proposed:
         call_id = sent.id if sent.id and sent.id not in taken else f"call_{new_id()}"

@@ -10,7 +10,7 @@ from iquery.nodes.llm.budget import has_results
 from iquery.nodes.llm.memory import memory_of
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State
-from iquery.nodes.turn.transcript import as_call
+from iquery.nodes.turn.transcript import as_call, known_calls
 from iquery.nodes.turn.verification import documentation
 
 _BLOCK = re.compile(r"```[ \t]*((?!select\s|with\s)\w+(?=\s)|)(.*?)(```|\Z)", re.DOTALL | re.IGNORECASE)
@@ -132,8 +132,9 @@ def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> lis
         return bool(_EXAMPLE.search(lead_in) and _ABOUT_SCHEMA.search(state["turn"]["question"]))
 
     blocks = [found for found in _BLOCK.finditer(text) if found[3] or not cut_off]
-    entries = [entry for turn in (*state["memory"], state["transcript"]) for entry in turn]
-    tried = [_normalized(as_call(call).code) for entry in entries for call in entry.get("calls", ())]
+    if not blocks and not _IN_A_SENTENCE.search(text):  # Most replies show no code, so no call need be compared.
+        return []
+    tried = [_normalized(as_call(call).code) for call in known_calls(state)]
     if language == "python":  # An answer may quote a part of the cell that ran.
         cells = [found[2] for found in blocks if found[1].lower() in ("python", "py")]
         return [code for code in cells if not any(_normalized(code) in cell for cell in tried)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from iquery.nodes.state import Entry, ModelCall
+from iquery.nodes.state import Entry, ModelCall, State
 from iquery.records import Call, Step
 
 
@@ -61,6 +61,12 @@ def split_turns(entries: Sequence[Entry]) -> list[list[Entry]]:
             turns.append([])
         turns[-1].append(entry)
     return turns
+
+
+def known_calls(state: State) -> list[ModelCall]:
+    """Those that the model can see: of this turn, and of the turns in memory."""
+    turns = (*state["memory"], state["transcript"])
+    return [call for turn in turns for entry in turn for call in entry.get("calls", ())]
 
 
 def last_reply(transcript: Sequence[Entry]) -> Entry:
