@@ -21,6 +21,8 @@ _MARKED = re.compile(
 _NAME_FIRST = re.compile(r"<function=([\w-]+)>(.*?)(?:</function>)?|([\w-]+)\[ARGS\](.*)", re.DOTALL)
 _PARAMETER = re.compile(r"<parameter=(\w+)>\s*(.*?)\s*</parameter>", re.DOTALL)
 _NAME = re.compile(r"""["'](?:name|tool)["']\s*:\s*["']([\w-]+)["']""")
+_END_OF_DICTIONARY = re.compile(r"\}\s*\}+")
+_UNREADABLE = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 # Unmarked text may be part of an answer. It is a call only where it stands apart and names a tool.
 _APART = (
     re.compile(r"```\w*\s*(.*?)(?:```|\Z)", re.DOTALL),
@@ -31,7 +33,7 @@ _APART = (
 def written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[Written], str]:
     """The text before the calls, the calls, and the text after them."""
     bodies = {found: "".join(found.groups("")).strip() for found in _MARKED.finditer(text)}
-    calls = {found: _calls(body) or [_garbled(body)] for found, body in bodies.items()}
+    calls = {found: _calls(body) or [_garbled(body)] for found, body in bodies.items() if body}
     for pattern in () if calls else _APART:
         for found in pattern.finditer(text):
             body = found[1].strip()
@@ -42,6 +44,7 @@ def written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[Wri
                 calls[found] = written
         if calls:
             break
+    calls = calls or {found: [_garbled("")] for found in bodies}  # An empty marker counts only where it is alone.
     if not (places := list(calls)):
         return text, [], ""
     before, after = text[: places[0].start()].strip(), text[places[-1].end() :].strip()
@@ -53,7 +56,7 @@ def _calls(body: str) -> list[Written]:
         arguments = found[2] or found[4] or ""
         parameters = {name: _parameter(value) for name, value in _PARAMETER.findall(arguments)}
         return [(found[1] or found[3], parameters or arguments.strip())]
-    return _json_calls(body) or _python_calls(body)
+    return _described_calls(body) or _python_calls(body)
 
 
 def _parameter(text: str) -> Any:
@@ -63,13 +66,12 @@ def _parameter(text: str) -> Any:
     return text
 
 
-def _json_calls(body: str) -> list[Written]:
+def _described_calls(body: str) -> list[Written]:
     """One value, or several in a row. What follows them is dropped: it is a result that the model made up."""
-    decoder = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
     items: list[Any] = []
-    with suppress(ValueError, RecursionError):
+    with suppress(*_UNREADABLE):
         while body.startswith(("{", "[")):
-            value, end = decoder.raw_decode(body)
+            value, end = _first_value(body)
             value = value.get("tool_calls", [value]) if isinstance(value, dict) else value
             items += value if isinstance(value, list) else []
             body = body[end:].lstrip(",; \n")
@@ -83,9 +85,16 @@ def _json_calls(body: str) -> list[Written]:
     ]
 
 
+def _first_value(body: str) -> tuple[Any, int]:
+    """And where it ends. Some templates show the tools as Python's dictionaries, and the model follows suit."""
+    if body.startswith("{'") and (end := _END_OF_DICTIONARY.search(body)):
+        return ast.literal_eval(body[: end.end()]), end.end()
+    return json.JSONDecoder(strict=False).raw_decode(body)  # Models put real line breaks inside strings.
+
+
 def _python_calls(body: str) -> list[Written]:
     """`tool(name="value")`, or a list of those."""
-    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    with suppress(*_UNREADABLE):
         tree = ast.parse(body, mode="eval").body
         return [
             (call.func.id, {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords})

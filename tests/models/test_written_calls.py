@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from langchain_core.messages import AIMessage
 
@@ -28,6 +30,8 @@ def read(text):
             "<tool_call><function=sql_inter>\n<parameter=sql_query>\nSELECT 1\n</parameter>\n</function></tool_call>",
             1,
         ),
+        (f"<tool_call>{json.loads(CALL)}</tool_call>", 1),
+        (f"I will count.\n{json.loads(CALL)}\n<tool_call>\n</tool_call>\nIt is 42.", 1),
         ('I will count.\nsql_inter(sql_query="SELECT 1")', 1),
         ("```python\n[sql_inter(sql_query='SELECT 1')]\n```", 1),
     ],

@@ -1,4 +1,4 @@
-"""Unknown tables and columns: each is an error, and the error names the nearest real ones."""
+"""Unknown or ambiguous names: each is an error, and the error says what to write instead."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from sqlglot import exp
 
 from iquery.data.catalog import Catalog
-from iquery.data.schema import Table
+from iquery.data.schema import Join, Table
 from iquery.data.sources.query import ParsedQuery, tables_in
 from iquery.errors import QueryError, QueryTimeout
 
-_UNKNOWN_NAME = re.compile(r"no such|unknown|not exist|n't exist|not found|not have a column|cannot be resolved", re.I)
+_BAD_NAME = re.compile(r"no such|unknown|n[o']t exist|not found|not have a column|cannot be resolved|ambiguous", re.I)
 # An engine's own guesses would name hidden tables and columns too.
 _ENGINES_GUESS = re.compile(r"\s*(Candidate bindings|Did you mean|Perhaps you meant to reference the column).*", re.S)
 _NEAREST, _LISTED = 3, 25
@@ -26,7 +26,7 @@ def hinting(query: ParsedQuery, catalog: Catalog, other_sources: Sequence[Catalo
         raise
     except QueryError as error:
         message = _ENGINES_GUESS.sub("", str(error))
-        if _UNKNOWN_NAME.search(message):
+        if _BAD_NAME.search(message):
             hints = list(dict.fromkeys(_hints(query.tree, message, catalog, other_sources)))
             message = " ".join([message.rstrip(".!") + ".", *hints[:3]])
         raise QueryError(message) from None
@@ -40,7 +40,9 @@ def _hints(tree: exp.Expr, message: str, catalog: Catalog, other_sources: Sequen
     if not re.search(r"\bcolumn\b", message, re.I):
         yield from (_table_hint(node.name, catalog, other_sources) for node in tables_in(tree) if blamed(node.name))
     elif used := catalog.tables_read(tree):
-        yield from (_column_hint(node.name, used, catalog) for node in tree.find_all(exp.Column) if blamed(node.name))
+        for node in tree.find_all(exp.Column):
+            if blamed(node.name) and (hint := _column_hint(node, used, catalog)):
+                yield hint
 
 
 def _table_hint(name: str, catalog: Catalog, other_sources: Sequence[Catalog]) -> str:
@@ -53,22 +55,53 @@ def _table_hint(name: str, catalog: Catalog, other_sources: Sequence[Catalog]) -
     return f"The tables: {_listing([spelling for _, spelling in names])}."
 
 
-def _column_hint(name: str, used: list[Table], catalog: Catalog) -> str:
-    source = catalog.source
+def _column_hint(node: exp.Column, used: list[Table], catalog: Catalog) -> str | None:
+    """None where this mention of the name is sound, and another is at fault."""
+    source, name, in_reach = catalog.source, node.name, _in_reach(node, catalog)
 
     def columns(tables: list[Table]) -> list[tuple[str, str]]:
         return [(c.name, f"{source.table_sql(t)}.{source.quote(c.name)}") for t in tables for c in t.columns]
 
-    owners = [table for table in used if table.column(name)] or [t for t in catalog.tables if t.column(name)]
-    if owners:
+    found = {alias: column for alias, table in in_reach.items() if (column := table.column(name))}
+    if any(column.name == name and node.table == alias.name for alias, column in found.items()):
+        return None
+    if found:
+        spellings = [f"{alias.sql(source.dialect)}.{source.quote(column.name)}" for alias, column in found.items()]
+        return f"In place of {node.sql(source.dialect)}, write {' or '.join(spellings)}."
+    if owners := [table for table in used if table.column(name)] or [t for t in catalog.tables if t.column(name)]:
         exact = [spelling for found, spelling in columns(owners[:_NEAREST]) if found.casefold() == name.casefold()]
-        return f"It exists as {', '.join(exact)}: check the spelling, the alias and the joins."
+        paths = (_join_path(table, owner, catalog) for owner in owners[:_NEAREST] for table in in_reach.values())
+        path = min(filter(None, paths), key=len, default=[])
+        advice = f"join on {' and '.join(map(catalog.condition, path))}" if path else "check the alias and the joins"
+        return f"It exists as {', '.join(exact)}: {advice}."
     if nearest := _nearest(name, columns(used)):
         return f"Nearest columns: {', '.join(nearest)}."
     return " ".join(
         f"{source.table_sql(table)} has {_listing([source.quote(column.name) for column in table.columns])}."
         for table in used[:_NEAREST]
     )
+
+
+def _in_reach(node: exp.Column, catalog: Catalog) -> dict[exp.Expr, Table]:
+    """The tables of the column's own SELECT, by their aliases."""
+    select = node.parent_select
+    named = [each for each in select.find_all(exp.Table) if each.parent_select is select] if select else []
+    tables = {(each.args["alias"] if each.alias else each).this: catalog.table(each.name, each.db) for each in named}
+    return {alias: table for alias, table in tables.items() if table}
+
+
+def _join_path(start: Table, end: Table, catalog: Catalog) -> list[Join]:
+    """The join of two tables, or the two joins through a third. Empty where there is none."""
+    joins = [join for each in catalog.joins_by_name().values() for join in each if catalog.table(join.target)]
+
+    def neighbours(name: str) -> dict[str, Join]:
+        touching = (join for join in joins if name in (join.table, join.target))
+        return {join.target if join.table == name else join.table: join for join in touching}
+
+    first, second = neighbours(start.full_name), neighbours(end.full_name)
+    if end.full_name in first:
+        return [first[end.full_name]]
+    return next(([first[between], second[between]] for between in first if between in second), [])
 
 
 def _nearest(name: str, candidates: list[tuple[str, str]]) -> list[str]:

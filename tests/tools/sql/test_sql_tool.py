@@ -84,6 +84,8 @@ def test_a_cut_result_has_no_row_count(sqlite_shop):
     [
         ("SELECT fullname FROM customers", "Nearest columns: customers.full_name"),
         ("SELECT c.total FROM customers c", "It exists as orders.total"),
+        ("SELECT C.total FROM customers C JOIN orders O ON C.id = O.customer_id", r"C.total, write O.total\.$"),
+        ("SELECT total FROM orders a JOIN orders b USING (customer_id)", "write a.total or b.total"),
         ("SELECT id FROM customer", "Nearest tables: customers"),
         ("SELECT 1 FROM zzz", "The tables: customers, orders"),
         ("SELECT zzz FROM orders", "orders has customer_id, total"),
@@ -92,6 +94,19 @@ def test_a_cut_result_has_no_row_count(sqlite_shop):
 def test_an_unknown_name_gets_the_nearest_real_ones(any_shop, sql, hint):
     with pytest.raises(QueryError, match=hint):
         call(any_shop, sql)
+
+
+def test_a_column_of_another_table_comes_with_the_way_there(tmp_path):
+    with scratch("sqlite", tmp_path) as database:
+        database.run(
+            "CREATE TABLE authors (id INTEGER PRIMARY KEY, born INTEGER)",
+            "CREATE TABLE books (id INTEGER PRIMARY KEY, title TEXT)",
+            "CREATE TABLE wrote (who INTEGER REFERENCES authors, what INTEGER REFERENCES books)",
+        )
+        with pytest.raises(QueryError, match=r"books.title: join on wrote.what = books.id\.$"):
+            call(database.url, "SELECT title FROM wrote")
+        with pytest.raises(QueryError, match=r"join on wrote.who = authors.id and wrote.what = books.id\.$"):
+            call(database.url, "SELECT born, title FROM authors")
 
 
 @pytest.mark.parametrize(
