@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.external, pytest.mark.timeout(7200)]
 def server_url():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [ROOT / "benchmarks" / "real_model" / "serve.sh", str(port), "--temp", "0.2", "--log-disable"]
+    command = [ROOT / "benchmarks" / "real_model" / "serve.sh", str(port), "--log-disable"]
     with subprocess.Popen(command) as server:
         try:
             while True:

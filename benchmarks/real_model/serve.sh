@@ -65,7 +65,7 @@ with_calls = r"""{{- content.lstrip("\n") -}}
 Path("template.jinja").write_text(stock.replace(said, with_calls))
 PYTHON
 
-# Its makers' sampling settings, with thinking off and replies capped at 400 tokens.
+# It takes its likeliest word. A fixed --seed would not do: each request starts from it, and so makes the same draws.
 exec build/bin/llama-server --model model.gguf --host 127.0.0.1 --port "$1" --jinja --chat-template-file template.jinja \
-  --chat-template-kwargs '{"enable_thinking": false}' --temp 0.6 --top-p 0.95 --seed 1 --n-predict 400 \
+  --chat-template-kwargs '{"enable_thinking": false}' --temp 0 --n-predict 400 \
   --parallel 4 --ctx-size 32768 "${@:2}"
