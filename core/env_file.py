@@ -19,7 +19,7 @@ _HARMLESS = {
     *("api_key", "base_url", "anthropic_api_key", "anthropic_base_url"),  # Settings pairs each key with its endpoint.
     *("db_password", "hide", "timeout", "max_rows", "schema_chars"),
     *("encoding", "date_order", "decimal", "file_choices", "max_file_mb", "duckdb_memory_mb"),
-    *("context_tokens", "model_timeout", "model_retries", "stream", "markdown", "step_by_step"),
+    *("context_tokens", "model_timeout", "model_retries", "stream", "markdown", "step_by_step", "small_model"),
     *("max_steps", "max_retries", "turn_tokens", "memory_turns"),
     *("max_extract_mb", "worker_idle", "max_workers"),
 }

@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     # The model
     model: str | None = None
     second_model: str | None = None
+    small_model: bool | None = None
     base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL", repr=False)
     api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     anthropic_base_url: str | None = Field(default=None, validation_alias="ANTHROPIC_BASE_URL", repr=False)

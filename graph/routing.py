@@ -1,9 +1,9 @@
 """The conditional edges. Each reads the state that the last node left, and changes nothing."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from iquery.nodes.deep_debug import STAGES
-from iquery.nodes.state import ModelNode, State
+from iquery.nodes.state import ModelNode, NodeWithTools, State
 from iquery.nodes.turn.conversation import typed_message
 from iquery.nodes.turn.opinions import is_running_opinion
 from iquery.nodes.turn.transcript import open_calls, sound_calls
@@ -39,6 +39,18 @@ def after_reply(state: State) -> AfterReply:
     return "call_tool" if open_calls(state["transcript"]) and not declines else "answer"
 
 
+def after_reason(state: State) -> Literal["write_query", AfterReply]:
+    return "write_query" if state.get("wants_query") else after_reply(state)
+
+
+def after_query(state: State) -> Literal["approve_code", "call_tool", "reason", "recover", "remember"]:
+    if state["status"] == "failed":
+        return "remember"
+    if state["pending"]:
+        return "approve_code" if state["pending"]["kind"] == "code" else "recover"
+    return "call_tool" if state["transcript"][-1]["kind"] == "model" else "reason"
+
+
 def after_decompose(state: State) -> Literal["review_plan", AfterReply]:
     return "review_plan" if state["pending"] and state["pending"]["kind"] == "plan" else after_reply(state)
 
@@ -55,19 +67,23 @@ def after_call(state: State) -> Literal["call_tool", "approve_code", "check_resu
     return "call_tool" if open_calls(state["transcript"]) else "check_result"
 
 
-def after_check(state: State) -> Literal["reason", "efficient_debug", "deep_debug", "answer", "compare_opinions"]:
+def after_check(
+    state: State,
+) -> Literal["reason", "write_query", "efficient_debug", "deep_debug", "answer", "compare_opinions"]:
     if is_running_opinion(state):
         return "compare_opinions"
+    if state.get("wants_query"):
+        return "write_query"
     if state["verdict"] == "failed":
         return "deep_debug" if state["modes"]["expert"] else "efficient_debug"
     return "answer" if state["verdict"] == "spent" else "reason"
 
 
-def after_answer(state: State) -> Literal["reason", "second_opinion", "approve_answer", "remember"]:
+def after_answer(state: State) -> Literal["reason", "write_query", "second_opinion", "approve_answer", "remember"]:
     if (opinion := state.get("opinion")) and not opinion["reply_id"]:
         return "second_opinion"
     if state["status"] == "running":
-        return "reason"
+        return "write_query" if state.get("wants_query") else "reason"
     return "approve_answer" if state["status"] == "waiting" else "remember"
 
 
@@ -83,8 +99,8 @@ def after_comparison(state: State) -> Literal["answer", "reason"]:
     return "answer" if state["transcript"][-1]["kind"] == "model" else "reason"
 
 
-def after_clarify(state: State) -> Literal[ModelNode, "intake", "remember"]:
-    return "intake" if state["decision"] == "ask" else after_recover(state)
+def after_clarify(state: State) -> Literal[NodeWithTools, "intake", "remember"]:
+    return "intake" if state["decision"] == "ask" else cast(NodeWithTools, after_recover(state))
 
 
 def after_recover(state: State) -> Literal[ModelNode, "remember"]:

@@ -31,6 +31,7 @@ from iquery.nodes.second_opinion import second_opinion
 from iquery.nodes.state import Context, InputState, OutputState, State, Update
 from iquery.nodes.turn.services import Services
 from iquery.nodes.turn.transcript import new_id
+from iquery.nodes.write_query import write_query
 
 Node = Callable[[State, Run], Update]
 Hold = Callable[[str], AbstractContextManager[object]]
@@ -40,7 +41,8 @@ ROUTES: dict[Node, Callable[[State], str]] = {
     clarify: routing.after_clarify,
     decompose: routing.after_decompose,
     review_plan: routing.after_plan_review,
-    reason: routing.after_reply,
+    reason: routing.after_reason,
+    write_query: routing.after_query,
     approve_code: routing.after_code_review,
     call_tool: routing.after_call,
     check_result: routing.after_check,

@@ -4,6 +4,7 @@ from iquery.checks.figures import CheckedAnswer, faults_in, with_workings
 from iquery.events import Event, emit
 from iquery.models.model import BUILTIN
 from iquery.nodes.llm.budget import account_of_attempts, has_results, last_request_notice
+from iquery.nodes.llm.small_models import may_ask_for_query
 from iquery.nodes.llm.unrun import leaves_work_undone, needs_step
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
@@ -68,6 +69,8 @@ def answer(state: State, run: Run) -> Update:
     flaw = "cut_off" if reply.get("cut_off") else "empty_reply" if not text else "run_it" if undone else None
     if spent and (flaw or reply["calls"]):
         return {"status": "failed", "answer": account_of_attempts(state, run.settings)}
+    if undone and may_ask_for_query(state, run):
+        return _ask_for_the_query_alone(state)
     if flaw and flaw not in state["sent_back"]:
         return _send_back(state, flaw, prompt(flaw))
     if flaw and not (flaw == "run_it" and has_results(state)):
@@ -79,6 +82,8 @@ def answer(state: State, run: Run) -> Update:
     # The built-in analyst's words are compiled from the results, and it could do nothing with feedback.
     checked = verified(text, state, run, with_claims=by_model)
     unfounded = by_model and needs_step(checked, state, run)
+    if unfounded and may_ask_for_query(state, run):
+        return _ask_for_the_query_alone(state)
     if unfounded and "run_it" not in state["sent_back"]:
         return _ask_again_for_a_call(state)
     if checked.faults and by_model and not unfounded and "figures" not in state["sent_back"]:
@@ -135,6 +140,11 @@ def _ask_again_for_a_call(state: State) -> Update:
         "notes": noted(state, ("draft", draft["text"])),
         "sent_back": [*state["sent_back"], "run_it"],
     }
+
+
+def _ask_for_the_query_alone(state: State) -> Update:
+    *before, draft = state["transcript"]
+    return {"transcript": before, "notes": noted(state, ("draft", draft["text"])), "wants_query": True}
 
 
 def _last_request(state: State) -> Update:

@@ -5,6 +5,7 @@ import time
 from iquery.checks import check_step
 from iquery.events import Event, emit
 from iquery.nodes.llm.budget import out_of_retries, out_of_steps
+from iquery.nodes.llm.small_models import needs_correction
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.record import spent, whole_steps
@@ -30,7 +31,8 @@ def check_result(state: State, run: Run) -> Update:
     for warning in (warning for step in checked[:-1] for warning in step.warnings):  # Those were shown as they ended.
         emit(Event("notice", warning.message))
     usage = spent(state, time.perf_counter() - started)
-    return _verdict(state, run, checked) | {"transcript": transcript, "steps": stored, "usage": usage}
+    update = _verdict(state, run, checked) | {"transcript": transcript, "steps": stored, "usage": usage}
+    return update | {"wants_query": update.get("verdict") != "spent" and needs_correction(state, steps)}
 
 
 def _verdict(state: State, run: Run, steps: list[Step]) -> Update:

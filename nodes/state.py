@@ -14,7 +14,8 @@ from iquery.models.model import check_model
 from iquery.records import Json, TurnStatus
 from iquery.text import Language, language_of
 
-ModelNode = Literal["decompose", "reason", "efficient_debug", "deep_debug"]
+NodeWithTools = Literal["decompose", "reason", "efficient_debug", "deep_debug"]
+ModelNode = Literal[NodeWithTools, "write_query"]
 
 
 @dataclass
@@ -94,6 +95,7 @@ class Entry(TypedDict, total=False):
     edited: list[str]  # The ids of the calls that the user changed.
     original: Json  # As its provider sent it, for as long as it can be sent back so.
     cut_off: bool
+    written_alone: bool  # Its query comes from `write_query`.
     unsupported: bool  # Of an answer that was checked here: whether it has a figure that no result supports.
     record: Json  # Of an answer: its turn, for later ones to cite, where no store keeps it.
 
@@ -180,6 +182,7 @@ class State(AgentInput, OutputState, total=False):
     failures_in_a_row: int
     failures: int
     debug_stage: int
+    wants_query: bool  # A small model is to be asked for the query alone.
     sent_back: list[str]  # Why `answer` has returned a draft; each reason counts once.
     opinion: Opinion | None
     closed: bool  # The turn has been recorded.

@@ -19,6 +19,7 @@ __all__ = [
     "schema_context",
     "schema_json",
     "starter_dictionary",
+    "table_definitions",
 ]
 
 WIDE_CHARS = 6_000
@@ -40,6 +41,17 @@ def schema_context(dataset: Dataset, question: str, recent_sql: Sequence[str], m
     versions = tuple(catalog.version for catalog in dataset.catalogs)
     whole = dataset.primary.remember(("schema text", versions, max_chars), lambda: _whole(dataset, max_chars))
     return whole or _chosen(dataset, question, recent_sql, min(max_chars, WIDE_CHARS))
+
+
+def table_definitions(dataset: Dataset, question: str, recent_sql: Sequence[str], max_chars: int) -> str:
+    """The one source's tables as SQL, which takes more room. Where that is too much, as `schema_context` has them."""
+    context, catalog = schema_context(dataset, question, recent_sql, max_chars), dataset.primary
+    if not context.complete:
+        return context.text
+    deadline = time.monotonic() + PROFILE_SECONDS
+    definitions = [_measured(catalog, table, deadline).definition() for table in catalog.tables]
+    text = "\n".join([*definitions, notes_text(standing_terms(dataset), shared_entries(dataset))]).strip()
+    return text if len(text) <= max_chars else context.text
 
 
 def _whole(dataset: Dataset, max_chars: int) -> SchemaContext | None:

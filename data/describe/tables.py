@@ -70,6 +70,21 @@ class TableText:
         plain += self._compound_joins()
         return "\n ".join([self._heading(), *([", ".join(plain)] if plain else []), *lines])
 
+    def definition(self) -> str:
+        """As `CREATE TABLE`, with what is known of each column in a comment."""
+        table, source = self.table, self.catalog.source
+        lines = [(f"{self._quote(c.name)} {self._type_name(c)}".strip(), self._notes(c)) for c in table.columns]
+        lines += [(f"PRIMARY KEY ({self._names(table.primary_key)})", "")] if table.primary_key else []
+        for join in self.joins:
+            target = f"{self._target(join)}({self._names(join.target_columns)})"
+            lines.append((f"FOREIGN KEY ({self._names(join.columns)}) REFERENCES {target}", ""))
+        body = [
+            f"  {line}{',' if number < len(lines) else ''}{note and f' -- {note}'}"
+            for number, (line, note) in enumerate(lines, 1)
+        ]
+        meaning = _meaning(table.description, table.synonyms)
+        return "\n".join([f"CREATE TABLE {source.table_sql(table)} ({meaning and f' -- {meaning}'}", *body, ");"])
+
     def _heading(self) -> str:
         table, profile = self.table, self.profile
         facts: list[str] = [] if table.kind == "table" else [table.kind]
@@ -91,14 +106,19 @@ class TableText:
 
     def _type(self, column: Column) -> list[str]:
         is_key = self.table.primary_key == (column.name,)
+        return [word for word in (self._type_name(column), "PK" if is_key else "") if word]
+
+    def _type_name(self, column: Column) -> str:
         # A struct's fields are names.
         declared = "" if column.type.lower().startswith("struct") else column.type.lower()
-        type_name = _SIZE.sub("", declared.replace("character varying", "varchar")) or column.type
-        return [word for word in (shorten(type_name, 200), "PK" if is_key else "") if word]
+        return shorten(_SIZE.sub("", declared.replace("character varying", "varchar")) or column.type, 200)
 
     def _arrow(self, join: Join) -> str:
+        return f"{'~>' if join.inferred else '->'} {self._target(join)}"
+
+    def _target(self, join: Join) -> str:
         target = self.catalog.table(join.target)
-        return f"{'~>' if join.inferred else '->'} {self.catalog.source.table_sql(target) if target else join.target}"
+        return self.catalog.source.table_sql(target) if target else join.target
 
     def _references(self, column: Column) -> list[str]:
         return [

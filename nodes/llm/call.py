@@ -1,7 +1,7 @@
 """One model call, as an update. Every node that calls the model does so through here."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from iquery.models.replies import Reply
 from iquery.models.tokens import count_tokens, request_tokens
 from iquery.nodes.llm.dispatch import dispatch
 from iquery.nodes.llm.request import ModelRequest, builtin_request, fitted_request
+from iquery.nodes.llm.small_models import is_query_attempt, may_ask_for_query
 from iquery.nodes.llm.unrun import code_in_text
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
@@ -22,13 +23,13 @@ from iquery.nodes.turn.transcript import model_entry
 from iquery.prompts import prompt
 from iquery.records import Json
 
+RequestMaker = Callable[[State, Run, Model, Sequence[Json], str], ModelRequest]
 _SHRINK_TO = 0.6
 
 
 def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = None) -> Update:
     """What the caller has added to the transcript stays only if the call succeeds. A debugging `stage` has no tools."""
-    update = chosen_model(state, run) | {"caller": node, "decision": None}
-    update["modes"] = with_added_gates(state["modes"], run)
+    update = before_call(state, run, node)
     state = state | update
     planning, words_only = node == "decompose", stage or state["verdict"] == "spent"
     toolbox = run.services.for_source(state["source"]).toolbox
@@ -38,9 +39,7 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
         with without_tokens() if "awaits_workings" in state["transcript"][-1] else nullcontext():
             reply, cost = ask_model(state, run, tools, prompt("decompose") if planning else "")
     except ModelError as error:
-        if state["modes"]["developer"]:
-            return update | pause("model_failure", str(error))
-        return update | failure(str(error), retry_at=node)
+        return update | model_failure(state, error, node)
     update |= cost
 
     if stage:
@@ -52,7 +51,18 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
     reply = plan_in_text(reply) if planning else reply
     if state["model"] != BUILTIN and (as_call := code_in_text(reply, state)) is not reply:
         state, reply = state | {"notes": noted(state, ("draft", reply.text))}, as_call
+    if node == "reason" and is_query_attempt(reply) and may_ask_for_query(state, run):
+        return update | {"notes": state["notes"], "wants_query": True}
     return update | dispatch(state, run, reply, planning=planning)
+
+
+def before_call(state: State, run: Run, node: ModelNode) -> Update:
+    modes = with_added_gates(state["modes"], run)
+    return chosen_model(state, run) | {"caller": node, "decision": None, "modes": modes}
+
+
+def model_failure(state: State, error: ModelError, node: ModelNode) -> Update:
+    return pause("model_failure", str(error)) if state["modes"]["developer"] else failure(str(error), retry_at=node)
 
 
 def chosen_model(state: State, run: Run, *, new_turn: bool = False) -> Update:
@@ -78,7 +88,9 @@ def with_added_gates(modes: Modes, run: Run) -> Modes:
     return {**modes, "developer": modes["developer"] or developer, "confirm": modes["confirm"] or confirm}
 
 
-def ask_model(state: State, run: Run, tools: Sequence[Json], extra: str) -> tuple[Reply, Update]:
+def ask_model(
+    state: State, run: Run, tools: Sequence[Json], extra: str, request_of: RequestMaker = fitted_request
+) -> tuple[Reply, Update]:
     started = time.perf_counter()
     model = run.services.model_named(state["model"], state["source"])
     if model.name == BUILTIN:
@@ -86,14 +98,14 @@ def ask_model(state: State, run: Run, tools: Sequence[Json], extra: str) -> tupl
         return reply, {"usage": spent(state, time.perf_counter() - started, model_calls=1)}
 
     learnt: Update = {}
-    request = fitted_request(state, run, model, tools, extra)
+    request = request_of(state, run, model, tools, extra)
     _hold_to_turn_cap(state, model, request, tools)
     must_call = bool(tools) and state["transcript"][-1].get("must_call", False)
     try:
         reply = model.reply(request.messages, tools, originals=request.originals, must_call=must_call)
     except ContextTooLong as error:
         learnt = {"token_cap": error.limit or int(request_tokens(request.messages, tools) * _SHRINK_TO)}
-        request = fitted_request(state | learnt, run, model, tools, extra)
+        request = request_of(state | learnt, run, model, tools, extra)
         reply = model.reply(request.messages, tools, originals=request.originals, must_call=must_call)
     counted = reply.tokens or (
         request_tokens(request.messages, tools),

@@ -61,18 +61,22 @@ def _system_message(state: State, run: Run, model: Model, memory: Memory, extra:
 
 def schema_shown(state: State, run: Run, model: Model) -> str:
     dataset = run.services.for_source(state["source"]).dataset
+    turn = state["turn"]
+    return _schema_text(turn["id"], dataset, turn["question"], recent_sql(state), schema_chars(state, run, model))
+
+
+def schema_chars(state: State, run: Run, model: Model) -> int:
     room = int((budget_of(state, model) - _FIXED_TOKENS) * _SCHEMA_CHARS_A_TOKEN)
-    chars = max(min(run.settings.schema_chars, room), min(run.settings.schema_chars, _LEAST_SCHEMA_CHARS))
-    return _schema_text(state["turn"]["id"], dataset, state["turn"]["question"], _recent_sql(state), chars)
+    return min(run.settings.schema_chars, max(room, _LEAST_SCHEMA_CHARS))
 
 
 @lru_cache(maxsize=64)
-def _schema_text(turn_id: str, dataset: Dataset, question: str, recent_sql: tuple[str, ...], chars: int) -> str:
+def _schema_text(turn_id: str, dataset: Dataset, question: str, recent: tuple[str, ...], chars: int) -> str:
     """Cached by turn: the catalog may change between turns, and the prompt must not change within one."""
-    return schema_context(dataset, question, recent_sql, chars).text
+    return schema_context(dataset, question, recent, chars).text
 
 
-def _recent_sql(state: State) -> tuple[str, ...]:
+def recent_sql(state: State) -> tuple[str, ...]:
     calls = [call for turn in state["memory"][-3:] for entry in turn for call in entry.get("calls", ())]
     return tuple(str(call["args"]["sql_query"]) for call in calls if "sql_query" in call["args"])
 

@@ -36,6 +36,7 @@ def blank_turn() -> Update:
         failures=0,
         failures_in_a_row=0,
         debug_stage=0,
+        wants_query=False,
         sent_back=[],
         opinion=None,
         closed=False,

@@ -88,6 +88,26 @@ WALKS = [
         "",
         [calls(("sql_inter", {"sql_query": COUNT}), ("search_schema", {"query": "city"})), DONE],
     ),
+    *(
+        Walk(f"intake reason {path} remember", f"small {mode}", *rest)
+        for path, mode, *rest in [
+            (
+                "write_query call_tool check_result " * 2 + "reason answer",
+                "",
+                [sql(COUNT), say(BROKEN), say(COUNT), DONE],
+            ),
+            ("answer write_query reason answer", "", [say("Let me count."), DONE, NO], [], "declined"),
+            ("write_query approve_code", "confirm", [sql(COUNT), say(COUNT)], ["quit"], "cancelled"),
+            (
+                "write_query recover write_query recover",
+                "developer",
+                [sql(COUNT), Failure(401), Failure(401)],
+                ["retry", "quit"],
+                "cancelled",
+            ),
+            ("write_query", "", [sql(COUNT), Failure(401)], [], "failed"),
+        ]
+    ),
     Walk("intake reason call_tool remember", "", [call("warehouse")], status="failed"),
     Walk(
         "intake reason call_tool check_result" + " efficient_debug call_tool check_result" * 3 + " answer remember",
@@ -114,12 +134,12 @@ def warehouse() -> str:
 def test_walk(walk, endpoint, shop, new_agent):
     if walk.saved:
         new_agent().saved_queries().add("How many orders?", COUNT)
-    graph, config = build_graph(shop, tools=[warehouse]), {"configurable": {"thread_id": "t"}}
+    graph = build_graph(shop, tools=[warehouse], small_model="small" in walk.modes)
+    config = {"configurable": {"thread_id": "t"}}
     endpoint.script(*walk.replies)
 
-    updates = list(
-        graph.stream({"question": "How many orders?"}, config, context=dict.fromkeys(walk.modes.split(), True))
-    )
+    context = {mode: True for mode in walk.modes.split() if mode != "small"}
+    updates = list(graph.stream({"question": "How many orders?"}, config, context=context))
     for decision in walk.decisions:
         updates += graph.stream(Command(resume=decision), config)
 

@@ -63,7 +63,8 @@ def _column_hint(node: exp.Column, used: list[Table], catalog: Catalog) -> str |
         return [(c.name, f"{source.table_sql(t)}.{source.quote(c.name)}") for t in tables for c in t.columns]
 
     found = {alias: column for alias, table in in_reach.items() if (column := table.column(name))}
-    if any(column.name == name and node.table == alias.name for alias, column in found.items()):
+    meant = [column.name for alias, column in found.items() if node.table in ("", alias.name)]
+    if meant == [name]:
         return None
     if found:
         spellings = [f"{alias.sql(source.dialect)}.{source.quote(column.name)}" for alias, column in found.items()]

@@ -1,0 +1,35 @@
+"""For a small model: one request with no tools, which writes the question's query or corrects it."""
+
+from iquery.errors import ModelError
+from iquery.events import report_progress, without_tokens
+from iquery.models.replies import ProposedCall, Reply
+from iquery.nodes.llm.call import ask_model, before_call, model_failure
+from iquery.nodes.llm.dispatch import dispatch
+from iquery.nodes.llm.small_models import QUERY_TOOL, is_small, query_request
+from iquery.nodes.llm.unrun import first_query, same_code
+from iquery.nodes.runtime import Run
+from iquery.nodes.state import State, Update
+
+
+def write_query(state: State, run: Run) -> Update:
+    update = before_call(state, run, "write_query")
+    state = state | update
+    done: Update = {"wants_query": False, "sent_back": [*state["sent_back"], "query"]}
+    if not is_small(state, run):  # The user has switched to another model.
+        return update | done
+    report_progress("Writing the query")
+    try:
+        with without_tokens():
+            reply, cost = ask_model(state, run, [], "", query_request)
+    except ModelError as error:
+        return update | model_failure(state, error, "write_query")
+    update |= cost | done
+
+    query = first_query(reply)
+    ran = [step["args"]["sql_query"] for step in state["steps"] if step["status"] == "ok"]
+    if not query or any(same_code(query, other) for other in ran):
+        return update
+    call = Reply("", [ProposedCall(QUERY_TOOL, {"sql_query": query})], reply.reasoning)
+    update |= dispatch(state | update, run, call)
+    update["transcript"][-1]["written_alone"] = True
+    return update

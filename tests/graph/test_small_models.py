@@ -1,0 +1,149 @@
+"""A small model is asked for the question's query alone."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from support.endpoint import Failure, call, python, say, sql
+from support.shop import BROKEN, COUNT, PARIS, counted
+
+GUESS = sql("SELECT 'a guess'")
+MISSPELT = PARIS.replace("Paris", "paris")
+
+
+def query(code):
+    return say(f"```sql\n{code}\n```\nOr else:\n```sql\nSELECT 'another'\n```")
+
+
+def codes(turn):
+    return [step.code for step in turn.steps]
+
+
+@pytest.fixture
+def agent(endpoint, new_agent):
+    return new_agent(model="llama3.2:3b")
+
+
+@pytest.mark.parametrize(
+    ("options", "is_small"),
+    [
+        *(({"model": name}, True) for name in ("qwen2.5:1.5b", "Llama-3.2-3B_Q4", "smollm2")),
+        *(({"model": name}, False) for name in ("qwen3:14b", "qwen3-30b-a3b", "coder-6.3b", "model-4bit", "gpt-4o")),
+        ({"model": "local", "small_model": True}, True),
+        ({"model": "qwen3:4b", "small_model": False}, False),
+    ],
+)
+def test_the_name_or_the_setting_says_which_models_are_small(endpoint, new_agent, options, is_small):
+    endpoint.script(sql(COUNT), *[query(PARIS)] * is_small, say("Done."))
+    assert codes(new_agent(**options).ask("How many orders?")) == [PARIS if is_small else COUNT]
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        GUESS,
+        say("```sql\nSELECT 'a guess'\n```"),
+        say("<tool_call>a guess"),
+        say("Let me run a guess of a query."),
+        say("At a guess, there are 5,120 orders."),
+    ],
+)
+def test_the_query_comes_from_a_request_of_its_own(endpoint, agent, draft):
+    endpoint.script(draft, query(COUNT), say("There are 37 orders."))
+    turn = agent.ask("How many orders?")
+    assert (codes(turn), turn.answer, turn.warnings) == ([COUNT], "There are 37 orders.", [])
+    assert ["tools" in request for request in endpoint.requests] == [True, False, True]
+    assert "CREATE TABLE orders" in endpoint.text(1) and "How many orders?" in endpoint.text(1)
+    assert "a guess" not in endpoint.text(1) + endpoint.text(2)
+
+
+@pytest.mark.parametrize(
+    ("question", "replies"),
+    [
+        ("Thanks!", [say("You're welcome.")]),
+        ("Write the query, don't run it", [query(COUNT)]),
+        ("What is the weather?", [call("decline", reason="No such data.")]),
+        ("Print something", [python("print('something')"), sql(COUNT), say("Done.")]),
+    ],
+)
+def test_other_replies_stand(endpoint, agent, question, replies):
+    endpoint.script(*replies)
+    assert agent.ask(question).status in ("answered", "declined")
+    assert ["tools" in request for request in endpoint.requests] == [True] * len(replies)
+
+
+@pytest.mark.parametrize(("first", "told"), [(BROKEN, "no such column: nope"), (MISSPELT, "Paris")])
+def test_an_error_or_a_warning_is_corrected_alone_too(endpoint, agent, first, told):
+    endpoint.script(GUESS, query(first), query(PARIS), say("There are 23."))
+    turn = agent.ask("How many orders from paris?")
+    assert (codes(turn), turn.answer, turn.warnings) == ([first, PARIS], "There are 23.", [])
+    *_, written, fault = endpoint.requests[2]["messages"]
+    assert first in written["content"] and told in fault["content"] and "tools" not in endpoint.requests[2]
+
+
+@pytest.mark.parametrize("second", [MISSPELT, MISSPELT.replace("paris", "PARIS")])
+def test_a_warning_gets_one_correction_and_then_stands(endpoint, agent, second):
+    endpoint.script(GUESS, query(MISSPELT), query(second), say("There are none."))
+    turn = agent.ask("How many orders from paris?")
+    assert codes(turn) == list(dict.fromkeys([MISSPELT, second]))
+    assert turn.answer == "There are none." and "unknown_value" in [warning.kind for warning in turn.warnings]
+
+
+def test_a_query_that_keeps_failing_ends_the_turn(endpoint, agent):
+    endpoint.script(GUESS, *[query(BROKEN)] * 4)
+    turn = agent.ask("How many orders?")
+    assert (turn.status, len(turn.steps), turn.usage.model_calls) == ("failed", 4, 5)
+
+
+@pytest.mark.parametrize("reply", [say("I cannot."), say("```sql\nSELECT COUNT(*) FROM orders WHERE id", "length")])
+def test_with_no_whole_query_the_tools_are_back(endpoint, agent, reply):
+    endpoint.script(GUESS, reply, *counted())
+    assert codes(agent.ask("How many orders?")) == [COUNT]
+
+
+def test_a_follow_up_sees_the_earlier_query_and_the_clarification(endpoint, agent):
+    endpoint.script(GUESS, query(COUNT), say("37."), call("ask_user", question="Which city?"))
+    agent.ask("How many orders?")
+    agent.ask("And in the capital?")
+    endpoint.script(GUESS, query(PARIS), say("23."))
+    assert agent.resume(None, "reply", "That of France").answer == "23."
+    first, written, asked = (message["content"] for message in endpoint.requests[-2]["messages"])
+    assert first.endswith("How many orders?") and COUNT in written
+    assert asked.endswith("And in the capital?\nWhich city?\nThat of France")
+
+
+def test_the_query_waits_for_approval_and_feedback_is_followed(endpoint, new_agent):
+    endpoint.script(GUESS, query(COUNT), sql(PARIS))
+    agent = new_agent(small_model=True, confirm=True)
+    assert agent.ask("How many orders?").pending.content == COUNT
+    assert agent.resume(None, "revise", "Only Paris").pending.content == PARIS
+
+
+def test_a_failed_request_is_taken_up_where_it_failed(endpoint, agent):
+    endpoint.script(GUESS, Failure(401), query(COUNT), say("37."))
+    assert agent.ask("How many orders?").status == "failed"
+    assert codes(agent.resume()) == [COUNT]
+
+
+def test_a_larger_model_that_takes_over_gets_its_tools(endpoint, new_agent):
+    endpoint.script(GUESS, Failure(401), sql(COUNT))
+    agent = new_agent(model="llama3.2:3b", developer=True)
+    assert agent.ask("How many orders?").pending.kind == "model_failure"
+    assert agent.resume(None, "switch", "llama3.3:70b").pending.content == COUNT
+
+
+def test_the_definitions_are_sql_with_the_dictionary_and_without_what_is_hidden(endpoint, new_agent, shop, tmp_path):
+    with closing(sqlite3.connect(shop)) as connection, connection:
+        connection.execute('CREATE TABLE "line item" (of INTEGER REFERENCES orders, note TEXT, margin REAL)')
+        connection.execute("""INSERT INTO "line item" VALUES (1, 'a' || char(10) || 'DROP', 0.5)""")
+    (dictionary := tmp_path / "dictionary.md").write_text("## orders\nOne row a sale.\n- amount: net of tax")
+    endpoint.script(GUESS, query(COUNT), say("37."))
+    new_agent(small_model=True, dictionary=dictionary, hide=["margin"]).ask("How many orders?")
+    text = endpoint.requests[1]["messages"][0]["content"]
+    assert all(part in text for part in ("One row a sale", "net of tax", "'Paris'")) and "margin" not in text
+    with closing(sqlite3.connect(":memory:")) as copy:
+        copy.executescript(text[: text.rindex(");") + 2])
+        assert copy.execute("""SELECT "from", "table" FROM pragma_foreign_key_list('line item')""").fetchall() == [
+            ("of", "orders")
+        ]
