@@ -3,6 +3,7 @@
 from iquery.errors import ModelError
 from iquery.events import report_progress, without_tokens
 from iquery.models.replies import ProposedCall, Reply
+from iquery.nodes.llm.budget import has_results
 from iquery.nodes.llm.call import ask_model, before_call, model_failure
 from iquery.nodes.llm.dispatch import dispatch
 from iquery.nodes.llm.small_models import QUERY_TOOL, is_small, query_request
@@ -25,11 +26,16 @@ def write_query(state: State, run: Run) -> Update:
         return update | model_failure(state, error, "write_query")
     update |= cost | done
 
-    query = first_query(reply)
-    ran = [step["args"]["sql_query"] for step in state["steps"] if step["status"] == "ok"]
-    if not query or any(same_code(query, other) for other in ran):
+    if not (query := _untried(first_query(reply), state)):
         return update
     call = Reply("", [ProposedCall(QUERY_TOOL, {"sql_query": query})], reply.reasoning)
     update |= dispatch(state | update, run, call)
     update["transcript"][-1]["written_alone"] = True
     return update
+
+
+def _untried(written: str, state: State) -> str | None:
+    """Where the model repeats itself and there is no result yet, its draft is worth a try."""
+    queries = [written] if has_results(state) else [written, state["drafted_query"]]
+    tried = [step["args"]["sql_query"] for step in state["steps"]]
+    return next((query for query in queries if query and not any(same_code(query, other) for other in tried)), None)

@@ -12,7 +12,7 @@ from iquery.models.replies import Reply
 from iquery.models.tokens import count_tokens, request_tokens
 from iquery.nodes.llm.dispatch import dispatch
 from iquery.nodes.llm.request import ModelRequest, builtin_request, fitted_request
-from iquery.nodes.llm.small_models import is_query_attempt, may_ask_for_query
+from iquery.nodes.llm.small_models import drafted_query, may_ask_for_query
 from iquery.nodes.llm.unrun import code_in_text
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
@@ -51,8 +51,8 @@ def call_model(state: State, run: Run, node: ModelNode, *, stage: str | None = N
     reply = plan_in_text(reply) if planning else reply
     if state["model"] != BUILTIN and (as_call := code_in_text(reply, state)) is not reply:
         state, reply = state | {"notes": noted(state, ("draft", reply.text))}, as_call
-    if node == "reason" and is_query_attempt(reply) and may_ask_for_query(state, run):
-        return update | {"notes": state["notes"], "wants_query": True}
+    if node == "reason" and (drafted := drafted_query(reply)) is not None and may_ask_for_query(state, run):
+        return update | {"notes": state["notes"], "wants_query": True, "drafted_query": drafted}
     return update | dispatch(state, run, reply, planning=planning)
 
 

@@ -24,7 +24,8 @@ from iquery.tools.result_text import unfenced
 
 QUERY_TOOL = "sql_inter"
 _SMALL_NAME = re.compile(r"smollm|(?<![a-z\d.])[0-4](\.\d+)?b(?![a-z])", re.IGNORECASE)
-_CAVEATS = ("empty", "zero_or_null", "ties_cut", "truncated", "unchecked")  # A sound query has these too.
+# A sound query has these too. Told to correct one, a small model loosens its filters until some rows come back.
+_CAVEATS = ("empty", "empty_range", "zero_or_null", "ties_cut", "truncated", "unchecked")
 _TURNS_SHOWN = 3
 
 
@@ -41,8 +42,11 @@ def may_ask_for_query(state: State, run: Run) -> bool:
     return len(run.services.for_source(state["source"]).dataset.catalogs) == 1
 
 
-def is_query_attempt(reply: Reply) -> bool:
-    return bool(reply.calls) and all(call.name == QUERY_TOOL or call.fault for call in reply.calls)
+def drafted_query(reply: Reply) -> str | None:
+    """The query of a reply that tries nothing else. Empty where it is garbled."""
+    if not reply.calls or any(call.name != QUERY_TOOL and not call.fault for call in reply.calls):
+        return None
+    return next((str(call.args.get("sql_query", "")) for call in reply.calls if not call.fault), "")
 
 
 def needs_correction(state: State, steps: Sequence[Step]) -> bool:
@@ -86,7 +90,7 @@ def _earlier_queries(state: State) -> Iterator[tuple[str, str]]:
 
 
 def _correction(step: Step) -> list[AnyMessage]:
-    fault = "\n".join(_faults(step)) or unfenced(step.output)
+    fault = "\n".join(_faults(step)) or unfenced(step.output).removeprefix("Error: ")
     return [_as_reply(step.code), HumanMessage(prompt("query_corrected", fault=fault))]
 
 

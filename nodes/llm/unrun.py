@@ -107,11 +107,11 @@ def code_in_text(reply: Reply, state: State) -> Reply:
     return replace(reply, text="", calls=[call], cut_off=False, original=None)
 
 
-def first_query(reply: Reply) -> str | None:
+def first_query(reply: Reply) -> str:
     """Of a reply that was asked to be a query. What follows it only explains, or offers another."""
     fenced = (found[2].strip() for found in _BLOCK.finditer(reply.text) if found[3] or not reply.cut_off)
     bare = () if reply.cut_off else (found[1].strip() for found in _IN_A_SENTENCE.finditer(reply.text))
-    return next(filter(_QUERY.fullmatch, (*fenced, *bare)), None)
+    return next(filter(_QUERY.fullmatch, (*fenced, *bare)), "")
 
 
 def same_code(one: str, other: str) -> bool:

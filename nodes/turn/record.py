@@ -37,6 +37,7 @@ def blank_turn() -> Update:
         failures_in_a_row=0,
         debug_stage=0,
         wants_query=False,
+        drafted_query="",
         sent_back=[],
         opinion=None,
         closed=False,

@@ -91,15 +91,21 @@ def test_a_warning_gets_one_correction_and_then_stands(endpoint, agent, second):
 
 
 def test_a_query_that_keeps_failing_ends_the_turn(endpoint, agent):
-    endpoint.script(GUESS, *[query(BROKEN)] * 4)
+    endpoint.script(GUESS, *(query(f"{BROKEN} LIMIT {number}") for number in range(4)))
     turn = agent.ask("How many orders?")
     assert (turn.status, len(turn.steps), turn.usage.model_calls) == ("failed", 4, 5)
 
 
 @pytest.mark.parametrize("reply", [say("I cannot."), say("```sql\nSELECT COUNT(*) FROM orders WHERE id", "length")])
-def test_with_no_whole_query_the_tools_are_back(endpoint, agent, reply):
-    endpoint.script(GUESS, reply, *counted())
+def test_with_no_whole_query_the_draft_runs_or_the_tools_are_back(endpoint, agent, reply):
+    endpoint.script(sql(PARIS), reply, say("23."), say("Let me count them."), reply, *counted())
+    assert codes(agent.ask("How many from Paris?")) == [PARIS]
     assert codes(agent.ask("How many orders?")) == [COUNT]
+
+
+def test_the_draft_runs_where_the_model_repeats_a_failed_query(endpoint, agent):
+    endpoint.script(sql(COUNT), query(BROKEN), query(BROKEN), say("37."))
+    assert codes(agent.ask("How many orders?")) == [BROKEN, COUNT]
 
 
 def test_a_follow_up_sees_the_earlier_query_and_the_clarification(endpoint, agent):

@@ -62,6 +62,10 @@ def _column_hint(node: exp.Column, used: list[Table], catalog: Catalog) -> str |
     def columns(tables: list[Table]) -> list[tuple[str, str]]:
         return [(c.name, f"{source.table_sql(t)}.{source.quote(c.name)}") for t in tables for c in t.columns]
 
+    if node.table not in (alias.name for alias in in_reach):
+        outer = (each for each in tables_in(node.root()) if each.alias_or_name == node.table)
+        if table := next((catalog.table(each.name, each.db) for each in outer), None):
+            return None if table.column(name) else _columns_of(table, catalog)
     found = {alias: column for alias, table in in_reach.items() if (column := table.column(name))}
     meant = [column.name for alias, column in found.items() if node.table in ("", alias.name)]
     if meant == [name]:
@@ -77,10 +81,12 @@ def _column_hint(node: exp.Column, used: list[Table], catalog: Catalog) -> str |
         return f"It exists as {', '.join(exact)}: {advice}."
     if nearest := _nearest(name, columns(used)):
         return f"Nearest columns: {', '.join(nearest)}."
-    return " ".join(
-        f"{source.table_sql(table)} has {_listing([source.quote(column.name) for column in table.columns])}."
-        for table in used[:_NEAREST]
-    )
+    return " ".join(_columns_of(table, catalog) for table in used[:_NEAREST])
+
+
+def _columns_of(table: Table, catalog: Catalog) -> str:
+    names = [catalog.source.quote(column.name) for column in table.columns]
+    return f"{catalog.source.table_sql(table)} has {_listing(names)}."
 
 
 def _in_reach(node: exp.Column, catalog: Catalog) -> dict[exp.Expr, Table]:

@@ -86,6 +86,7 @@ def test_a_cut_result_has_no_row_count(sqlite_shop):
         ("SELECT c.total FROM customers c", "It exists as orders.total"),
         ("SELECT C.total FROM customers C JOIN orders O ON C.id = O.customer_id", r"C.total, write O.total\.$"),
         ("SELECT total, c.total FROM customers c, orders", r"^(?!.*of total).*c.total, write orders.total"),
+        ("SELECT (SELECT 1 FROM orders WHERE customer_id = c.customer_id) FROM customers c", "customers has id, full"),
         ("SELECT total FROM orders a JOIN orders b USING (customer_id)", "write a.total or b.total"),
         ("SELECT id FROM customer", "Nearest tables: customers"),
         ("SELECT 1 FROM zzz", "The tables: customers, orders"),
