@@ -8,6 +8,7 @@ from iquery.data.retrieval.words import keys_of
 from iquery.models.replies import ProposedCall, Reply
 from iquery.nodes.llm.budget import has_results
 from iquery.nodes.llm.memory import memory_of
+from iquery.nodes.llm.small_models import is_small
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State
 from iquery.nodes.turn.transcript import as_call, known_calls
@@ -86,8 +87,11 @@ def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
         catalogs = run.services.for_source(state["source"]).dataset.catalogs
         tables = [table for catalog in catalogs for table in catalog.tables]
         names = [*(table.name for table in tables), *(column.name for table in tables for column in table.columns)]
-        echoed = set(keys_of(question)) & set(keys_of(checked.text))
-        subject = echoed if _ASKS_FOR_A_FACT.search(question) else echoed & set(keys_of(" ".join(names)))
+        subject = set(keys_of(question))
+        if not is_small(state, run):  # A small one makes up even a bare "No" or a name.
+            subject &= set(keys_of(checked.text))
+        if not _ASKS_FOR_A_FACT.search(question):
+            subject &= set(keys_of(" ".join(names)))
         if checked.faults or (subject and not state["steps"] and not _ABOUT_MEANING.search(question)):
             return True
     known = "\n".join([documentation(state, run), *(old["text"] for old in remembered)]).replace(",", "")

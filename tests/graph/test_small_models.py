@@ -47,6 +47,7 @@ def test_the_name_or_the_setting_says_which_models_are_small(endpoint, new_agent
         say("<tool_call>a guess"),
         say("Let me run a guess of a query."),
         say("At a guess, there are 5,120 orders."),
+        say("None, at a guess."),
     ],
 )
 def test_the_query_comes_from_a_request_of_its_own(endpoint, agent, draft):
