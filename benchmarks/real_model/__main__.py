@@ -8,7 +8,6 @@ Needs the public test data in ../shared/data. serve.sh, beside this file, serves
 
 import json
 import random
-import re
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -20,9 +19,12 @@ from langchain_openai import ChatOpenAI
 from benchmarks.analyst import DATA
 from iquery.app.evaluation import evaluate
 from iquery.app.evaluation.compare import is_ordered, same_result
+from iquery.models.replies import Reply
+from iquery.nodes.llm.unrun import first_query
 
-DATABASES = ("concert_singer", "course_teach", "employee_hire_evaluation", "pets_1")
-QUESTIONS_EACH = 5
+# Prompts are tried on concert_singer, course_teach, employee_hire_evaluation and pets_1, and never on these.
+DATABASES = ("battle_death", "car_1", "cre_Doc_Template_Mgt", "flight_2")
+QUESTIONS_EACH = 8
 SECONDS = 3600
 
 
@@ -51,10 +53,10 @@ def bare_prompt(db, base_url, model, folder):
             if not (kept := folder / f"bare-{question['id']}.txt").exists():
                 asked = f"{schema}\n\nReply with one SQLite query that answers this: {question['question']}"
                 kept.write_text(str(chat.invoke(asked).text))
-            block = re.search(r"```\w*\s(.*?)```", reply := kept.read_text(), re.DOTALL)
+            query = first_query(Reply(reply := kept.read_text())) or reply
             gold = connection.execute(question["sql"]).fetchall()
             try:
-                rows = connection.execute(block[1] if block else reply).fetchall()
+                rows = connection.execute(query).fetchall()
             except sqlite3.Error:
                 rows = None
             verdicts.append(rows is not None and same_result(gold, rows, is_ordered(question["sql"], "sqlite")))
