@@ -36,6 +36,6 @@ def write_query(state: State, run: Run) -> Update:
 
 def _untried(written: str, state: State) -> str | None:
     """Where the model repeats itself and there is no result yet, its draft is worth a try."""
-    queries = [written] if has_results(state) else [written, state["drafted_query"]]
+    queries = [written] if has_results(state) else [written, state.get("drafted_query", "")]
     tried = [step["args"]["sql_query"] for step in state["steps"]]
     return next((query for query in queries if query and not any(same_code(query, other) for other in tried)), None)
