@@ -170,12 +170,6 @@ class Catalog:
             lambda: {table.full_name: self._joins_from(table, read_rows=False) for table in self.tables},
         )
 
-    def condition(self, join: Join) -> str:
-        """The join, as SQL."""
-        one, other = (self.source.table_sql(self._resolve(name)) for name in (join.table, join.target))
-        pairs = zip(join.columns, join.target_columns, strict=False)
-        return " AND ".join(f"{one}.{self.source.quote(a)} = {other}.{self.source.quote(b)}" for a, b in pairs)
-
     def values(self, table: Table | str, column: Column | str) -> tuple[list[str], bool]:
         """For iQuery's own use, whatever `sample_values` says. What goes to the model comes from `find_values`."""
         owner = self._resolve(table)

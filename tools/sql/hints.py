@@ -40,9 +40,9 @@ def _hints(tree: exp.Expr, message: str, catalog: Catalog, other_sources: Sequen
     if not re.search(r"\bcolumn\b", message, re.I):
         yield from (_table_hint(node.name, catalog, other_sources) for node in tables_in(tree) if blamed(node.name))
     elif used := catalog.tables_read(tree):
-        for node in tree.find_all(exp.Column):
-            if blamed(node.name) and (hint := _column_hint(node, used, catalog)):
-                yield hint
+        mentions = [node for node in tree.find_all(exp.Column) if blamed(node.name)]
+        for node in [node for node in mentions if not _is_sound(node, catalog)] or mentions[:1]:
+            yield _correction(node, catalog) or _column_hint(node.name, used, catalog)
 
 
 def _table_hint(name: str, catalog: Catalog, other_sources: Sequence[Catalog]) -> str:
@@ -55,33 +55,50 @@ def _table_hint(name: str, catalog: Catalog, other_sources: Sequence[Catalog]) -
     return f"The tables: {_listing([spelling for _, spelling in names])}."
 
 
-def _column_hint(node: exp.Column, used: list[Table], catalog: Catalog) -> str | None:
-    """None where this mention of the name is sound, and another is at fault."""
-    source, name, in_reach = catalog.source, node.name, _in_reach(node, catalog)
+def _is_sound(node: exp.Column, catalog: Catalog) -> bool:
+    """An error gives only the name, which the query may use rightly elsewhere."""
+    meant = [table.column(node.name) for alias, table in _in_reach(node, catalog) if node.table in ("", alias.name)]
+    return [column.name for column in meant if column] == [node.name]
 
-    def columns(tables: list[Table]) -> list[tuple[str, str]]:
-        return [(c.name, f"{source.table_sql(t)}.{source.quote(c.name)}") for t in tables for c in t.columns]
 
-    if node.table not in (alias.name for alias in in_reach):
-        outer = (each for each in tables_in(node.root()) if each.alias_or_name == node.table)
-        if table := next((catalog.table(each.name, each.db) for each in outer), None):
-            return None if table.column(name) else _columns_of(table, catalog)
-    found = {alias: column for alias, table in in_reach.items() if (column := table.column(name))}
-    meant = [column.name for alias, column in found.items() if node.table in ("", alias.name)]
-    if meant == [name]:
+def _correction(node: exp.Column, catalog: Catalog) -> str | None:
+    """The alias or the join that the column lacks, where the tables around it tell."""
+    source, in_reach = catalog.source, _in_reach(node, catalog)
+    if not in_reach:
         return None
-    if found:
-        spellings = [f"{alias.sql(source.dialect)}.{source.quote(column.name)}" for alias, column in found.items()]
+    if node.table and node.table not in (alias.name for alias, _ in in_reach):
+        outer = _in_reach(node.parent_select or node, catalog)
+        if table := next((table for alias, table in outer if alias.name == node.table), None):
+            return _columns_of(table, catalog)
+    spellings = [
+        f"{alias.sql(source.dialect)}.{source.quote(column.name)}"
+        for alias, table in in_reach
+        if (column := table.column(node.name))
+    ]
+    if spellings:
         return f"In place of {node.sql(source.dialect)}, write {' or '.join(spellings)}."
+    owners = [table for table in catalog.tables if table.column(node.name)]
+    if len(owners) != 1:
+        return None
+    paths = [path for _, table in in_reach for path in _join_paths(table, owners[0], catalog)]
+    shortest = [path for path in paths if len(path) == min(map(len, paths))]
+    ways = [" and ".join(_condition(join, in_reach, catalog) for join in path) for path in shortest[:_NEAREST]]
+    return f"It exists as {_spelt(owners, catalog, node.name)}: join on {', or on '.join(ways)}." if ways else None
+
+
+def _column_hint(name: str, used: list[Table], catalog: Catalog) -> str:
+    source = catalog.source
     if owners := [table for table in used if table.column(name)] or [t for t in catalog.tables if t.column(name)]:
-        exact = [spelling for found, spelling in columns(owners[:_NEAREST]) if found.casefold() == name.casefold()]
-        paths = (_join_path(table, owner, catalog) for owner in owners[:_NEAREST] for table in in_reach.values())
-        path = min(filter(None, paths), key=len, default=[])
-        advice = f"join on {' and '.join(map(catalog.condition, path))}" if path else "check the alias and the joins"
-        return f"It exists as {', '.join(exact)}: {advice}."
-    if nearest := _nearest(name, columns(used)):
+        return f"It exists as {_spelt(owners[:_NEAREST], catalog, name)}: check the spelling, the alias and the joins."
+    columns = [(c.name, f"{source.table_sql(t)}.{source.quote(c.name)}") for t in used for c in t.columns]
+    if nearest := _nearest(name, columns):
         return f"Nearest columns: {', '.join(nearest)}."
     return " ".join(_columns_of(table, catalog) for table in used[:_NEAREST])
+
+
+def _spelt(owners: list[Table], catalog: Catalog, name: str) -> str:
+    source = catalog.source
+    return ", ".join(f"{source.table_sql(t)}.{source.quote(column.name)}" for t in owners if (column := t.column(name)))
 
 
 def _columns_of(table: Table, catalog: Catalog) -> str:
@@ -89,26 +106,42 @@ def _columns_of(table: Table, catalog: Catalog) -> str:
     return f"{catalog.source.table_sql(table)} has {_listing(names)}."
 
 
-def _in_reach(node: exp.Column, catalog: Catalog) -> dict[exp.Expr, Table]:
-    """The tables of the column's own SELECT, by their aliases."""
+def _in_reach(node: exp.Expr, catalog: Catalog) -> list[tuple[exp.Expr, Table]]:
+    """The tables of the SELECT around the node, with their aliases. None where it reads anything else too."""
     select = node.parent_select
-    named = [each for each in select.find_all(exp.Table) if each.parent_select is select] if select else []
-    tables = {(each.args["alias"] if each.alias else each).this: catalog.table(each.name, each.db) for each in named}
-    return {alias: table for alias, table in tables.items() if table}
+    clauses = (
+        [clause for clause in select.iter_expressions() if isinstance(clause, exp.From | exp.Join)] if select else []
+    )
+    stored, found = tables_in(node.root()), []
+    for each in (clause.this for clause in clauses):
+        if not (any(each is other for other in stored) and (table := catalog.table(each.name, each.db))):
+            return []
+        found.append(((each.args["alias"] if each.alias else each).this, table))
+    return found
 
 
-def _join_path(start: Table, end: Table, catalog: Catalog) -> list[Join]:
-    """The join of two tables, or the two joins through a third. Empty where there is none."""
+def _join_paths(start: Table, end: Table, catalog: Catalog) -> list[list[Join]]:
+    """Each join of two tables, and each pair of joins through a third."""
     joins = [join for each in catalog.joins_by_name().values() for join in each if catalog.table(join.target)]
 
-    def neighbours(name: str) -> dict[str, Join]:
+    def neighbours(name: str) -> list[tuple[str, Join]]:
         touching = (join for join in joins if name in (join.table, join.target))
-        return {join.target if join.table == name else join.table: join for join in touching}
+        return [(join.target if join.table == name else join.table, join) for join in touching]
 
     first, second = neighbours(start.full_name), neighbours(end.full_name)
-    if end.full_name in first:
-        return [first[end.full_name]]
-    return next(([first[between], second[between]] for between in first if between in second), [])
+    direct = [[join] for name, join in first if name == end.full_name]
+    return direct + [[one, other] for name, one in first for between, other in second if name == between]
+
+
+def _condition(join: Join, in_reach: list[tuple[exp.Expr, Table]], catalog: Catalog) -> str:
+    source = catalog.source
+    names = {
+        table.full_name: source.table_sql(table) for table in map(catalog.table, (join.table, join.target)) if table
+    }
+    names |= {table.full_name: alias.sql(source.dialect) for alias, table in in_reach}
+    one, other = names.get(join.table, join.table), names.get(join.target, join.target)
+    pairs = zip(join.columns, join.target_columns, strict=False)
+    return " and ".join(f"{one}.{source.quote(left)} = {other}.{source.quote(right)}" for left, right in pairs)
 
 
 def _nearest(name: str, candidates: list[tuple[str, str]]) -> list[str]:

@@ -87,6 +87,10 @@ def test_a_cut_result_has_no_row_count(sqlite_shop):
         ("SELECT C.total FROM customers C JOIN orders O ON C.id = O.customer_id", r"C.total, write O.total\.$"),
         ("SELECT total, c.total FROM customers c, orders", r"^(?!.*of total).*c.total, write orders.total"),
         ("SELECT (SELECT 1 FROM orders WHERE customer_id = c.customer_id) FROM customers c", "customers has id, full"),
+        (
+            "SELECT c.total FROM customers c, (SELECT SUM(total) AS total FROM orders) t",
+            "check the spelling, the alias",
+        ),
         ("SELECT total FROM orders a JOIN orders b USING (customer_id)", "write a.total or b.total"),
         ("SELECT id FROM customer", "Nearest tables: customers"),
         ("SELECT 1 FROM zzz", "The tables: customers, orders"),
@@ -104,11 +108,14 @@ def test_a_column_of_another_table_comes_with_the_way_there(tmp_path):
             "CREATE TABLE authors (id INTEGER PRIMARY KEY, born INTEGER)",
             "CREATE TABLE books (id INTEGER PRIMARY KEY, title TEXT)",
             "CREATE TABLE wrote (who INTEGER REFERENCES authors, what INTEGER REFERENCES books)",
+            "CREATE TABLE quotes (by_whom INTEGER REFERENCES authors, of_whom INTEGER REFERENCES authors)",
         )
         with pytest.raises(QueryError, match=r"books.title: join on wrote.what = books.id\.$"):
-            call(database.url, "SELECT title FROM wrote")
+            call(database.url, "SELECT books.title FROM wrote WHERE what IN (SELECT id FROM books)")
         with pytest.raises(QueryError, match=r"join on wrote.who = authors.id and wrote.what = books.id\.$"):
             call(database.url, "SELECT born, title FROM authors")
+        with pytest.raises(QueryError, match=r"join on q.\w+ = authors.id, or on q.\w+ = authors.id\.$"):
+            call(database.url, "SELECT born FROM quotes q")
 
 
 @pytest.mark.parametrize(
