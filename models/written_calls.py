@@ -1,10 +1,13 @@
 """Calls that a model wrote into its text, as local ones do when the server fails to parse their format."""
 
 import ast
+import io
 import json
 import re
+import tokenize
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 Written = tuple[str | None, Any]
@@ -88,20 +91,29 @@ def _described_calls(body: str) -> list[Written]:
 def _first_value(body: str) -> tuple[Any, int]:
     """And where it ends. Some templates show the tools as Python's dictionaries, and the model follows suit."""
     if body.startswith("{'") and (end := _END_OF_DICTIONARY.search(body)):
-        return ast.literal_eval(body[: end.end()]), end.end()
+        return ast.literal_eval(_parsed(body[: end.end()])), end.end()
     return json.JSONDecoder(strict=False).raw_decode(body)  # Models put real line breaks inside strings.
 
 
 def _python_calls(body: str) -> list[Written]:
     """`tool(name="value")`, or a list of those."""
     with suppress(*_UNREADABLE):
-        tree = ast.parse(body, mode="eval").body
+        tree = _parsed(body)
         return [
             (call.func.id, {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords})
             for call in (tree.elts if isinstance(tree, ast.List) else [tree])
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
         ]
     return []
+
+
+def _parsed(code: str) -> ast.expr:
+    """Python would join the strings on each side of SQL's doubled quote, and so drop the quote."""
+    tree = ast.parse(code, mode="eval").body
+    kinds = [token.type for token in tokenize.generate_tokens(io.StringIO(code).readline)]
+    if (tokenize.STRING, tokenize.STRING) in pairwise(kinds):
+        raise ValueError(code)
+    return tree
 
 
 def _garbled(body: str) -> Written:

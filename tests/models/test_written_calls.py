@@ -42,7 +42,16 @@ def test_a_call_written_as_text_is_a_call(text, count):
     assert "SELECT" not in reply.text and "42" not in reply.text
 
 
-@pytest.mark.parametrize("text", [CALL[:-2], CALL.replace('"SELECT', "SELECT"), f"```json\n{CALL[:-9]}", "<tool_call>"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CALL[:-2],
+        CALL.replace('"SELECT', "SELECT"),
+        f"```json\n{CALL[:-9]}",
+        "<tool_call>",
+        str(json.loads(CALL)).replace("1", "''2024-01-01'' AS day"),
+    ],
+)
 def test_a_garbled_call_is_a_faulty_call_and_no_answer(text):
     reply = read(text)
     assert reply.text == "" and "not a valid JSON object" in reply.calls[0].fault
