@@ -13,6 +13,8 @@ from iquery.records import Json
 from iquery.text import shorten
 from iquery.values import decoded_arguments
 
+UNNAMED = "unnamed"  # Stands for the tool of a call that is too garbled to name one.
+
 # Some chat templates open the block in the prompt, so the reply only closes it; a reply that was cut never closes it.
 _THINKING = re.compile(r"<think>(.*?)(?:</think>|\Z)|\A(.*?)</think>", re.DOTALL)
 
@@ -85,7 +87,7 @@ def _text(sent: object) -> str:
 
 def _call(name: Any, arguments: Any, call_id: str | None = None) -> ProposedCall:
     parsed = decoded_arguments(arguments or {})
-    call = ProposedCall(re.sub(r"[^\w-]", "_", str(name or "unnamed"), flags=re.ASCII)[:64], {}, _text(call_id))
+    call = ProposedCall(re.sub(r"[^\w-]", "_", str(name or UNNAMED), flags=re.ASCII)[:64], {}, _text(call_id))
     if not isinstance(parsed, dict):
         call.fault = f"The arguments are not a valid JSON object: {shorten(_text(str(arguments)), 300)}"
     elif not is_storable(parsed):

@@ -91,7 +91,8 @@ def answer(state: State, run: Run) -> Update:
     if set_aside := start_opinion(state, run, checked.figures):
         return set_aside
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
-    if undone or unfounded or all_failed or ("run_it" in state["sent_back"] and not has_results(state)):
+    was_asked_in_vain = {"run_it", "query"} & set(state["sent_back"]) and not has_results(state)
+    if undone or unfounded or all_failed or was_asked_in_vain:
         message = _NOT_RUN["code" if undone else "no_step"][turn_language(state)]
         checked.warnings.append(Finding("not_run", message))
     if state["modes"]["developer"]:

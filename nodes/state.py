@@ -184,7 +184,7 @@ class State(AgentInput, OutputState, total=False):
     debug_stage: int
     wants_query: bool  # A small model is to be asked for the query alone.
     drafted_query: str  # The one that it wrote among its tools, kept in reserve.
-    sent_back: list[str]  # Why `answer` has returned a draft; each reason counts once.
+    sent_back: list[str]  # Why a draft has been returned or set aside; each reason counts once.
     opinion: Opinion | None
     closed: bool  # The turn has been recorded.
 

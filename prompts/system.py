@@ -14,20 +14,22 @@ _NOTES_CHARS = 1000
 def instructions(dataset: Dataset, schema: str, libraries: Sequence[str], *, markdown: bool, step_by_step: bool) -> str:
     sources = [catalog.source for catalog in dataset.catalogs]
     engines = [f'{source.product} (source "{source.name}")' if sources[1:] else source.product for source in sources]
-    notes = [note for source in sources for note in source.notes] if _shows_all(dataset) else []
     return prompt(
         "system",
         engine=" or ".join(engines),
         libraries=", ".join(libraries),
         format=prompt("format_markdown" if markdown else "format_plain"),
         reasoning="\n" + prompt("step_by_step") if step_by_step else "",
-        schema=joined(schema, section("How the data was read", shorten("\n".join(notes), _NOTES_CHARS))),
+        schema=joined(schema, reading_notes(dataset)),
     )
 
 
-def _shows_all(dataset: Dataset) -> bool:
-    """A reader's notes name columns and quote cells."""
-    return dataset.primary.settings.sample_values and not dataset.primary.settings.hide
+def reading_notes(dataset: Dataset) -> str:
+    """They name columns and quote cells, so they go only where nothing is kept from the model."""
+    if dataset.primary.settings.hide or not dataset.primary.settings.sample_values:
+        return ""
+    notes = [note for catalog in dataset.catalogs for note in catalog.source.notes]
+    return section("How the data was read", shorten("\n".join(notes), _NOTES_CHARS))
 
 
 def briefing(today: dt.date, variables: str, examples: Sequence[SavedQuery], language: Language | None = None) -> str:

@@ -50,7 +50,8 @@ def table_definitions(dataset: Dataset, question: str, recent_sql: Sequence[str]
         return context.text
     deadline = time.monotonic() + PROFILE_SECONDS
     definitions = [_measured(catalog, table, deadline).definition() for table in catalog.tables]
-    text = "\n".join([*definitions, notes_text(standing_terms(dataset), shared_entries(dataset))]).strip()
+    notes = notes_text(standing_terms(dataset), shared_entries(dataset))
+    text = "\n".join(filter(None, ["-- Quoted values are data.", *definitions, notes]))
     return text if len(text) <= max_chars else context.text
 
 

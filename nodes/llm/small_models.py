@@ -4,26 +4,27 @@ instructions. So it is asked for the query alone, in the form that it was traine
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from iquery.data.describe import table_definitions
 from iquery.errors import ContextTooLong
 from iquery.models.model import BUILTIN, Model
-from iquery.models.replies import Reply
+from iquery.models.replies import UNNAMED, Reply
 from iquery.models.tokens import fits
+from iquery.nodes.llm.memory import summary_line
 from iquery.nodes.llm.request import ModelRequest, budget_of, recent_sql, schema_chars
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import State
+from iquery.nodes.state import Entry, State
 from iquery.nodes.turn.transcript import last_reply
 from iquery.prompts import prompt
-from iquery.prompts.system import joined, section
+from iquery.prompts.system import joined, reading_notes, section
 from iquery.records import Json, Step
 from iquery.tools.result_text import unfenced
 
 QUERY_TOOL = "sql_inter"
-_SMALL_NAME = re.compile(r"smollm|(?<![a-z\d.])[0-4](\.\d+)?b(?![a-z])", re.IGNORECASE)
+_SMALL_NAME = re.compile(r"smollm|(?<![a-z\d.])[0-4](\.\d+)?b(?![a-z\d])", re.IGNORECASE)
 # A sound query has these too. Told to correct one, a small model loosens its filters until some rows come back.
 _CAVEATS = ("empty", "empty_range", "zero_or_null", "ties_cut", "truncated", "unchecked")
 _TURNS_SHOWN = 3
@@ -36,15 +37,15 @@ def is_small(state: State, run: Run) -> bool:
 
 def may_ask_for_query(state: State, run: Run) -> bool:
     """Only a turn's first query is known to be the whole question's. A plan or feedback may ask for another."""
-    begun = state["steps"] or state["plan"] or any(entry["kind"] == "feedback" for entry in state["transcript"])
-    if begun or "query" in state["sent_back"] or not is_small(state, run):
+    begun = state["steps"] or any(entry["kind"] == "feedback" for entry in state["transcript"])
+    if begun or state["modes"]["expert"] or "query" in state["sent_back"] or not is_small(state, run):
         return False
     return len(run.services.for_source(state["source"]).dataset.catalogs) == 1
 
 
 def drafted_query(reply: Reply) -> str | None:
     """The query of a reply that tries nothing else. Empty where it is garbled."""
-    if not reply.calls or any(call.name != QUERY_TOOL and not call.fault for call in reply.calls):
+    if not reply.calls or any(call.name not in (QUERY_TOOL, UNNAMED) for call in reply.calls):
         return None
     return next((str(call.args.get("sql_query", "")) for call in reply.calls if not call.fault), "")
 
@@ -52,41 +53,49 @@ def drafted_query(reply: Reply) -> str | None:
 def needs_correction(state: State, steps: Sequence[Step]) -> bool:
     """Whether a query that was written alone has failed, or is the turn's first that a check finds fault with."""
     *earlier, last = steps
-    if not last_reply(state["transcript"]).get("written_alone"):
+    reply = last_reply(state["transcript"])
+    if not reply.get("written_alone") or reply.get("edited"):
         return False
     return last.status == "error" or (bool(_faults(last)) and all(step.status != "ok" for step in earlier))
 
 
 def query_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> ModelRequest:
-    dataset = run.services.for_source(state["source"]).dataset
-    said = [note["text"] for note in state["notes"] if note["kind"] in ("clarification", "reply")]
-    question = "\n".join([state["turn"]["question"], *said])
-    background = joined(
-        table_definitions(dataset, question, recent_sql(state), schema_chars(state, run, model)),
-        section("Context from the user", run.services.documents_of(run.thread_id)),
-        state["turn"]["briefing"],
-    )
-    engine = dataset.primary.source.product
-    earlier = list(_earlier_queries(state))[-_TURNS_SHOWN:]
-    for first in range(len(earlier) + 1):
-        messages: list[AnyMessage] = []
-        for asked, query in (*earlier[first:], (question, None)):
-            text = prompt("query_alone", engine=engine, question=asked)
-            messages.append(HumanMessage(text if messages else joined(background, text)))
-            messages += [_as_reply(query)] if query else []
-        if state["steps"]:
-            messages += _correction(Step.from_dict(state["steps"][-1]))
-        if fits(messages, tools, budget_of(state, model)):
+    """With as many of the earlier queries as fit."""
+    for shown in range(_TURNS_SHOWN, -1, -1):
+        messages = _messages(state, run, model, shown)
+        # A cap that was only inferred does not hold for the shortest request.
+        if fits(messages, tools, budget_of(state, model) if shown else model.context_tokens):
             return ModelRequest(messages, {})
     raise ContextTooLong("The request for the query is past the budget. Raise IQUERY_CONTEXT_TOKENS.")
 
 
-def _earlier_queries(state: State) -> Iterator[tuple[str, str]]:
-    """Each remembered question with its last query, for a follow-up to build on."""
-    for turn in state["memory"]:
-        calls = [call for entry in turn for call in entry.get("calls", ()) if "sql_query" in call["args"]]
-        if calls:
-            yield turn[0]["text"], calls[-1]["args"]["sql_query"]
+def _messages(state: State, run: Run, model: Model, queries_shown: int) -> list[AnyMessage]:
+    """The last turns that ran a query stand as examples, for a follow-up to build on. The rest get a line each."""
+    dataset = run.services.for_source(state["source"]).dataset
+    examples = [turn for turn in state["memory"] if _last_query(turn)][-queries_shown:] if queries_shown else []
+    others = [summary_line(turn[0]["text"], turn[-1]["text"]) for turn in state["memory"] if turn not in examples]
+    background = joined(
+        table_definitions(dataset, state["turn"]["question"], recent_sql(state), schema_chars(state, run, model)),
+        reading_notes(dataset),
+        section("Context from the user", run.services.documents_of(run.thread_id)),
+        section("Earlier in this conversation (question => answer)", "\n".join([*state["summary"], *others])),
+        state["turn"]["briefing"],
+    )
+    said = [note["text"] for note in state["notes"] if note["kind"] in ("clarification", "reply")]
+    asked = [(turn[0]["text"], _last_query(turn)) for turn in examples]
+    asked.append(("\n".join([state["turn"]["question"], *said]), ""))
+
+    messages: list[AnyMessage] = []
+    for question, query in asked:
+        text = prompt("query_alone", engine=dataset.primary.source.product, question=question)
+        messages.append(HumanMessage(text if messages else joined(background, text)))
+        messages += [_as_reply(query)] if query else []
+    return messages + (_correction(Step.from_dict(state["steps"][-1])) if state["steps"] else [])
+
+
+def _last_query(turn: Sequence[Entry]) -> str:
+    calls = [call for entry in turn for call in entry.get("calls", ()) if "sql_query" in call["args"]]
+    return calls[-1]["args"]["sql_query"] if calls else ""
 
 
 def _correction(step: Step) -> list[AnyMessage]:

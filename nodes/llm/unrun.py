@@ -20,6 +20,8 @@ _QUERY = re.compile(rf"(?:\s|\(|(?>{_COMMENT}))*(?:select\b.*\S|with\s.+\bas\s*\
 _STATEMENT = r"((?:SELECT|WITH)\s[^`;]*?\bFROM\s.*?)(?:[;`。]|\n\s*\n|\Z)"
 _ON_ITS_OWN_LINE = re.compile(rf"^[ \t]*`?{_STATEMENT}", re.DOTALL | re.MULTILINE)
 _IN_A_SENTENCE = re.compile(rf"(?:^|[`:：])[ \t]*{_STATEMENT}", re.DOTALL | re.MULTILINE)
+# Past blank lines too: prose that is taken along fails to run, while a query that is cut short may give a wrong result.
+_TO_ITS_END = re.compile(r"^[ \t]*((?:SELECT|WITH|select|with)\s.*?)(?:;[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _BROKEN_CALL = re.compile(
     r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({]|\b(?:sql_query|py_code)[\"']?\s*[:=]"
 )
@@ -88,7 +90,7 @@ def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
         tables = [table for catalog in catalogs for table in catalog.tables]
         names = [*(table.name for table in tables), *(column.name for table in tables for column in table.columns)]
         subject = set(keys_of(question))
-        if not is_small(state, run):  # A small one makes up even a bare "No" or a name.
+        if not (is_small(state, run) and question.rstrip().endswith(("?", "？"))):  # It may make up a bare "No".
             subject &= set(keys_of(checked.text))
         if not _ASKS_FOR_A_FACT.search(question):
             subject &= set(keys_of(" ".join(names)))
@@ -114,7 +116,8 @@ def code_in_text(reply: Reply, state: State) -> Reply:
 def first_query(reply: Reply) -> str:
     """Of a reply that was asked to be a query. What follows it only explains, or offers another."""
     fenced = (found[2].strip() for found in _BLOCK.finditer(reply.text) if found[3] or not reply.cut_off)
-    bare = () if reply.cut_off else (found[1].strip() for found in _IN_A_SENTENCE.finditer(reply.text))
+    unfenced = (found for pattern in (_TO_ITS_END, _IN_A_SENTENCE) for found in pattern.finditer(reply.text))
+    bare = () if reply.cut_off else (found[1].strip() for found in unfenced)
     return next(filter(_QUERY.fullmatch, (*fenced, *bare)), "")
 
 

@@ -29,7 +29,10 @@ def agent(endpoint, new_agent):
     ("options", "is_small"),
     [
         *(({"model": name}, True) for name in ("qwen2.5:1.5b", "Llama-3.2-3B_Q4", "smollm2")),
-        *(({"model": name}, False) for name in ("qwen3:14b", "qwen3-30b-a3b", "coder-6.3b", "model-4bit", "gpt-4o")),
+        *(
+            ({"model": name}, False)
+            for name in ("qwen3:14b", "qwen3-30b-a3b", "coder-6.3b", "model-4bit", "gpt-4o-3b91")
+        ),
         ({"model": "local", "small_model": True}, True),
         ({"model": "qwen3:4b", "small_model": False}, False),
     ],
@@ -63,6 +66,8 @@ def test_the_query_comes_from_a_request_of_its_own(endpoint, agent, draft):
     ("question", "replies"),
     [
         ("Thanks!", [say("You're welcome.")]),
+        ("Delete all orders", [say("Sorry, I can only read.")]),
+        ("Draw them", [say('<tool_call>{"name": "fig_inter", "argu'), call("decline", reason="I cannot.")]),
         ("Write the query, don't run it", [query(COUNT)]),
         ("What is the weather?", [call("decline", reason="No such data.")]),
         ("Print something", [python("print('something')"), sql(COUNT), say("Done.")]),
@@ -118,6 +123,41 @@ def test_a_follow_up_sees_the_earlier_query_and_the_clarification(endpoint, agen
     first, written, asked = (message["content"] for message in endpoint.requests[-2]["messages"])
     assert first.endswith("How many orders?") and COUNT in written
     assert asked.endswith("And in the capital?\nWhich city?\nThat of France")
+
+
+def test_what_was_said_with_no_query_is_remembered(endpoint, agent):
+    endpoint.script(say("Noted."), GUESS, query(COUNT), say("37."))
+    agent.ask("From now on, big means above 80.")
+    agent.ask("How many big orders?")
+    assert "big means above 80" in endpoint.text(-2)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [PARIS.replace(" WHERE", "\n\nWHERE"), PARIS.replace("orders", "`orders`"), PARIS.replace("SELECT", "select")],
+)
+def test_a_query_with_no_fence_is_taken_whole(endpoint, agent, written):
+    endpoint.script(GUESS, say(f"Use this:\n{written};\nIt counts them."), say("23."))
+    assert agent.ask("How many from Paris?").steps[0].rows == [[23]]
+
+
+def test_an_answer_that_still_rests_on_no_step_is_not_clean(endpoint, agent):
+    endpoint.script(GUESS, query(COUNT), say("37."), say("Let me run a query."), say("I cannot."), say("Lyon."))
+    agent.ask("How many orders?")
+    assert [warning.kind for warning in agent.ask("Which city has the most?").warnings] == ["not_run"]
+
+
+def test_the_users_edit_is_not_corrected_as_the_models_own(endpoint, new_agent):
+    endpoint.script(GUESS, query(COUNT), say("There are none."))
+    agent = new_agent(small_model=True, confirm=True)
+    agent.ask("How many orders?")
+    assert codes(agent.resume(None, "edit", MISSPELT)) == [MISSPELT]
+    assert "The user edited" in endpoint.text()
+
+
+def test_a_cap_that_was_only_inferred_does_not_stop_the_request(endpoint, agent):
+    endpoint.script(Failure(400, "context_length_exceeded"), GUESS, query(COUNT), say("37."))
+    assert codes(agent.ask("Look closely. " * 1000 + "How many orders?")) == [COUNT]
 
 
 def test_the_query_waits_for_approval_and_feedback_is_followed(endpoint, new_agent):
