@@ -24,7 +24,7 @@ from iquery.nodes.llm.unrun import first_query
 
 # Prompts are tried on concert_singer, course_teach, employee_hire_evaluation and pets_1, and never on these.
 DATABASES = ("battle_death", "car_1", "cre_Doc_Template_Mgt", "flight_2")
-QUESTIONS_EACH = 8
+QUESTIONS_EACH = 10
 SECONDS = 3600
 
 
