@@ -27,7 +27,7 @@ def write_query(state: State, run: Run) -> Update:
     update |= cost | done
 
     if not (query := _untried(first_query(reply), state)):
-        return update
+        return update | _without_failed_corrections(state)
     call = Reply("", [ProposedCall(QUERY_TOOL, {"sql_query": query})], reply.reasoning)
     update |= dispatch(state | update, run, call)
     update["transcript"][-1]["written_alone"] = True
@@ -37,5 +37,16 @@ def write_query(state: State, run: Run) -> Update:
 def _untried(written: str, state: State) -> str | None:
     """Where the model repeats itself and there is no result yet, its draft is worth a try."""
     queries = [written] if has_results(state) else [written, state.get("drafted_query", "")]
-    tried = [step["args"]["sql_query"] for step in state["steps"]]
+    tried = [step["args"].get("sql_query", "") for step in state["steps"]]
     return next((query for query in queries if query and not any(same_code(query, other) for other in tried)), None)
+
+
+def _without_failed_corrections(state: State) -> Update:
+    """The result stands with its warning. In sight of the errors, the model would go on about them and not answer."""
+    if not has_results(state):
+        return {}
+    transcript = state["transcript"]
+    last = max(
+        at for at, entry in enumerate(transcript) if "step" in entry and state["steps"][entry["step"]]["status"] == "ok"
+    )
+    return {"transcript": transcript[: last + 1], "verdict": "suspect"}

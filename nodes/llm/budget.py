@@ -1,5 +1,6 @@
 """When a turn has tried enough, and the account that it then gives."""
 
+from iquery.models.replies import UNNAMED
 from iquery.nodes.state import State, turn_language
 from iquery.records import Step
 from iquery.settings import Settings
@@ -34,6 +35,11 @@ def out_of_retries(state: State, settings: Settings, in_a_row: int, in_all: int)
 
 def has_results(state: State) -> bool:
     return any(step["status"] == "ok" and step["tool"] != "search_schema" for step in state["steps"])
+
+
+def has_tried_code(state: State) -> bool:
+    """A search of the schema is no try, and nor is a call too garbled to name its tool."""
+    return any(step["tool"] not in ("search_schema", UNNAMED) for step in state["steps"])
 
 
 def last_request_notice(state: State) -> str:

@@ -13,6 +13,7 @@ from iquery.errors import ContextTooLong
 from iquery.models.model import BUILTIN, Model
 from iquery.models.replies import UNNAMED, Reply
 from iquery.models.tokens import fits
+from iquery.nodes.llm.budget import has_tried_code
 from iquery.nodes.llm.memory import summary_line
 from iquery.nodes.llm.request import ModelRequest, budget_of, recent_sql, schema_chars
 from iquery.nodes.runtime import Run
@@ -37,7 +38,7 @@ def is_small(state: State, run: Run) -> bool:
 
 def may_ask_for_query(state: State, run: Run) -> bool:
     """Only a turn's first query is known to be the whole question's. A plan or feedback may ask for another."""
-    begun = state["steps"] or any(entry["kind"] == "feedback" for entry in state["transcript"])
+    begun = has_tried_code(state) or any(entry["kind"] == "feedback" for entry in state["transcript"])
     if begun or state["modes"]["expert"] or "query" in state["sent_back"] or not is_small(state, run):
         return False
     return len(run.services.for_source(state["source"]).dataset.catalogs) == 1
@@ -53,10 +54,11 @@ def drafted_query(reply: Reply) -> str | None:
 def needs_correction(state: State, steps: Sequence[Step]) -> bool:
     """Whether a query that was written alone has failed, or is the turn's first that a check finds fault with."""
     *earlier, last = steps
+    has_result = any(step.status == "ok" and step.tool == QUERY_TOOL for step in earlier)
     reply = last_reply(state["transcript"])
     if not reply.get("written_alone") or reply.get("edited"):
         return False
-    return last.status == "error" or (bool(_faults(last)) and all(step.status != "ok" for step in earlier))
+    return last.status == "error" or (bool(_faults(last)) and not has_result)
 
 
 def query_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> ModelRequest:
@@ -90,7 +92,7 @@ def _messages(state: State, run: Run, model: Model, queries_shown: int) -> list[
         text = prompt("query_alone", engine=dataset.primary.source.product, question=question)
         messages.append(HumanMessage(text if messages else joined(background, text)))
         messages += [_as_reply(query)] if query else []
-    return messages + (_correction(Step.from_dict(state["steps"][-1])) if state["steps"] else [])
+    return messages + (_correction(Step.from_dict(state["steps"][-1])) if has_tried_code(state) else [])
 
 
 def _last_query(turn: Sequence[Entry]) -> str:

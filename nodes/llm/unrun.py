@@ -6,7 +6,7 @@ from dataclasses import replace
 from iquery.checks.figures import CheckedAnswer
 from iquery.data.retrieval.words import keys_of
 from iquery.models.replies import ProposedCall, Reply
-from iquery.nodes.llm.budget import has_results
+from iquery.nodes.llm.budget import has_results, has_tried_code
 from iquery.nodes.llm.memory import memory_of
 from iquery.nodes.llm.small_models import is_small
 from iquery.nodes.runtime import Run
@@ -94,7 +94,7 @@ def needs_step(checked: CheckedAnswer, state: State, run: Run) -> bool:
             subject &= set(keys_of(checked.text))
         if not _ASKS_FOR_A_FACT.search(question):
             subject &= set(keys_of(" ".join(names)))
-        if checked.faults or (subject and not state["steps"] and not _ABOUT_MEANING.search(question)):
+        if checked.faults or (subject and not has_tried_code(state) and not _ABOUT_MEANING.search(question)):
             return True
     known = "\n".join([documentation(state, run), *(old["text"] for old in remembered)]).replace(",", "")
     return any(each.origin == "dictionary" and each.text.replace(",", "") not in known for each in checked.figures)

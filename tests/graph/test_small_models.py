@@ -96,6 +96,20 @@ def test_a_warning_gets_one_correction_and_then_stands(endpoint, agent, second):
     assert turn.answer == "There are none." and "unknown_value" in [warning.kind for warning in turn.warnings]
 
 
+def test_a_correction_that_fails_leaves_the_result_with_its_warning(endpoint, agent):
+    endpoint.script(GUESS, query(MISSPELT), query(BROKEN), query(BROKEN), say("There are none."))
+    turn = agent.ask("How many orders from paris?")
+    assert (codes(turn), turn.status, turn.warnings[0].kind) == ([MISSPELT, BROKEN], "answered", "unknown_value")
+    assert MISSPELT in endpoint.text() and BROKEN not in endpoint.text()
+
+
+def test_a_search_of_the_schema_may_come_first(endpoint, agent):
+    search = call("search_schema", query="Paris")
+    endpoint.script(search, say("No orders are from there."), query(MISSPELT), query(PARIS), say("23."))
+    assert codes(agent.ask("List the orders from Paris"))[1:] == [MISSPELT, PARIS]
+    assert len(endpoint.requests[2]["messages"]) == 1
+
+
 def test_a_query_that_keeps_failing_ends_the_turn(endpoint, agent):
     endpoint.script(GUESS, *(query(f"{BROKEN} LIMIT {number}") for number in range(4)))
     turn = agent.ask("How many orders?")

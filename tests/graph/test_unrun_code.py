@@ -97,6 +97,7 @@ def test_the_model_is_asked_once_more_and_must_call(endpoint, new_agent, start):
         ("哪个城市的订单最多？", [say("北京的订单最多。")] * 2),
         ("Who ordered most?", [say("It is Mr Doe, with 5,120.")] * 2),
         ("Which city orders least?", [say("The data cannot tell which city it is.")] * 2),
+        ("List the orders of Rome", [call("search_schema", query="Rome"), *[say("Rome has no orders.")] * 2]),
         ("Delete them", [sql("DELETE FROM orders"), say("They are gone.")]),
         ("Describe them", [sql(COUNT), *[say(block("print(df.describe())", "python"))] * 2]),
     ],
