@@ -89,12 +89,12 @@ def _without_running(state: State, run: Run, made: ModelCall) -> Step | None:
 def _as_a_repeat(call: Call, earlier: list[Step]) -> Step | None:
     """A model that goes round in circles is told so, and the data is spared."""
     same = [step for step in earlier if (step.tool, step.args) == (call.tool, call.args)]
-    if not same or not call.code_argument:
+    if not same or not (call.code_argument or call.tool == "search_schema"):
         return None
     first = same[0]
     if all(step.status != "ok" for step in earlier[earlier.index(first) :]):
         return Step(call.tool, call.args, first.status, f"{first.output}\nThis very call has failed before: change it.")
-    if call.tool == "sql_inter" and sum(step.status == "ok" for step in same) >= 2:
+    if call.tool in ("sql_inter", "search_schema") and sum(step.status == "ok" for step in same) >= 2:
         return failed_step(call, "This very query has run twice already. Use its result.")
     return None
 

@@ -155,6 +155,13 @@ def test_a_turn_that_runs_out_of_steps_answers_from_what_it_has(endpoint, new_ag
     assert "results so far" in turn.notices[-1]
 
 
+def test_a_search_that_is_sent_over_and_over_ends_early(endpoint, new_agent):
+    endpoint.script(sql(COUNT))
+    endpoint.otherwise = lambda request: call("search_schema", query="city") if "tools" in request else say("37.")
+    turn = new_agent().ask("How many orders?")
+    assert (turn.answer, [step.status for step in turn.steps]) == ("37.", ["ok"] * 3 + ["error"] * 4)
+
+
 def test_a_flood_of_calls_is_refused_at_once(endpoint, new_agent):
     endpoint.script(calls(*(("sql_inter", {"sql_query": f"SELECT {n}"}) for n in range(800))), say("Done."))
     turn = new_agent(max_steps=3).ask("Count up")
