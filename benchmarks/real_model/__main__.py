@@ -22,7 +22,7 @@ from iquery.app.evaluation.compare import is_ordered, same_result
 from iquery.models.replies import Reply
 from iquery.nodes.llm.unrun import first_query
 
-# Prompts are tried on concert_singer, course_teach, employee_hire_evaluation and pets_1, and never on these.
+# Try prompts on others, such as concert_singer, course_teach, employee_hire_evaluation and pets_1.
 DATABASES = ("battle_death", "car_1", "cre_Doc_Template_Mgt", "flight_2")
 QUESTIONS_EACH = 10
 SECONDS = 3600
