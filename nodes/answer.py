@@ -4,14 +4,14 @@ from iquery.checks.figures import CheckedAnswer, faults_in, with_workings
 from iquery.events import Event, emit
 from iquery.models.model import BUILTIN
 from iquery.nodes.llm.budget import account_of_attempts, has_results, last_request_notice
-from iquery.nodes.llm.small_models import may_ask_for_query
-from iquery.nodes.llm.unrun import leaves_work_undone, needs_step
+from iquery.nodes.llm.small_models import is_small, may_ask_for_query
+from iquery.nodes.llm.unrun import lacks_its_chart, leaves_work_undone, needs_step
 from iquery.nodes.pauses.pause import pause
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.opinions import start_opinion
 from iquery.nodes.turn.record import failure, noted
-from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced
+from iquery.nodes.turn.transcript import instruction, last_reply, open_calls, replaced, without_failures
 from iquery.nodes.turn.verification import findings_of, verified
 from iquery.prompts import prompt
 from iquery.records import Finding
@@ -39,6 +39,7 @@ _NOT_RUN = {
         "en": "This answer shows or announces code that was not run.",
         "zh": "这个回答给出或提到的代码并没有运行。",
     },
+    "chart": {"en": "The chart's code failed, so no chart was drawn.", "zh": "绘图代码运行失败，没有生成图表。"},
     "no_step": {
         "en": "No query ran successfully for this answer.",
         "zh": "这个回答没有任何成功运行的查询作为依据。",
@@ -85,7 +86,10 @@ def answer(state: State, run: Run) -> Update:
     if unfounded and may_ask_for_query(state, run):
         return _ask_for_the_query_alone(state)
     if unfounded and "run_it" not in state["sent_back"]:
-        return _ask_again_for_a_call(state)
+        return _ask_again_for_a_call(state, "run_it", prompt("call_first"))
+    if lacks_its_chart(state) and is_small(state, run) and not spent and "draw_it" not in state["sent_back"]:
+        # It would copy the code that failed, if it saw it.
+        return _ask_again_for_a_call(state | {"transcript": without_failures(state)}, "draw_it", prompt("draw_it"))
     if checked.faults and by_model and not unfounded and "figures" not in state["sent_back"]:
         return _send_back_faults(state, text, checked)
     if set_aside := start_opinion(state, run, checked.figures):
@@ -95,6 +99,8 @@ def answer(state: State, run: Run) -> Update:
     if undone or unfounded or all_failed or was_asked_in_vain:
         message = _NOT_RUN["code" if undone else "no_step"][turn_language(state)]
         checked.warnings.append(Finding("not_run", message))
+    elif by_model and lacks_its_chart(state):
+        checked.warnings.append(Finding("not_run", _NOT_RUN["chart"][turn_language(state)]))
     if state["modes"]["developer"]:
         return findings_of(checked) | pause("answer", checked.text)
     return findings_of(checked) | {"status": "answered", "answer": checked.text}
@@ -133,13 +139,13 @@ def _send_back(state: State, reason: str, told: str) -> Update:
     }
 
 
-def _ask_again_for_a_call(state: State) -> Update:
+def _ask_again_for_a_call(state: State, reason: str, told: str) -> Update:
     """Without the draft, as a model tends to stand by what it has made up."""
     *before, draft = state["transcript"]
     return {
-        "transcript": [*before, {**instruction(prompt("call_first")), "must_call": True}],
+        "transcript": [*before, {**instruction(told), "must_call": True}],
         "notes": noted(state, ("draft", draft["text"])),
-        "sent_back": [*state["sent_back"], "run_it"],
+        "sent_back": [*state["sent_back"], reason],
     }
 
 

@@ -10,6 +10,7 @@ from iquery.nodes.llm.small_models import QUERY_TOOL, is_small, query_request
 from iquery.nodes.llm.unrun import first_query, same_code
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.transcript import without_failures
 
 
 def write_query(state: State, run: Run) -> Update:
@@ -27,7 +28,9 @@ def write_query(state: State, run: Run) -> Update:
     update |= cost | done
 
     if not (query := _untried(first_query(reply), state)):
-        return update | _without_failed_corrections(state)
+        if has_results(state):  # It stands with its warning. In sight of errors, the model would not get to an answer.
+            update |= {"transcript": without_failures(state), "verdict": "suspect"}
+        return update
     call = Reply("", [ProposedCall(QUERY_TOOL, {"sql_query": query})], reply.reasoning)
     update |= dispatch(state | update, run, call)
     update["transcript"][-1]["written_alone"] = True
@@ -39,14 +42,3 @@ def _untried(written: str, state: State) -> str | None:
     queries = [written] if has_results(state) else [written, state.get("drafted_query", "")]
     tried = [step["args"].get("sql_query", "") for step in state["steps"]]
     return next((query for query in queries if query and not any(same_code(query, other) for other in tried)), None)
-
-
-def _without_failed_corrections(state: State) -> Update:
-    """The result stands with its warning. In sight of the errors, the model would go on about them and not answer."""
-    if not has_results(state):
-        return {}
-    transcript = state["transcript"]
-    last = max(
-        at for at, entry in enumerate(transcript) if "step" in entry and state["steps"][entry["step"]]["status"] == "ok"
-    )
-    return {"transcript": transcript[: last + 1], "verdict": "suspect"}

@@ -140,6 +140,13 @@ def leaves_work_undone(text: str, state: State) -> bool:
     return any(_ANNOUNCEMENT.search(sentence) and not _OFFER.search(sentence) for sentence in suspects)
 
 
+def lacks_its_chart(state: State) -> bool:
+    """Whether the turn tried to draw one, and made no file."""
+    steps = state["steps"]
+    failed = any(step["tool"] == "fig_inter" and step["status"] != "ok" for step in steps)
+    return failed and not any(step["files"] for step in steps)
+
+
 def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> list[str]:
     """A query that is only offered beside a sound result, or that illustrates the schema, is part of the answer."""
 

@@ -37,6 +37,19 @@ def with_calls(reply: Entry, calls: Sequence[ModelCall]) -> Entry:
     return changed
 
 
+def without_failures(state: State) -> list[Entry]:
+    """The transcript without the calls that failed, their results, and the messages that held nothing else."""
+    results = (entry for entry in state["transcript"] if "step" in entry)
+    failed = {entry["call_id"] for entry in results if state["steps"][entry["step"]]["status"] != "ok"}
+    kept = []
+    for entry in state["transcript"]:
+        calls = entry.get("calls", [])
+        others = [call for call in calls if call["id"] not in failed]
+        if entry.get("call_id") not in failed and (others or not calls):
+            kept.append(entry if others == calls else with_calls(entry, others))
+    return kept
+
+
 def replaced(transcript: Sequence[Entry], *entries: Entry) -> list[Entry]:
     new = {entry["id"]: entry for entry in entries}
     return [new.get(entry["id"], entry) for entry in transcript]

@@ -103,6 +103,17 @@ def test_a_correction_that_fails_leaves_the_result_with_its_warning(endpoint, ag
     assert MISSPELT in endpoint.text() and BROKEN not in endpoint.text()
 
 
+def test_a_chart_that_failed_is_asked_for_again_and_then_warned_about(endpoint, agent):
+    failing = [call("fig_inter", py_code="pd.read_csv('orders.csv').plot()"), sql(COUNT), say("Here is the chart.")]
+    endpoint.script(*failing, call("fig_inter", py_code="plt.bar(['all'], [37])"), say("Here it is."))
+    turn = agent.ask("Chart the orders")
+    assert (len(turn.steps[-1].files), turn.warnings) == (1, [])
+    assert "Tables are not files" in turn.steps[0].output and "orders.csv" not in endpoint.text()
+
+    endpoint.script(*failing, say("Here it is."))
+    assert "no chart was drawn" in agent.ask("Chart the orders", "stubborn").warnings[0].message
+
+
 def test_a_search_of_the_schema_may_come_first(endpoint, agent):
     search = call("search_schema", query="Paris")
     endpoint.script(search, say("No orders are from there."), query(MISSPELT), query(PARIS), say("23."))

@@ -90,6 +90,8 @@ def explain(error: BaseException) -> str:
     lines.append(shorten(message, 1500))
     if isinstance(error, PermissionError | socket.gaierror) or isinstance(getattr(error, "reason", None), OSError):
         lines.append("Code has no network, and no files beyond its current folder. Get data with extract_data.")
+    elif isinstance(error, FileNotFoundError):
+        lines.append("Tables are not files. Write numbers that you have already into the code, or use extract_data.")
     return "\n".join(lines)
 
 
