@@ -151,7 +151,7 @@ def kill_at(forks, options, node, moment):
 
 
 def test_every_node_is_listed(options):
-    assert set(load.open_agent(options).graph.nodes) - {"__start__"} == {*NODES, *CAREFUL_NODES}
+    assert set(load.open_agent(options).graph.nodes) - {"__start__"} == {*NODES, *CAREFUL_NODES, "write_query"}
 
 
 @pytest.mark.parametrize("moment", ["call", "return"])
@@ -180,6 +180,16 @@ def test_a_kill_during_a_second_opinion(forks, options, endpoint, node, moment):
     with load.open_agent(options) as agent:
         turn = agent.resume("t")
     assert (turn.answer, turn.warnings, turn.usage.model_calls) == (load.answer(400), [], 4)
+
+
+@pytest.mark.parametrize("moment", ["call", "return"])
+def test_a_kill_while_a_small_model_writes_its_query(forks, options, endpoint, moment):
+    drafting = load.following(lambda question: [sql("SELECT 1")])
+    endpoint.otherwise = lambda request: drafting(request) if "tools" in request else say("SELECT COUNT(*) FROM items")
+    kill_at(forks, {**options, "model": "scripted-3b"}, "write_query", moment)
+    with load.open_agent({**options, "model": "scripted-3b"}) as agent:
+        turn = agent.resume("t")
+    assert (turn.answer, len(turn.steps), turn.usage.model_calls) == (load.answer(400), 1, 3)
 
 
 @pytest.mark.parametrize("moment", ["call", "return"])
