@@ -43,12 +43,11 @@ def schema_context(dataset: Dataset, question: str, recent_sql: Sequence[str], m
     return whole or _chosen(dataset, question, recent_sql, min(max_chars, WIDE_CHARS))
 
 
-def table_definitions(dataset: Dataset, question: str, recent_sql: Sequence[str], max_chars: int) -> str:
-    """The one source's tables as SQL, which takes more room. Where that is too much, as `schema_context` has them."""
-    context, catalog = schema_context(dataset, question, recent_sql, max_chars), dataset.primary
+def table_definitions(dataset: Dataset, context: SchemaContext, max_chars: int) -> str:
+    """The one source's tables as SQL, which takes more room. Where that is too much, as `context` has them."""
     if not context.complete:
         return context.text
-    deadline = time.monotonic() + PROFILE_SECONDS
+    catalog, deadline = dataset.primary, time.monotonic() + PROFILE_SECONDS
     definitions = [_measured(catalog, table, deadline).definition() for table in catalog.tables]
     notes = notes_text(standing_terms(dataset), shared_entries(dataset))
     text = "\n".join(filter(None, ["-- Quoted values are data.", *definitions, notes]))

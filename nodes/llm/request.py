@@ -7,7 +7,7 @@ from functools import lru_cache
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 
 from iquery.data.dataset import Dataset
-from iquery.data.describe import schema_context
+from iquery.data.describe import SchemaContext, schema_context
 from iquery.errors import ContextTooLong
 from iquery.models.model import Model
 from iquery.models.originals import within_budget
@@ -16,7 +16,7 @@ from iquery.nodes.llm.memory import EXCERPT_CHARS, Memory, memory_of, with_excer
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import Entry, State
 from iquery.nodes.turn.steps import load_step
-from iquery.nodes.turn.transcript import as_message, latest_results
+from iquery.nodes.turn.transcript import as_message, latest_results, queries_in
 from iquery.prompts.system import instructions, joined, section
 from iquery.records import Json
 from iquery.tools.python.tool import installed_libraries
@@ -44,7 +44,7 @@ def request_messages(
 
 def _system_message(state: State, run: Run, model: Model, memory: Memory, extra: str) -> SystemMessage:
     dataset = run.services.for_source(state["source"]).dataset
-    schema = schema_shown(state, run, model)
+    schema = schema_shown(state, run, model).text
     modes = state["modes"]
     return SystemMessage(
         joined(
@@ -59,10 +59,11 @@ def _system_message(state: State, run: Run, model: Model, memory: Memory, extra:
     )
 
 
-def schema_shown(state: State, run: Run, model: Model) -> str:
+def schema_shown(state: State, run: Run, model: Model) -> SchemaContext:
     dataset = run.services.for_source(state["source"]).dataset
     turn = state["turn"]
-    return _schema_text(turn["id"], dataset, turn["question"], recent_sql(state), schema_chars(state, run, model))
+    recent = tuple(query for past in state["memory"][-3:] for query in queries_in(past))
+    return _schema_of_turn(turn["id"], dataset, turn["question"], recent, schema_chars(state, run, model))
 
 
 def schema_chars(state: State, run: Run, model: Model) -> int:
@@ -71,14 +72,11 @@ def schema_chars(state: State, run: Run, model: Model) -> int:
 
 
 @lru_cache(maxsize=64)
-def _schema_text(turn_id: str, dataset: Dataset, question: str, recent: tuple[str, ...], chars: int) -> str:
+def _schema_of_turn(
+    turn_id: str, dataset: Dataset, question: str, recent: tuple[str, ...], chars: int
+) -> SchemaContext:
     """Cached by turn: the catalog may change between turns, and the prompt must not change within one."""
-    return schema_context(dataset, question, recent, chars).text
-
-
-def recent_sql(state: State) -> tuple[str, ...]:
-    calls = [call for turn in state["memory"][-3:] for entry in turn for call in entry.get("calls", ())]
-    return tuple(str(call["args"]["sql_query"]) for call in calls if "sql_query" in call["args"])
+    return schema_context(dataset, question, recent, chars)
 
 
 def fitted_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> ModelRequest:

@@ -15,10 +15,10 @@ from iquery.models.replies import UNNAMED, Reply
 from iquery.models.tokens import fits
 from iquery.nodes.llm.budget import has_tried_code
 from iquery.nodes.llm.memory import summary_line
-from iquery.nodes.llm.request import ModelRequest, budget_of, recent_sql, schema_chars
+from iquery.nodes.llm.request import ModelRequest, budget_of, schema_chars, schema_shown
 from iquery.nodes.runtime import Run
-from iquery.nodes.state import Entry, State
-from iquery.nodes.turn.transcript import last_reply
+from iquery.nodes.state import State
+from iquery.nodes.turn.transcript import last_reply, queries_in
 from iquery.prompts import prompt
 from iquery.prompts.system import joined, reading_notes, section
 from iquery.records import Json, Step
@@ -53,11 +53,11 @@ def drafted_query(reply: Reply) -> str | None:
 
 def needs_correction(state: State, steps: Sequence[Step]) -> bool:
     """Whether a query that was written alone has failed, or is the turn's first that a check finds fault with."""
-    *earlier, last = steps
-    has_result = any(step.status == "ok" and step.tool == QUERY_TOOL for step in earlier)
     reply = last_reply(state["transcript"])
     if not reply.get("written_alone") or reply.get("edited"):
         return False
+    *earlier, last = steps
+    has_result = any(step.status == "ok" and step.tool == QUERY_TOOL for step in earlier)
     return last.status == "error" or (bool(_faults(last)) and not has_result)
 
 
@@ -74,17 +74,17 @@ def query_request(state: State, run: Run, model: Model, tools: Sequence[Json], e
 def _messages(state: State, run: Run, model: Model, queries_shown: int) -> list[AnyMessage]:
     """The last turns that ran a query stand as examples, for a follow-up to build on. The rest get a line each."""
     dataset = run.services.for_source(state["source"]).dataset
-    examples = [turn for turn in state["memory"] if _last_query(turn)][-queries_shown:] if queries_shown else []
+    examples = [turn for turn in state["memory"] if queries_in(turn)][-queries_shown:] if queries_shown else []
     others = [summary_line(turn[0]["text"], turn[-1]["text"]) for turn in state["memory"] if turn not in examples]
     background = joined(
-        table_definitions(dataset, state["turn"]["question"], recent_sql(state), schema_chars(state, run, model)),
+        table_definitions(dataset, schema_shown(state, run, model), schema_chars(state, run, model)),
         reading_notes(dataset),
         section("Context from the user", run.services.documents_of(run.thread_id)),
         section("Earlier in this conversation (question => answer)", "\n".join([*state["summary"], *others])),
         state["turn"]["briefing"],
     )
     said = [note["text"] for note in state["notes"] if note["kind"] in ("clarification", "reply")]
-    asked = [(turn[0]["text"], _last_query(turn)) for turn in examples]
+    asked = [(turn[0]["text"], queries_in(turn)[-1]) for turn in examples]
     asked.append(("\n".join([state["turn"]["question"], *said]), ""))
 
     messages: list[AnyMessage] = []
@@ -93,11 +93,6 @@ def _messages(state: State, run: Run, model: Model, queries_shown: int) -> list[
         messages.append(HumanMessage(text if messages else joined(background, text)))
         messages += [_as_reply(query)] if query else []
     return messages + (_correction(Step.from_dict(state["steps"][-1])) if has_tried_code(state) else [])
-
-
-def _last_query(turn: Sequence[Entry]) -> str:
-    calls = [call for entry in turn for call in entry.get("calls", ()) if "sql_query" in call["args"]]
-    return calls[-1]["args"]["sql_query"] if calls else ""
 
 
 def _correction(step: Step) -> list[AnyMessage]:

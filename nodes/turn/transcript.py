@@ -82,6 +82,11 @@ def known_calls(state: State) -> list[ModelCall]:
     return [call for turn in turns for entry in turn for call in entry.get("calls", ())]
 
 
+def queries_in(turn: Sequence[Entry]) -> list[str]:
+    calls = (call for entry in turn for call in entry.get("calls", ()))
+    return [str(call["args"]["sql_query"]) for call in calls if "sql_query" in call["args"]]
+
+
 def last_reply(transcript: Sequence[Entry]) -> Entry:
     return next(entry for entry in reversed(transcript) if entry["kind"] == "model")
 

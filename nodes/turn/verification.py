@@ -72,7 +72,7 @@ def _schema(state: State, run: Run) -> str:
     """As the model was shown it: an answer may quote a row count or a range."""
     if state["model"] != BUILTIN:
         with contextlib.suppress(ModelError):  # A process with no endpoint may still edit the answer.
-            return schema_shown(state, run, run.services.model_named(state["model"], state["source"]))
+            return schema_shown(state, run, run.services.model_named(state["model"], state["source"])).text
     return ""
 
 

@@ -81,7 +81,7 @@ def _correction(node: exp.Column, catalog: Catalog) -> str | None:
     if len(owners) != 1:
         return None
     paths = [path for _, table in in_reach for path in _join_paths(table, owners[0], catalog)]
-    shortest = [path for path in paths if len(path) == min(map(len, paths))]
+    shortest = [path for path in paths if len(path) == 1] or paths
     ways = [" and ".join(_condition(join, in_reach, catalog) for join in path) for path in shortest[:_NEAREST]]
     return f"It exists as {_spelt(owners, catalog, node.name)}: join on {', or on '.join(ways)}." if ways else None
 
@@ -107,7 +107,7 @@ def _columns_of(table: Table, catalog: Catalog) -> str:
 
 
 def _in_reach(node: exp.Expr, catalog: Catalog) -> list[tuple[exp.Expr, Table]]:
-    """The tables of the SELECT around the node, with their aliases. None where it reads anything else too."""
+    """The tables of the SELECT around the node, with their aliases. Empty where it reads anything else too."""
     select = node.parent_select
     clauses = (
         [clause for clause in select.iter_expressions() if isinstance(clause, exp.From | exp.Join)] if select else []
