@@ -77,13 +77,14 @@ def held_elsewhere(query: RanQuery, text: str, stored: Stored) -> tuple[Stored, 
         profiles = [query.probes.profile(Stored(table, column)) for column in columns]
         for column, profile in zip(columns, profiles, strict=True):
             for value in profile.values if profile else []:
-                if str(value).casefold() == text.casefold():
+                if str(value).strip().casefold() == text.casefold():
                     return Stored(table, column), str(value)
         columns = [c for c, known in zip(columns, profiles, strict=True) if not (known and known.values_complete)]
         if not columns:
             continue
         texts = [short_text_sql(query.catalog.source, column) for column in columns]
-        tests = ", ".join(f"MAX(CASE WHEN LOWER({each}) = {_lowered(query, text)} THEN {each} END)" for each in texts)
+        wanted = _lowered(query, text)
+        tests = ", ".join(f"MAX(CASE WHEN LOWER(TRIM({each})) = {wanted} THEN {each} END)" for each in texts)
         sample = query.probes.sample(table, [column.name for column in columns], _ROWS_ELSEWHERE)
         for row in query.probes.rows(f"SELECT {tests} FROM {sample}"):
             for column, value in zip(columns, row, strict=True):

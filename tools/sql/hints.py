@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from sqlglot import exp
 
 from iquery.data.catalog import Catalog
-from iquery.data.schema import Join, Table
+from iquery.data.catalog.paths import shortest_paths
+from iquery.data.schema import Table
 from iquery.data.sources.query import ParsedQuery, tables_in
 from iquery.errors import QueryError, QueryTimeout
 
@@ -75,15 +76,17 @@ def _correction(node: exp.Column, catalog: Catalog) -> str | None:
         for alias, table in in_reach
         if (column := table.column(node.name))
     ]
-    if spellings:
-        return f"In place of {node.sql(source.dialect)}, write {' or '.join(spellings)}."
     owners = [table for table in catalog.tables if table.column(node.name)]
-    if len(owners) != 1:
-        return None
-    paths = [path for _, table in in_reach for path in _join_paths(table, owners[0], catalog)]
-    shortest = [path for path in paths if len(path) == 1] or paths
-    ways = [" and ".join(_condition(join, in_reach, catalog) for join in path) for path in shortest[:_NEAREST]]
-    return f"It exists as {_spelt(owners, catalog, node.name)}: join on {', or on '.join(ways)}." if ways else None
+    left_out = [table for table in owners if all(table is not other for _, other in in_reach)]
+    named = [table for table in left_out if table.name.casefold() == node.table.casefold()]
+    if spellings and not named:
+        return f"In place of {node.sql(source.dialect)}, write {' or '.join(spellings)}."
+    aliases = {table.full_name: alias.sql(source.dialect) for alias, table in in_reach}
+    ways = [
+        f"{path.sql(catalog, aliases)}, and write {_spelt([path.tables[-1]], catalog, node.name)}"
+        for path in shortest_paths(catalog, (table for _, table in in_reach), named or left_out)
+    ]
+    return f"Add {'. Or add '.join(ways)}." if ways else None
 
 
 def _column_hint(name: str, used: list[Table], catalog: Catalog) -> str:
@@ -118,30 +121,6 @@ def _in_reach(node: exp.Expr, catalog: Catalog) -> list[tuple[exp.Expr, Table]]:
             return []
         found.append(((each.args["alias"] if each.alias else each).this, table))
     return found
-
-
-def _join_paths(start: Table, end: Table, catalog: Catalog) -> list[list[Join]]:
-    """Each join of two tables, and each pair of joins through a third."""
-    joins = [join for each in catalog.joins_by_name().values() for join in each if catalog.table(join.target)]
-
-    def neighbours(name: str) -> list[tuple[str, Join]]:
-        touching = (join for join in joins if name in (join.table, join.target))
-        return [(join.target if join.table == name else join.table, join) for join in touching]
-
-    first, second = neighbours(start.full_name), neighbours(end.full_name)
-    direct = [[join] for name, join in first if name == end.full_name]
-    return direct + [[one, other] for name, one in first for between, other in second if name == between]
-
-
-def _condition(join: Join, in_reach: list[tuple[exp.Expr, Table]], catalog: Catalog) -> str:
-    source = catalog.source
-    names = {
-        table.full_name: source.table_sql(table) for table in map(catalog.table, (join.table, join.target)) if table
-    }
-    names |= {table.full_name: alias.sql(source.dialect) for alias, table in in_reach}
-    one, other = names.get(join.table, join.table), names.get(join.target, join.target)
-    pairs = zip(join.columns, join.target_columns, strict=False)
-    return " and ".join(f"{one}.{source.quote(left)} = {other}.{source.quote(right)}" for left, right in pairs)
 
 
 def _nearest(name: str, candidates: list[tuple[str, str]]) -> list[str]:

@@ -222,6 +222,7 @@ disjoint_keys:
 wrong_join_key:
   - {sql: "SELECT c.name, p.fee FROM courier c JOIN parcel p ON p.id = c.id", says: "parcel.courier_id = courier.id"}
   - {sql: "SELECT name FROM courier WHERE id IN (SELECT id FROM parcel WHERE fee > 10)", says: "by chance"}
+  - {sql: "SELECT c.name, r.amount FROM courier c JOIN refund r ON c.id = r.parcel_id", says: "JOIN parcel ON parcel.courier_id = courier.id JOIN refund ON refund.parcel_id = parcel.id"}
   - {sql: "SELECT c.name, p.fee FROM courier c JOIN parcel p ON p.courier_id = c.id JOIN refund r ON r.parcel_id = p.id"}
   - {sql: "SELECT c.name FROM customer c JOIN courier d ON d.id = c.id"}
 several_rows:

@@ -107,15 +107,21 @@ def test_a_column_of_another_table_comes_with_the_way_there(tmp_path):
         database.run(
             "CREATE TABLE authors (id INTEGER PRIMARY KEY, born INTEGER)",
             "CREATE TABLE books (id INTEGER PRIMARY KEY, title TEXT)",
-            "CREATE TABLE wrote (who INTEGER REFERENCES authors, what INTEGER REFERENCES books)",
-            "CREATE TABLE quotes (by_whom INTEGER REFERENCES authors, of_whom INTEGER REFERENCES authors)",
+            "CREATE TABLE wrote (who INTEGER REFERENCES authors, what INTEGER REFERENCES books, year INTEGER)",
+            "CREATE TABLE quotes (by_whom INTEGER REFERENCES authors, of_whom INTEGER REFERENCES authors, year INT)",
         )
-        with pytest.raises(QueryError, match=r"books.title: join on wrote.what = books.id\.$"):
+        with pytest.raises(QueryError, match=r"Add JOIN books ON wrote.what = books.id, and write books.title\.$"):
             call(database.url, "SELECT books.title FROM wrote WHERE what IN (SELECT id FROM books)")
-        with pytest.raises(QueryError, match=r"join on wrote.who = authors.id and wrote.what = books.id\.$"):
+        with pytest.raises(QueryError, match=r"JOIN wrote ON wrote.who = authors.id JOIN books ON wrote.what = books"):
             call(database.url, "SELECT born, title FROM authors")
-        with pytest.raises(QueryError, match=r"join on q.\w+ = authors.id, or on q.\w+ = authors.id\.$"):
+        with pytest.raises(QueryError, match=r"Add JOIN authors ON q.\w+ = authors.id, .* Or add JOIN authors ON q"):
             call(database.url, "SELECT born FROM quotes q")
+        with pytest.raises(QueryError, match=r"JOIN books ON wrote.what = books.id, and write books.title\.$"):
+            call(database.url, "SELECT title FROM quotes")
+        with pytest.raises(QueryError, match=r"Add JOIN wrote ON wrote.what = books.id, and write wrote.year\.$"):
+            call(database.url, "SELECT year FROM books")
+        with pytest.raises(QueryError, match=r"and write books.id\.$"):
+            call(database.url, "SELECT books.id FROM authors")
 
 
 @pytest.mark.parametrize(
