@@ -64,46 +64,63 @@ def answer(state: State, run: Run) -> Update:
     if declining := open_calls(state["transcript"]):
         return {"status": "declined", "answer": without_workings(declining[0]["args"]["reason"])}
 
-    reply = last_reply(state["transcript"])
     text = _whole_draft(state, run)
     undone = by_model and leaves_work_undone(text, state)
+    if no_answer := _if_no_answer(state, run, text, undone):
+        return no_answer
+
+    # The built-in analyst's words are compiled from the results, and it could do nothing with feedback.
+    checked = verified(text, state, run, with_claims=by_model)
+    unfounded = by_model and needs_step(checked, state, run)
+    if by_model and (sent_back := _if_it_goes_back(state, run, text, checked, unfounded)):
+        return sent_back
+    if set_aside := start_opinion(state, run, checked.figures):
+        return set_aside
+    if lack := "code" if undone else "no_step" if unfounded else _what_is_lacking(state):
+        checked.warnings.append(Finding("not_run", _NOT_RUN[lack][turn_language(state)]))
+    if state["modes"]["developer"]:
+        return findings_of(checked) | pause("answer", checked.text)
+    return findings_of(checked) | {"status": "answered", "answer": checked.text}
+
+
+def _if_no_answer(state: State, run: Run, text: str, undone: bool) -> Update | None:
+    """A reply that is cut off, is empty or stands for a call is asked for again, and then fails the turn."""
+    reply = last_reply(state["transcript"])
     flaw = "cut_off" if reply.get("cut_off") else "empty_reply" if not text else "run_it" if undone else None
-    if spent and (flaw or reply["calls"]):
+    if state["verdict"] == "spent" and (flaw or reply["calls"]):
         return {"status": "failed", "answer": account_of_attempts(state, run.settings)}
     if undone and may_ask_for_query(state, run):
         return _ask_for_the_query_alone(state)
     if flaw and flaw not in state["sent_back"]:
         return _send_back(state, flaw, prompt(flaw))
-    if flaw and not (flaw == "run_it" and has_results(state)):
-        cause = _NO_ANSWER[flaw][turn_language(state)]
-        # A retry must not end on the bad reply.
-        dropped: Update = {"transcript": state["transcript"][:-1], "notes": noted(state, ("draft", text))}
-        return failure(cause, retry_at="reason") | dropped
+    if not flaw or (flaw == "run_it" and has_results(state)):
+        return None
+    # A retry must not end on the bad reply.
+    dropped: Update = {"transcript": state["transcript"][:-1], "notes": noted(state, ("draft", text))}
+    return failure(_NO_ANSWER[flaw][turn_language(state)], retry_at="reason") | dropped
 
-    # The built-in analyst's words are compiled from the results, and it could do nothing with feedback.
-    checked = verified(text, state, run, with_claims=by_model)
-    unfounded = by_model and needs_step(checked, state, run)
+
+def _if_it_goes_back(state: State, run: Run, text: str, checked: CheckedAnswer, unfounded: bool) -> Update | None:
+    """For a query, for its chart, or for figures that the results do not support."""
+    sent_back = state["sent_back"]
     if unfounded and may_ask_for_query(state, run):
         return _ask_for_the_query_alone(state)
-    if unfounded and "run_it" not in state["sent_back"]:
+    if unfounded and "run_it" not in sent_back:
         return _ask_again_for_a_call(state, "run_it", prompt("call_first"))
-    if lacks_its_chart(state) and is_small(state, run) and not spent and "draw_it" not in state["sent_back"]:
+    if lacks_its_chart(state) and is_small(state, run) and state["verdict"] != "spent" and "draw_it" not in sent_back:
         # It would copy the code that failed, if it saw it.
         return _ask_again_for_a_call(state | {"transcript": without_failures(state)}, "draw_it", prompt("draw_it"))
-    if checked.faults and by_model and not unfounded and "figures" not in state["sent_back"]:
+    if checked.faults and not unfounded and "figures" not in sent_back:
         return _send_back_faults(state, text, checked)
-    if set_aside := start_opinion(state, run, checked.figures):
-        return set_aside
+    return None
+
+
+def _what_is_lacking(state: State) -> str | None:
     all_failed = state["steps"] and not any(step["status"] == "ok" for step in state["steps"])
     was_asked_in_vain = {"run_it", "query"} & set(state["sent_back"]) and not has_results(state)
-    if undone or unfounded or all_failed or was_asked_in_vain:
-        message = _NOT_RUN["code" if undone else "no_step"][turn_language(state)]
-        checked.warnings.append(Finding("not_run", message))
-    elif by_model and lacks_its_chart(state):
-        checked.warnings.append(Finding("not_run", _NOT_RUN["chart"][turn_language(state)]))
-    if state["modes"]["developer"]:
-        return findings_of(checked) | pause("answer", checked.text)
-    return findings_of(checked) | {"status": "answered", "answer": checked.text}
+    if all_failed or was_asked_in_vain:
+        return "no_step"
+    return "chart" if state["model"] != BUILTIN and lacks_its_chart(state) else None
 
 
 def _whole_draft(state: State, run: Run) -> str:
