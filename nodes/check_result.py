@@ -5,7 +5,7 @@ import time
 from iquery.checks import check_step
 from iquery.events import Event, emit
 from iquery.nodes.llm.budget import out_of_retries, out_of_steps
-from iquery.nodes.llm.small_models import needs_correction
+from iquery.nodes.llm.small_corrections import needs_correction
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update, turn_language
 from iquery.nodes.turn.record import spent, whole_steps

@@ -9,6 +9,7 @@ from iquery.nodes.llm.unrun import code_in_text
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import Entry, State, Update, turn_language
 from iquery.nodes.turn.opinions import opinions_wanted
+from iquery.nodes.turn.record import clarified_question
 from iquery.prompts import prompt
 from iquery.records import Json
 
@@ -44,8 +45,7 @@ def second_opinion(state: State, run: Run) -> Update:
 
 def _written_anew(state: State, run: Run, *, is_first: bool) -> tuple[Json, Update]:
     """The arguments of the query, or none where the reply held no query; and what the request cost."""
-    said = [note["text"] for note in state["notes"] if note["kind"] in ("clarification", "reply", "feedback")]
-    text = "\n\n".join([state["turn"]["question"], *said])
+    text = "\n\n".join(clarified_question(state))
     question = Entry(id=state["transcript"][0]["id"], kind="question", text=text, must_call=True)
     blind: State = state | {"transcript": [question], "steps": [], "verdict": None}
     if run.settings.second_model not in (None, state["model"]):

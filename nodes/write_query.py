@@ -6,11 +6,13 @@ from iquery.models.replies import ProposedCall, Reply
 from iquery.nodes.llm.budget import has_results
 from iquery.nodes.llm.call import ask_model, before_call, model_failure
 from iquery.nodes.llm.dispatch import dispatch
+from iquery.nodes.llm.shown_code import first_query, normalized
+from iquery.nodes.llm.small_corrections import swaps_a_value, with_stored_spellings
 from iquery.nodes.llm.small_models import QUERY_TOOL, is_small, query_request
-from iquery.nodes.llm.unrun import first_query, same_code
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
 from iquery.nodes.turn.transcript import without_failures
+from iquery.records import Step
 
 
 def write_query(state: State, run: Run) -> Update:
@@ -27,7 +29,7 @@ def write_query(state: State, run: Run) -> Update:
         return update | model_failure(state, error, "write_query")
     update |= cost | done
 
-    if not (query := _untried(first_query(reply), state)):
+    if not (query := _query_to_run(first_query(reply), state, run)):
         if has_results(state):  # It stands with its warning. In sight of errors, the model would not get to an answer.
             update |= {"transcript": without_failures(state), "verdict": "suspect"}
         return update
@@ -37,8 +39,12 @@ def write_query(state: State, run: Run) -> Update:
     return update
 
 
-def _untried(written: str, state: State) -> str | None:
+def _query_to_run(written: str, state: State, run: Run) -> str | None:
     """Where the model repeats itself and there is no result yet, its draft is worth a try."""
+    steps = [Step.from_dict(step) for step in state["steps"]]
+    if swaps_a_value(written, steps, state):
+        return None
+    written = with_stored_spellings(written, steps, run.services.for_source(state["source"]).dataset.primary)
     queries = [written] if has_results(state) else [written, state.get("drafted_query", "")]
-    tried = [step["args"].get("sql_query", "") for step in state["steps"]]
-    return next((query for query in queries if query and not any(same_code(query, other) for other in tried)), None)
+    tried = [normalized(step.args.get("sql_query", "")) for step in steps]
+    return next((query for query in queries if query and normalized(query) not in tried), None)

@@ -25,6 +25,7 @@ __all__ = [
 WIDE_CHARS = 6_000
 PROFILE_SECONDS = 8.0  # Before an answer. Tables that are not reached are shown without a profile.
 _DETAILED_TABLES = 6
+_NAMED_VALUES = 4
 _DETAIL_SHARE = 0.45
 _NOTES_SHARE = 0.2
 _LEGEND = "a -> t means a joins t.a (~> if inferred). Quoted values are data."
@@ -43,15 +44,32 @@ def schema_context(dataset: Dataset, question: str, recent_sql: Sequence[str], m
     return whole or _chosen(dataset, question, recent_sql, min(max_chars, WIDE_CHARS))
 
 
-def table_definitions(dataset: Dataset, context: SchemaContext, max_chars: int) -> str:
-    """The one source's tables as SQL, which takes more room. Where that is too much, as `context` has them."""
+def table_definitions(dataset: Dataset, question: str, context: SchemaContext, max_chars: int) -> str:
+    """The one source's tables as SQL, and the values that the question names. If that is too long, `context`."""
     if not context.complete:
         return context.text
     catalog, deadline = dataset.primary, time.monotonic() + PROFILE_SECONDS
-    definitions = [_measured(catalog, table, deadline).definition() for table in catalog.tables]
+    texts = _referred_to_first([_measured(catalog, table, deadline) for table in catalog.tables])
+    named = [
+        f"-- {catalog.source.table_sql(each.table)}.{catalog.source.quote(match.column)} has {literal(match.value)}"
+        for each in rank_tables(catalog, question)
+        for match in each.values
+        if match.score == 100
+    ]
     notes = notes_text(standing_terms(dataset), shared_entries(dataset))
-    text = "\n".join(filter(None, ["-- Quoted values are data.", *definitions, notes]))
+    text = "\n".join(filter(None, [*(text.definition() for text in texts), notes, *named[:_NAMED_VALUES]]))
     return text if len(text) <= max_chars else context.text
+
+
+def _referred_to_first(texts: Sequence[TableText]) -> list[TableText]:
+    """The order in which people create tables, which keeps those that join together."""
+    waiting = {text.table.full_name: text for text in texts}
+
+    def take(name: str) -> list[TableText]:
+        text = waiting.pop(name, None)
+        return [*(each for join in text.joins for each in take(join.target)), text] if text else []
+
+    return [each for text in texts for each in take(text.table.full_name)]
 
 
 def _whole(dataset: Dataset, max_chars: int) -> SchemaContext | None:

@@ -16,6 +16,8 @@ _SET_VALUE_CHARS = 60
 _EXAMPLE_CHARS = 32
 _EXAMPLES = 2
 _FEW_NUMBERS = 6
+_FEW_CATEGORIES = 8
+_TYPE_CHARS = 200
 _SIZE = re.compile(r"(?<=char)\(\d+\)|(?<=int)\(\d+\)|(?<=enum)\(.*|(?<=set)\(.*| without time zone")
 _DIGIT = re.compile(r"\d")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|(?:\w+://|www\.)\S+")
@@ -71,10 +73,10 @@ class TableText:
         return "\n ".join([self._heading(), *([", ".join(plain)] if plain else []), *lines])
 
     def definition(self) -> str:
-        """As `CREATE TABLE`, with what is known of each column in a comment."""
-        table, source = self.table, self.catalog.source
-        lines = [(f"{self._quote(c.name)} {self._type_name(c)}".strip(), self._notes(c)) for c in table.columns]
-        lines += [(f"PRIMARY KEY ({self._names(table.primary_key)})", "")] if table.primary_key else []
+        """As `CREATE TABLE`, with comments only on meanings and categories. More of them mislead a small model."""
+        table, source, key = self.table, self.catalog.source, self.table.primary_key
+        lines = [(self._column_definition(column), self._comment(column)) for column in table.columns]
+        lines += [(f"PRIMARY KEY ({self._names(key)})", "")] if len(key) > 1 else []
         for join in self.joins:
             target = f"{self._target(join)}({self._names(join.target_columns)})"
             lines.append((f"FOREIGN KEY ({self._names(join.columns)}) REFERENCES {target}", ""))
@@ -84,6 +86,19 @@ class TableText:
         ]
         meaning = _meaning(table.description, table.synonyms)
         return "\n".join([f"CREATE TABLE {source.table_sql(table)} ({meaning and f' -- {meaning}'}", *body, ");"])
+
+    def _column_definition(self, column: Column) -> str:
+        key = "PRIMARY KEY" if self.table.primary_key == (column.name,) else ""
+        return " ".join(filter(None, [self._quote(column.name), shorten(column.type, _TYPE_CHARS), key]))
+
+    def _comment(self, column: Column) -> str:
+        measured = self._measured(column)
+        if column.secret or (measured and measured.secret):
+            return self._notes(column)
+        listed = self._categories(column, measured) if measured else []
+        meaning = _meaning(self._description(column), column.synonyms).rstrip(".。")
+        values = ", ".join(_labelled(value, column) for value in listed)
+        return "; ".join(filter(None, [meaning, values, _documented(column, listed)]))
 
     def _heading(self) -> str:
         table, profile = self.table, self.profile
@@ -111,7 +126,7 @@ class TableText:
     def _type_name(self, column: Column) -> str:
         # A struct's fields are names.
         declared = "" if column.type.lower().startswith("struct") else column.type.lower()
-        return shorten(_SIZE.sub("", declared.replace("character varying", "varchar")) or column.type, 200)
+        return shorten(_SIZE.sub("", declared.replace("character varying", "varchar")) or column.type, _TYPE_CHARS)
 
     def _arrow(self, join: Join) -> str:
         return f"{'~>' if join.inferred else '->'} {self._target(join)}"
@@ -134,8 +149,11 @@ class TableText:
             if join.table == self.table.full_name and len(join.columns) > 1
         ]
 
+    def _measured(self, column: Column) -> ColumnProfile | None:
+        return self.profile.columns[column.name] if self.profile and self.profile.measured_rows else None
+
     def _notes(self, column: Column) -> str:
-        measured = self.profile.columns[column.name] if self.profile and self.profile.measured_rows else None
+        measured = self._measured(column)
         notes = [_meaning(self._description(column), column.synonyms).rstrip(".。")]
         if column.secret or (measured and measured.secret):
             return "; ".join(filter(None, [*notes, "values withheld"]))
@@ -177,6 +195,13 @@ class TableText:
             if is_code and not self._is_key(column)
             else []
         )
+
+    def _categories(self, column: Column, measured: ColumnProfile) -> list[str]:
+        """A few words that many rows share."""
+        rows = self.profile.measured_rows if self.profile else 0
+        if measured.distinct > min(_FEW_CATEGORIES, rows // 2) or self._is_key(column):
+            return []
+        return [value for value in self._value_set(column, measured) if isinstance(value, str) and value.strip()]
 
     def _is_key(self, column: Column) -> bool:
         return self.table.primary_key == (column.name,) or bool(self._references(column))

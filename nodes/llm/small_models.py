@@ -16,18 +16,17 @@ from iquery.models.tokens import fits
 from iquery.nodes.llm.budget import has_tried_code
 from iquery.nodes.llm.memory import summary_line
 from iquery.nodes.llm.request import ModelRequest, budget_of, schema_chars, schema_shown
+from iquery.nodes.llm.small_corrections import fault_in
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State
-from iquery.nodes.turn.transcript import last_reply, queries_in
+from iquery.nodes.turn.record import clarified_question
+from iquery.nodes.turn.transcript import queries_in
 from iquery.prompts import prompt
 from iquery.prompts.system import joined, reading_notes, section
 from iquery.records import Json, Step
-from iquery.tools.result_text import unfenced
 
 QUERY_TOOL = "sql_inter"
 _SMALL_NAME = re.compile(r"smollm|(?<![a-z\d.])[0-4](\.\d+)?b(?![a-z\d])", re.IGNORECASE)
-# A sound query has these too. Told to correct one, a small model loosens its filters until some rows come back.
-_CAVEATS = ("empty", "empty_range", "zero_or_null", "ties_cut", "truncated", "unchecked")
 _TURNS_SHOWN = 3
 
 
@@ -51,16 +50,6 @@ def drafted_query(reply: Reply) -> str | None:
     return next((str(call.args.get("sql_query", "")) for call in reply.calls if not call.fault), "")
 
 
-def needs_correction(state: State, steps: Sequence[Step]) -> bool:
-    """Whether a query that was written alone has failed, or is the turn's first that a check finds fault with."""
-    reply = last_reply(state["transcript"])
-    if not reply.get("written_alone") or reply.get("edited"):
-        return False
-    *earlier, last = steps
-    has_result = any(step.status == "ok" and step.tool == QUERY_TOOL for step in earlier)
-    return last.status == "error" or (bool(_faults(last)) and not has_result)
-
-
 def query_request(state: State, run: Run, model: Model, tools: Sequence[Json], extra: str) -> ModelRequest:
     """With as many of the earlier queries as fit."""
     for shown in range(_TURNS_SHOWN, -1, -1):
@@ -76,16 +65,16 @@ def _messages(state: State, run: Run, model: Model, queries_shown: int) -> list[
     dataset = run.services.for_source(state["source"]).dataset
     examples = [turn for turn in state["memory"] if queries_in(turn)][-queries_shown:] if queries_shown else []
     others = [summary_line(turn[0]["text"], turn[-1]["text"]) for turn in state["memory"] if turn not in examples]
+    schema, room = schema_shown(state, run, model), schema_chars(state, run, model)
     background = joined(
-        table_definitions(dataset, schema_shown(state, run, model), schema_chars(state, run, model)),
+        table_definitions(dataset, state["turn"]["question"], schema, room),
         reading_notes(dataset),
         section("Context from the user", run.services.documents_of(run.thread_id)),
         section("Earlier in this conversation (question => answer)", "\n".join([*state["summary"], *others])),
         state["turn"]["briefing"],
     )
-    said = [note["text"] for note in state["notes"] if note["kind"] in ("clarification", "reply")]
     asked = [(turn[0]["text"], queries_in(turn)[-1]) for turn in examples]
-    asked.append(("\n".join([state["turn"]["question"], *said]), ""))
+    asked.append(("\n".join(clarified_question(state)), ""))
 
     messages: list[AnyMessage] = []
     for question, query in asked:
@@ -96,12 +85,7 @@ def _messages(state: State, run: Run, model: Model, queries_shown: int) -> list[
 
 
 def _correction(step: Step) -> list[AnyMessage]:
-    fault = "\n".join(_faults(step)) or unfenced(step.output).removeprefix("Error: ")
-    return [_as_reply(step.code), HumanMessage(prompt("query_corrected", fault=fault))]
-
-
-def _faults(step: Step) -> list[str]:
-    return [finding.message for finding in step.warnings if finding.kind not in _CAVEATS]
+    return [_as_reply(step.code), HumanMessage(prompt("query_corrected", fault=fault_in(step)))]
 
 
 def _as_reply(query: str) -> AIMessage:

@@ -8,20 +8,13 @@ from iquery.data.retrieval.words import keys_of
 from iquery.models.replies import ProposedCall, Reply
 from iquery.nodes.llm.budget import has_results, has_tried_code
 from iquery.nodes.llm.memory import memory_of
+from iquery.nodes.llm.shown_code import ShownCode, normalized, shown_python, shown_queries
 from iquery.nodes.llm.small_models import is_small
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State
 from iquery.nodes.turn.transcript import as_call, known_calls
 from iquery.nodes.turn.verification import documentation
 
-_BLOCK = re.compile(r"```[ \t]*((?!select\s|with\s)\w+(?=\s)|)(.*?)(```|\Z)", re.DOTALL | re.IGNORECASE)
-_COMMENT = r"--[^\n]*|/\*.*?\*/"
-_QUERY = re.compile(rf"(?:\s|\(|(?>{_COMMENT}))*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
-_STATEMENT = r"((?:SELECT|WITH)\s[^`;]*?\bFROM\s.*?)(?:[;`。]|\n\s*\n|\Z)"
-_ON_ITS_OWN_LINE = re.compile(rf"^[ \t]*`?{_STATEMENT}", re.DOTALL | re.MULTILINE)
-_IN_A_SENTENCE = re.compile(rf"(?:^|[`:：])[ \t]*{_STATEMENT}", re.DOTALL | re.MULTILINE)
-# Past blank lines too: prose that is taken along fails to run, while a query that is cut short may give a wrong result.
-_TO_ITS_END = re.compile(r"^[ \t]*((?:SELECT|WITH|select|with)\s.*?)(?:;[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _BROKEN_CALL = re.compile(
     r"\b(?:sql_inter|python_inter|fig_inter|extract_data)[\"'`]?\s*[({]|\b(?:sql_query|py_code)[\"']?\s*[:=]"
 )
@@ -104,32 +97,20 @@ def code_in_text(reply: Reply, state: State) -> Reply:
     """The reply as a call, where it shows a query or a chart that has not run. Its prose may make up the result."""
     if reply.calls or wants_code_only(state):
         return reply
-    if queries := _unrun(reply.text, state, "sql", reply.cut_off):
+    if queries := _unrun_queries(reply.text, state, reply.cut_off):
         call = ProposedCall("sql_inter", {"sql_query": queries[-1]})
-    elif charts := [code for code in _unrun(reply.text, state, "python", reply.cut_off) if _DRAWS.search(code)]:
-        call = ProposedCall("fig_inter", {"py_code": charts[-1].strip()})
+    elif charts := [code for code in _unrun_python(reply.text, state, reply.cut_off) if _DRAWS.search(code)]:
+        call = ProposedCall("fig_inter", {"py_code": charts[-1]})
     else:
         return reply
     return replace(reply, text="", calls=[call], cut_off=False, original=None)
-
-
-def first_query(reply: Reply) -> str:
-    """Of a reply that was asked to be a query. What follows it only explains, or offers another."""
-    fenced = (found[2].strip() for found in _BLOCK.finditer(reply.text) if found[3] or not reply.cut_off)
-    unfenced = (found for pattern in (_TO_ITS_END, _IN_A_SENTENCE) for found in pattern.finditer(reply.text))
-    bare = () if reply.cut_off else (found[1].strip() for found in unfenced)
-    return next(filter(_QUERY.fullmatch, (*fenced, *bare)), "")
-
-
-def same_code(one: str, other: str) -> bool:
-    return _normalized(one) == _normalized(other)
 
 
 def leaves_work_undone(text: str, state: State) -> bool:
     """Whether a reply with no call stands where a call should."""
     if wants_code_only(state):
         return False
-    if _BROKEN_CALL.search(text) or _unrun(text, state, "sql") or _unrun(text, state, "python"):
+    if _BROKEN_CALL.search(text) or _unrun_queries(text, state) or _unrun_python(text, state):
         return True
     outcomes = {step["status"] for step in state["steps"] if step["tool"] != "search_schema"}
     if "error" in outcomes and "ok" not in outcomes:
@@ -147,35 +128,31 @@ def lacks_its_chart(state: State) -> bool:
     return failed and not any(step["files"] for step in steps)
 
 
-def _unrun(text: str, state: State, language: str, cut_off: bool = False) -> list[str]:
+def _unrun_queries(text: str, state: State, cut_off: bool = False) -> list[str]:
     """A query that is only offered beside a sound result, or that illustrates the schema, is part of the answer."""
 
-    def is_offered(found: re.Match[str]) -> bool:
-        lead_in = _sentences(found.string[: found.start()])[-1]
+    def is_offered(shown: ShownCode) -> bool:
+        lead_in = _sentences(shown.text_before)[-1]
         if state["verdict"] == "sound":
             return bool(_OFFER.search(lead_in))
         return bool(_EXAMPLE.search(lead_in) and _ABOUT_SCHEMA.search(state["turn"]["question"]))
 
-    blocks = [found for found in _BLOCK.finditer(text) if found[3] or not cut_off]
-    if not blocks and not _IN_A_SENTENCE.search(text):  # Most replies show no code, so no call need be compared.
+    if not shown_queries(text, cut_off=cut_off):  # Most replies show none, so no call need be compared.
         return []
-    tried = [_normalized(as_call(call).code) for call in known_calls(state)]
-    if language == "python":  # An answer may quote a part of the cell that ran.
-        cells = [found[2] for found in blocks if found[1].lower() in ("python", "py")]
-        return [code for code in cells if not any(_normalized(code) in cell for cell in tried)]
-    tried += [_normalized(step.get("sql", "")) for step in state["steps"]]
-    fenced = [(found, found[2].strip()) for found in blocks if _QUERY.fullmatch(found[2].strip())]
-    unfenced = _ON_ITS_OWN_LINE if any(tried) else _IN_A_SENTENCE  # A sentence may sketch a query that has run.
-    bare = () if fenced or cut_off else unfenced.finditer(_BLOCK.sub("\n\n", text))
-    shown = fenced or [(found, found[1].strip()) for found in bare]
-    return [code for found, code in shown if _normalized(code) not in tried and not is_offered(found)]
+    tried = [*_tried(state), *(normalized(step.get("sql", "")) for step in state["steps"])]
+    shown = shown_queries(text, cut_off=cut_off, in_sentences=not any(tried))  # One may sketch a query that has run.
+    return [each.code for each in shown if normalized(each.code) not in tried and not is_offered(each)]
+
+
+def _unrun_python(text: str, state: State, cut_off: bool = False) -> list[str]:
+    """An answer may quote a part of the cell that ran."""
+    cells = shown_python(text, cut_off=cut_off)
+    return [code for code in cells if not any(normalized(code) in cell for cell in _tried(state))]
+
+
+def _tried(state: State) -> list[str]:
+    return [normalized(as_call(call).code) for call in known_calls(state)]
 
 
 def _sentences(text: str) -> list[str]:
     return re.split(r"(?<=[.!?])\s+|(?<=[。！？\n])(?=.)", text.strip())
-
-
-def _normalized(code: str) -> str:
-    """Layout, comments and case aside. Quoted text keeps its case, since a correction may change nothing else."""
-    parts = re.findall(rf"('[^']*')|{_COMMENT}|([^\s;])", code, re.DOTALL)
-    return "".join(quoted + other.lower() for quoted, other in parts)

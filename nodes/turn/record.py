@@ -61,6 +61,12 @@ def whole_steps(state: State, folder: Path) -> list[Step]:
     return [load_step(step, folder) for step in state["steps"]]
 
 
+def clarified_question(state: State) -> list[str]:
+    """The question, then what the model asked about it and all that the user has said since."""
+    said = (note["text"] for note in state["notes"] if note["kind"] in ("clarification", "reply", "feedback"))
+    return [state["turn"]["question"], *said]
+
+
 def noted(state: State, *said: tuple[NoteKind, str]) -> list[Json]:
     """`notes` with more at its end. What the model said is shown as it comes."""
     notes = [

@@ -10,6 +10,7 @@ from support.shop import BROKEN, COUNT, PARIS, counted
 
 GUESS = sql("SELECT 'a guess'")
 MISSPELT = PARIS.replace("Paris", "paris")
+MISSING = PARIS.replace("Paris", "Berlin")
 
 
 def query(code):
@@ -88,12 +89,39 @@ def test_an_error_or_a_warning_is_corrected_alone_too(endpoint, agent, first, to
     assert first in written["content"] and told in fault["content"] and "tools" not in endpoint.requests[2]
 
 
-@pytest.mark.parametrize("second", [MISSPELT, MISSPELT.replace("paris", "PARIS")])
+@pytest.mark.parametrize("second", [MISSING, MISSING.replace("Berlin", "BERLIN")])
 def test_a_warning_gets_one_correction_and_then_stands(endpoint, agent, second):
-    endpoint.script(GUESS, query(MISSPELT), query(second), say("There are none."))
-    turn = agent.ask("How many orders from paris?")
-    assert codes(turn) == list(dict.fromkeys([MISSPELT, second]))
+    endpoint.script(GUESS, query(MISSING), query(second), say("There are none."))
+    turn = agent.ask("How many orders from Berlin?")
+    assert codes(turn) == list(dict.fromkeys([MISSING, second]))
     assert turn.answer == "There are none." and "unknown_value" in [warning.kind for warning in turn.warnings]
+
+
+def test_a_warning_of_another_kind_gets_its_own(endpoint, agent):
+    null = f"{PARIS} AND city <> NULL"
+    endpoint.script(GUESS, query(MISSPELT), query(null), query(PARIS), say("23."))
+    assert codes(agent.ask("How many orders from paris?")) == [MISSPELT, null, PARIS]
+    assert "tools" not in endpoint.requests[3]
+
+
+@pytest.mark.parametrize("written", ["paris", " Paris "])
+def test_a_value_that_is_stored_in_another_case_or_padding_is_respelt_for_it(endpoint, agent, written):
+    first = PARIS.replace("Paris", written)
+    endpoint.script(GUESS, query(first), query(first), say("23."))
+    assert codes(agent.ask("How many orders from paris?")) == [first, PARIS]
+
+
+@pytest.mark.parametrize("other", ["city = 'Paris'", "city IN ('Berlin', 'Lyon')", "city LIKE '%Paris%'"])
+def test_a_missing_value_is_not_swapped_for_one_that_is_there(endpoint, agent, other):
+    endpoint.script(GUESS, query(MISSING), query(f"{COUNT} WHERE {other}"), say("There are none."))
+    turn = agent.ask("How many orders from Berlin?")
+    assert (codes(turn), turn.warnings[0].kind) == ([MISSING], "unknown_value")
+
+
+@pytest.mark.parametrize(("question", "written"), [("from Pariss?", "Pariss"), ("来自Paris的有多少？", "巴黎")])
+def test_a_value_may_be_respelt_or_taken_from_the_question(endpoint, agent, question, written):
+    endpoint.script(GUESS, query(PARIS.replace("Paris", written)), query(PARIS), say("23."))
+    assert agent.ask(question).steps[-1].rows == [[23]]
 
 
 def test_a_correction_that_fails_leaves_the_result_with_its_warning(endpoint, agent):
@@ -203,6 +231,19 @@ def test_a_larger_model_that_takes_over_gets_its_tools(endpoint, new_agent):
     agent = new_agent(model="llama3.2:3b", developer=True)
     assert agent.ask("How many orders?").pending.kind == "model_failure"
     assert agent.resume(None, "switch", "llama3.3:70b").pending.content == COUNT
+
+
+def test_the_definitions_show_categories_and_named_values_and_no_other_cells(endpoint, new_agent, shop):
+    with closing(sqlite3.connect(shop)) as connection, connection:
+        connection.execute("CREATE TABLE buyers (name TEXT, first_order INTEGER REFERENCES orders)")
+        connection.execute("INSERT INTO buyers VALUES ('van dyke', 1), ('okafor', 2)")
+    endpoint.script(*[GUESS, query(COUNT), say("37.")] * 2)
+    new_agent(small_model=True).ask("How many orders has Van Dyke placed?")
+    text = endpoint.text(1)
+    assert "'Paris'" in text and "buyers.name has 'van dyke'" in text and "okafor" not in text
+    assert text.index("CREATE TABLE orders") < text.index("CREATE TABLE buyers")
+    new_agent(small_model=True, sample_values=False).ask("How many orders has Van Dyke placed?", "no values")
+    assert "'Paris'" not in endpoint.text(4) and "van dyke" not in endpoint.text(4)
 
 
 def test_the_definitions_are_sql_with_the_dictionary_and_without_what_is_hidden(endpoint, new_agent, shop, tmp_path):

@@ -33,6 +33,21 @@ def test_a_query_in_the_text_is_the_call(endpoint, new_agent, reply):
     assert "John Doe" not in endpoint.text() and turn.notes[0].kind == "draft"
 
 
+@pytest.mark.parametrize("after", ["", ";", "\n\nIt counts them.", "\n\n结果如下", f"\n{block('n: 5120', 'text')}\nok"])
+@pytest.mark.parametrize(
+    "written",
+    [
+        PARIS.replace(" WHERE", "\n\nWHERE"),
+        PARIS.replace(" WHERE", " `o` WHERE"),
+        PARIS.replace(" WHERE", " -- all of them; then the city\nWHERE"),
+        PARIS.replace("WHERE", "WHERE city <> 'a;b。'\n\n  and"),
+    ],
+)
+def test_a_query_with_no_fence_is_taken_whole(endpoint, new_agent, written, after):
+    endpoint.script(say(f"The query is:\n{written}{after}"), say("23."))
+    assert new_agent().ask("How many from Paris?").steps[0].rows == [[23]]
+
+
 @pytest.mark.parametrize("finish_reason", ["stop", "length"])
 def test_a_result_made_up_after_a_written_call_is_dropped(endpoint, new_agent, finish_reason):
     written = block(json.dumps({"name": "sql_inter", "arguments": {"sql_query": COUNT}}), "json")
