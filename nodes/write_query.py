@@ -11,6 +11,7 @@ from iquery.nodes.llm.small_corrections import swaps_a_value, with_stored_spelli
 from iquery.nodes.llm.small_models import QUERY_TOOL, is_small, query_request
 from iquery.nodes.runtime import Run
 from iquery.nodes.state import State, Update
+from iquery.nodes.turn.record import clarified_question
 from iquery.nodes.turn.transcript import without_failures
 from iquery.records import Step
 
@@ -42,9 +43,10 @@ def write_query(state: State, run: Run) -> Update:
 def _query_to_run(written: str, state: State, run: Run) -> str | None:
     """Where the model repeats itself and there is no result yet, its draft is worth a try."""
     steps = [Step.from_dict(step) for step in state["steps"]]
-    if swaps_a_value(written, steps, state):
+    catalog = run.services.for_source(state["source"]).dataset.primary
+    if swaps_a_value(written, steps, catalog, " ".join(clarified_question(state))):
         return None
-    written = with_stored_spellings(written, steps, run.services.for_source(state["source"]).dataset.primary)
+    written = with_stored_spellings(written, steps, catalog)
     queries = [written] if has_results(state) else [written, state.get("drafted_query", "")]
     tried = [normalized(step.args.get("sql_query", "")) for step in steps]
     return next((query for query in queries if query and normalized(query) not in tried), None)

@@ -18,7 +18,8 @@ _EXAMPLES = 2
 _FEW_NUMBERS = 6
 _FEW_CATEGORIES = 8
 _TYPE_CHARS = 200
-_SIZE = re.compile(r"(?<=char)\(\d+\)|(?<=int)\(\d+\)|(?<=enum)\(.*|(?<=set)\(.*| without time zone")
+_MEMBERS = re.compile(r"(?<=enum)\(.*|(?<=set)\(.*", re.IGNORECASE | re.DOTALL)  # These are values.
+_SIZE = re.compile(rf"(?<=char)\(\d+\)|(?<=int)\(\d+\)|{_MEMBERS.pattern}| without time zone")
 _DIGIT = re.compile(r"\d")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|(?:\w+://|www\.)\S+")
 _ONLY_WORDS = re.compile(r"[A-Za-z_ '().]+")
@@ -89,7 +90,8 @@ class TableText:
 
     def _column_definition(self, column: Column) -> str:
         key = "PRIMARY KEY" if self.table.primary_key == (column.name,) else ""
-        return " ".join(filter(None, [self._quote(column.name), shorten(column.type, _TYPE_CHARS), key]))
+        declared = shorten(_MEMBERS.sub("", column.type), _TYPE_CHARS)
+        return " ".join(filter(None, [self._quote(column.name), declared, key]))
 
     def _comment(self, column: Column) -> str:
         measured = self._measured(column)

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from iquery.models.replies import Reply
 
 _BLOCK = re.compile(r"```[ \t]*((?!select\s|with\s)\w+(?=\s)|)(.*?)(```|\Z)", re.DOTALL | re.IGNORECASE)
-_COMMENT = r"--[^\n]*|/\*.*?\*/"
+_COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
 _QUERY = re.compile(rf"(?:\s|\(|(?>{_COMMENT}))*(?:select\b.*\S|with\s.+\bas\s*\(.*)", re.DOTALL | re.IGNORECASE)
-# A query with no fence goes on until a paragraph starts as a sentence does. Prose that is taken along fails to run,
-# while a query that is cut short may give a wrong result.
+# A query with no fence goes on past a blank line where SQL would. Prose that is taken along only fails to run, while a
+# query that is cut short may give a wrong result.
+_CLAUSE = (
+    r"[),]|--|/\*|(?:FROM|ON|USING|OFFSET|FETCH|WINDOW|QUALIFY|from|on|using|offset|fetch|window|qualify)\b"
+    r"|(?i:where|and|or|having|limit|(?:group|order) by|(?:\w+ ){0,2}join|union|intersect|except)\b"
+)
+_NEXT_SELECT = r"(?i:(?:(?<=\))|(?<=union)|(?<=all)|(?<=except)|(?<=intersect))\s*select\s)"
+_END = rf"(?:[;。]|(?<![,(\s])(?!{_NEXT_SELECT})[ \t\r]*\n[ \t\r]*\n(?!\s*(?:{_CLAUSE}))|\Z)"
 _BODY = rf"""(?>'[^'\n]*'|"[^"\n]*"|{_COMMENT}|[^;。])*?"""
-_END = r"(?:[;。]|\n\s*\n(?=[A-Z][a-z]|[AI][ '’]|[#|\u3400-\u9fff]|\*\*)|\Z)"
 _BARE = rf"[ \t]*((?:SELECT|WITH)\s{_BODY}\bFROM\s{_BODY}){_END}"
-_INLINE = r"`[ \t]*((?:SELECT|WITH)\s[^`;]*?\bFROM\s[^`]*?);?[ \t]*(?:`|\Z)"
+_INLINE = rf"`[ \t]*((?:SELECT|WITH)\s[^`;]*?\bFROM\s{_BODY})(?:`|{_END})"
 _ON_ITS_OWN_LINE = re.compile(rf"^(?:[ \t]*{_INLINE}|{_BARE})", re.DOTALL | re.MULTILINE)
 _IN_A_SENTENCE = re.compile(rf"{_INLINE}|(?:^|[:：]){_BARE}", re.DOTALL | re.MULTILINE)
 _IN_EITHER_CASE = re.compile(rf"^[ \t]*((?:SELECT|WITH|select|with)\s{_BODY}){_END}", re.DOTALL | re.MULTILINE)

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from support.checking import write_file
 from support.endpoint import Failure, call, python, say, sql
 from support.shop import BROKEN, COUNT, PARIS, counted
 
@@ -111,7 +112,9 @@ def test_a_value_that_is_stored_in_another_case_or_padding_is_respelt_for_it(end
     assert codes(agent.ask("How many orders from paris?")) == [first, PARIS]
 
 
-@pytest.mark.parametrize("other", ["city = 'Paris'", "city IN ('Berlin', 'Lyon')", "city LIKE '%Paris%'"])
+@pytest.mark.parametrize(
+    "other", ["city = 'Paris'", "city IN ('Berlin', '北京')", "city LIKE '%Paris%'", 'city = "Paris"']
+)
 def test_a_missing_value_is_not_swapped_for_one_that_is_there(endpoint, agent, other):
     endpoint.script(GUESS, query(MISSING), query(f"{COUNT} WHERE {other}"), say("There are none."))
     turn = agent.ask("How many orders from Berlin?")
@@ -122,6 +125,19 @@ def test_a_missing_value_is_not_swapped_for_one_that_is_there(endpoint, agent, o
 def test_a_value_may_be_respelt_or_taken_from_the_question(endpoint, agent, question, written):
     endpoint.script(GUESS, query(PARIS.replace("Paris", written)), query(PARIS), say("23."))
     assert agent.ask(question).steps[-1].rows == [[23]]
+
+
+@pytest.mark.parametrize("second", [MISSPELT.replace("city", "LOWER(city)"), f"{PARIS} AND city <> 'elsewhere'"])
+def test_a_sound_correction_is_left_as_it_is(endpoint, agent, second):
+    endpoint.script(GUESS, query(MISSPELT), query(second), say("23."))
+    assert codes(agent.ask("How many orders from the capital?")) == [MISSPELT, second]
+
+
+def test_an_enum_does_not_give_its_values_away(endpoint, new_agent, tmp_path):
+    path = write_file(tmp_path / "ward.duckdb", ["CREATE TABLE orders (diagnosis ENUM('asthma', 'gout'))"])
+    endpoint.script(GUESS, query(COUNT), say("None."))
+    new_agent(db=path, small_model=True, sample_values=False).ask("How many orders?")
+    assert "diagnosis ENUM" in endpoint.text(1) and "asthma" not in endpoint.text(1)
 
 
 def test_a_correction_that_fails_leaves_the_result_with_its_warning(endpoint, agent):

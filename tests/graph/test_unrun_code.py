@@ -38,6 +38,8 @@ def test_a_query_in_the_text_is_the_call(endpoint, new_agent, reply):
     "written",
     [
         PARIS.replace(" WHERE", "\n\nWHERE"),
+        PARIS.replace(" WHERE", "\n\nWhere"),
+        f"WITH counted AS ({PARIS})\n\nSELECT * FROM counted",
         PARIS.replace(" WHERE", " `o` WHERE"),
         PARIS.replace(" WHERE", " -- all of them; then the city\nWHERE"),
         PARIS.replace("WHERE", "WHERE city <> 'a;b。'\n\n  and"),
@@ -56,6 +58,13 @@ def test_a_result_made_up_after_a_written_call_is_dropped(endpoint, new_agent, f
     endpoint.script(reply, say("37."))
     assert new_agent().ask("How many orders?").steps[0].rows == [[37]]
     assert "Counting." in endpoint.text() and "John Doe" not in endpoint.text()
+
+
+@pytest.mark.parametrize("after", ["37 in all.", "- orders: 37", "> 37", "`orders` has 37."])
+def test_an_answer_may_follow_its_query_with_no_fence(endpoint, new_agent, after):
+    endpoint.script(sql(COUNT), say(reply := f"I ran:\n{COUNT}\n\n{after}"))
+    turn = new_agent().ask("How many orders?")
+    assert (turn.answer, len(turn.steps)) == (reply, 1)
 
 
 def test_a_chart_in_the_text_is_drawn(endpoint, new_agent):

@@ -71,6 +71,7 @@ def _correction(node: exp.Column, catalog: Catalog) -> str | None:
         outer = _in_reach(node.parent_select or node, catalog)
         if table := next((table for alias, table in outer if alias.name == node.table), None):
             return _columns_of(table, catalog)
+        in_reach = [(alias, table) for alias, table in outer if _is_named(table, node.table)] or in_reach
     spellings = [
         f"{alias.sql(source.dialect)}.{source.quote(column.name)}"
         for alias, table in in_reach
@@ -78,15 +79,20 @@ def _correction(node: exp.Column, catalog: Catalog) -> str | None:
     ]
     owners = [table for table in catalog.tables if table.column(node.name)]
     left_out = [table for table in owners if all(table is not other for _, other in in_reach)]
-    named = [table for table in left_out if table.name.casefold() == node.table.casefold()]
+    named = [table for table in left_out if _is_named(table, node.table)]
     if spellings and not named:
         return f"In place of {node.sql(source.dialect)}, write {' or '.join(spellings)}."
     aliases = {table.full_name: alias.sql(source.dialect) for alias, table in in_reach}
     ways = [
         f"{path.sql(catalog, aliases)}, and write {_spelt([path.tables[-1]], catalog, node.name)}"
         for path in shortest_paths(catalog, (table for _, table in in_reach), named or left_out)
+        if not any(_is_named(table, alias.name) for table in path.tables[1:] for alias, _ in in_reach)
     ]
     return f"Add {'. Or add '.join(ways)}." if ways else None
+
+
+def _is_named(table: Table, name: str) -> bool:
+    return table.name.casefold() == name.casefold()
 
 
 def _column_hint(name: str, used: list[Table], catalog: Catalog) -> str:

@@ -122,6 +122,10 @@ def test_a_column_of_another_table_comes_with_the_way_there(tmp_path):
             call(database.url, "SELECT year FROM books")
         with pytest.raises(QueryError, match=r"and write books.id\.$"):
             call(database.url, "SELECT books.id FROM authors")
+        with pytest.raises(QueryError, match=r"In place of books.id, write b.id\.$"):
+            call(database.url, "SELECT (SELECT COUNT(*) FROM wrote WHERE what = books.id) FROM books b")
+        with pytest.raises(QueryError, match="check the spelling, the alias and the joins"):
+            call(database.url, "SELECT title FROM authors wrote")
 
 
 @pytest.mark.parametrize(
