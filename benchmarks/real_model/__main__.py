@@ -28,7 +28,7 @@ from iquery.nodes.llm.shown_code import first_query
 # Try prompts on the other databases, or on the first `SET_ASIDE` questions of these in their seeded order.
 DATABASES = ("car_1", "student_transcripts_tracking", "cre_Doc_Template_Mgt", "flight_2")
 SET_ASIDE = 10
-QUESTIONS_EACH = 10
+QUESTIONS_EACH = 12  # At most.
 SECONDS = 3600
 
 
