@@ -158,6 +158,36 @@ def test_a_chart_that_failed_is_asked_for_again_and_then_warned_about(endpoint, 
     assert "no chart was drawn" in agent.ask("Chart the orders", "stubborn").warnings[0].message
 
 
+NO_CONNECTION = call("fig_inter", py_code="pd.read_sql('SELECT 1', conn).plot()")
+
+
+def chart(numbers):
+    return say(f"```python\nplt.bar(['these', 'those'], {numbers})\nplt.xticks([0.1, 1.1])\nplt.show()\n```")
+
+
+def test_a_chart_that_fails_beside_a_result_is_asked_for_alone(endpoint, agent):
+    endpoint.script(GUESS, query("SELECT 1.0 / 3, -2"), NO_CONNECTION, chart([0.33, -2]), say("Here it is."))
+    turn = agent.ask("Chart the two")
+    assert (len(turn.steps[-1].files), turn.warnings) == (1, [])
+    assert "tools" not in endpoint.requests[3] and "0.333" in endpoint.text(3) and "read_sql" not in endpoint.text(3)
+
+
+def test_a_chart_of_earlier_results_is_asked_for_alone_at_its_second_failure(endpoint, agent):
+    endpoint.script(GUESS, query(COUNT), say("37."), GUESS, query(PARIS), say("23."))
+    agent.ask("How many orders?")
+    agent.ask("And from Paris?")
+    endpoint.script(NO_CONNECTION, NO_CONNECTION, chart([37, 23]), say("Here it is."))
+    assert len(agent.ask("Draw those two").steps[-1].files) == 1
+    assert ["tools" in request for request in endpoint.requests[6:]] == [True, True, False, True]
+
+
+@pytest.mark.parametrize("reply", [chart([37, 41]), chart("np.random.rand(2)"), say("I cannot.")])
+def test_a_chart_of_numbers_that_no_result_holds_is_not_drawn(endpoint, agent, reply):
+    endpoint.script(GUESS, query(COUNT), NO_CONNECTION, reply, call("decline", reason="I cannot draw it."))
+    turn = agent.ask("Chart the orders")
+    assert (turn.status, len(turn.steps), turn.usage.model_calls) == ("declined", 2, 5)
+
+
 def test_a_search_of_the_schema_may_come_first(endpoint, agent):
     search = call("search_schema", query="Paris")
     endpoint.script(search, say("No orders are from there."), query(MISSPELT), query(PARIS), say("23."))
