@@ -47,11 +47,15 @@ def test_a_question_a_follow_up_and_a_chart(server_url):
             assert turn.status == "answered", turn.answer
             return turn
 
+        counts = []
         for question, gender in (("How many senior men are there?", "Male"), ("And senior women?", "Female")):
             seniors = f"SELECT COUNT(*) FROM user_demographics WHERE SeniorCitizen = 1 AND gender = '{gender}'"
             [[count]], turn = agent.sql(seniors).rows, ask(question)
             assert any(count in row for step in turn.steps for row in step.rows) and str(count) in turn.answer
+            counts.append(count)
 
         chart = ask("Draw a bar chart of those two counts.")
         pictures = [Path(file) for step in chart.steps for file in step.files]
         assert pictures and pictures[-1].read_bytes().startswith(b"\x89PNG")
+        caption = next(step.output for step in reversed(chart.steps) if step.files)
+        assert all(f"= {count}" in caption for count in counts)
