@@ -110,22 +110,27 @@ def test_a_column_of_another_table_comes_with_the_way_there(tmp_path):
             "CREATE TABLE wrote (who INTEGER REFERENCES authors, what INTEGER REFERENCES books, year INTEGER)",
             "CREATE TABLE quotes (by_whom INTEGER REFERENCES authors, of_whom INTEGER REFERENCES authors, year INT)",
         )
-        with pytest.raises(QueryError, match=r"Add JOIN books ON wrote.what = books.id, and write books.title\.$"):
-            call(database.url, "SELECT books.title FROM wrote WHERE what IN (SELECT id FROM books)")
-        with pytest.raises(QueryError, match=r"JOIN wrote ON wrote.who = authors.id JOIN books ON wrote.what = books"):
-            call(database.url, "SELECT born, title FROM authors")
-        with pytest.raises(QueryError, match=r"Add JOIN authors ON q.\w+ = authors.id, .* Or add JOIN authors ON q"):
-            call(database.url, "SELECT born FROM quotes q")
-        with pytest.raises(QueryError, match=r"JOIN books ON wrote.what = books.id, and write books.title\.$"):
-            call(database.url, "SELECT title FROM quotes")
-        with pytest.raises(QueryError, match=r"Add JOIN wrote ON wrote.what = books.id, and write wrote.year\.$"):
-            call(database.url, "SELECT year FROM books")
-        with pytest.raises(QueryError, match=r"and write books.id\.$"):
-            call(database.url, "SELECT books.id FROM authors")
-        with pytest.raises(QueryError, match=r"In place of books.id, write b.id\.$"):
-            call(database.url, "SELECT (SELECT COUNT(*) FROM wrote WHERE what = books.id) FROM books b")
-        with pytest.raises(QueryError, match="check the spelling, the alias and the joins"):
-            call(database.url, "SELECT title FROM authors wrote")
+        hints = {
+            "SELECT books.title FROM wrote WHERE what IN (SELECT id FROM books)": (
+                r"Add JOIN books ON wrote.what = books.id, and write books.title\.$"
+            ),
+            "SELECT born, title FROM authors": (
+                r"JOIN wrote ON wrote.who = authors.id JOIN books ON wrote.what = books.id, and write books.title\.$"
+            ),
+            "SELECT born FROM quotes q": (
+                r"Add JOIN authors ON q.\w+ = authors.id, .* Or add JOIN authors ON q.\w+ = authors.id, and write"
+            ),
+            "SELECT title FROM quotes": r"JOIN books ON wrote.what = books.id, and write books.title\.$",
+            "SELECT year FROM books": r"Add JOIN wrote ON wrote.what = books.id, and write wrote.year\.$",
+            "SELECT books.id FROM authors": r"and write books.id\.$",
+            "SELECT (SELECT COUNT(*) FROM wrote WHERE what = books.id) FROM books b": (
+                r"In place of books.id, write b.id\.$"
+            ),
+            "SELECT title FROM authors wrote": "check the spelling, the alias and the joins",
+        }
+        for query, hint in hints.items():
+            with pytest.raises(QueryError, match=hint):
+                call(database.url, query)
 
 
 @pytest.mark.parametrize(
