@@ -74,7 +74,7 @@ class TableText:
         return "\n ".join([self._heading(), *([", ".join(plain)] if plain else []), *lines])
 
     def definition(self) -> str:
-        """As `CREATE TABLE`, with comments only on meanings and categories. More of them mislead a small model."""
+        """As `CREATE TABLE`, with comments only on meanings and categories. A small model wants it plain."""
         table, source, key = self.table, self.catalog.source, self.table.primary_key
         lines = [(self._column_definition(column), self._comment(column)) for column in table.columns]
         lines += [(f"PRIMARY KEY ({self._names(key)})", "")] if len(key) > 1 else []
